@@ -1,0 +1,43 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+foreach(package glib-2.0 jansson libelf libserialport libuv libxxhash libzstd)
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+endforeach()
+
+# Each folder is a library, tw_FOLDER, made of every source below it.
+function(tw_layer folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+    if(NOT sources)
+        add_library(tw_${folder} INTERFACE)
+        target_link_libraries(tw_${folder} INTERFACE ${ARGN})
+        return()
+    endif()
+    add_library(tw_${folder} STATIC ${sources})
+    target_include_directories(tw_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_definitions(tw_${folder} PUBLIC _GNU_SOURCE TW_VERSION="${PROJECT_VERSION}")
+    target_link_libraries(tw_${folder} PUBLIC ${ARGN})
+endfunction()
+
+tw_layer(base PkgConfig::glib-2.0 m)
+tw_layer(model tw_base)
+tw_layer(link tw_base PkgConfig::libuv PkgConfig::libserialport)
+tw_layer(symbols tw_model PkgConfig::libelf)
+tw_layer(decode tw_symbols)
+tw_layer(store tw_model PkgConfig::libuv PkgConfig::libzstd PkgConfig::libxxhash Threads::Threads)
+tw_layer(index tw_store)
+tw_layer(analysis tw_index PkgConfig::jansson)
+tw_layer(capture tw_link tw_decode tw_index)
+tw_layer(server tw_analysis)
+tw_layer(cli tw_capture tw_server)
+
+# The wire format is defined once, in a header that the recorder shares with the host.
+foreach(folder symbols decode)
+    target_include_directories(tw_${folder} INTERFACE ${PROJECT_SOURCE_DIR}/recorder/include)
+endforeach()
+
+include(server/viewer.cmake OPTIONAL)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+    add_executable(tracewire main.c)
+    target_link_libraries(tracewire PRIVATE tw_cli)
+endif()

@@ -1,0 +1,42 @@
+/* A decoder turns the bytes of one source into calls on a sink. It knows no socket and no store.
+ *
+ * Any split of the input gives the same events. Damage becomes a gap or a notice with its byte offset,
+ * and decoding goes on; a call fails only when going on could show something false, as with a wrong ELF.
+ * After a failure, only `free` may be called. */
+#pragma once
+
+#include "base/error.h"
+#include "model/sink.h"
+
+struct tw_decoder_setup {
+    const char *source;   /* the source's name, for runs and messages */
+    const char *elf_path; /* NULL if the user gave none */
+    struct tw_sink *sink;
+};
+
+struct tw_decoder {
+    bool (*feed)(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, struct tw_error *err);
+
+    /* The link dropped: the next bytes do not continue the last. */
+    void (*disconnect)(struct tw_decoder *decoder);
+
+    /* The input has ended. Fails if there were bytes, but nothing in them could be decoded. */
+    bool (*finish)(struct tw_decoder *decoder, struct tw_error *err);
+
+    void (*free)(struct tw_decoder *decoder);
+};
+
+struct tw_format {
+    const char *name; /* for --format, and in `info` */
+
+    /* Whether these first bytes of an input, at most TW_FORMAT_PROBE_SIZE, are in this format. */
+    bool (*recognise)(const uint8_t *bytes, size_t size);
+
+    /* NULL on failure, such as an ELF that cannot be read. The decoder copies the setup's strings. */
+    struct tw_decoder *(*open)(const struct tw_decoder_setup *setup, struct tw_error *err);
+};
+
+#define TW_FORMAT_PROBE_SIZE (1 << 20)
+
+/* Every input format, ending in NULL. The first is the one that a live source has by default. */
+extern const struct tw_format *const tw_formats[];

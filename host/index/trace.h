@@ -1,0 +1,40 @@
+/* A trace: a .twt file with its index, either being written or opened for reading.
+ *
+ * One thread owns the trace and makes every call here except tw_trace_snapshot. Other threads see it
+ * only through snapshots, which never change and never make the writer wait. */
+#pragma once
+
+#include "base/error.h"
+#include "model/sink.h"
+
+struct tw_trace;
+struct tw_snapshot;
+
+/* Whether these first bytes of a file are those of a .twt. */
+bool tw_trace_recognise(const uint8_t *bytes, size_t size);
+
+/* Start a new file. An existing one is refused unless `overwrite` is set. With a NULL path the trace goes
+ * to a temporary file that vanishes with the process. */
+struct tw_trace *tw_trace_create(const char *path, bool overwrite, struct tw_error *err);
+
+/* Open a file, or any prefix of one, without changing it. */
+struct tw_trace *tw_trace_open(const char *path, struct tw_error *err);
+
+struct tw_sink *tw_trace_sink(struct tw_trace *trace);
+
+/* Make all that the sink has received visible to new snapshots. Cheap enough for 50 calls a second.
+ * Fails, as the next two do, if any write has failed. */
+TW_MUST_CHECK bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err);
+
+/* Publish, and write out enough that killing the process now would lose no event. */
+TW_MUST_CHECK bool tw_trace_flush(struct tw_trace *trace, struct tw_error *err);
+
+/* End every run, write the footer and publish for the last time. The sink takes nothing more. */
+TW_MUST_CHECK bool tw_trace_finish(struct tw_trace *trace, struct tw_error *err);
+
+/* Every snapshot must have been released. */
+void tw_trace_close(struct tw_trace *trace);
+
+/* The latest published state. Callable from any thread, as are release and all queries. */
+struct tw_snapshot *tw_trace_snapshot(struct tw_trace *trace);
+void tw_snapshot_release(struct tw_snapshot *snapshot);

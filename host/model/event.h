@@ -1,0 +1,122 @@
+/* What every input format is decoded into, and what the store keeps.
+ *
+ * The numbers of these enums are written to .twt files: append to them, never renumber.
+ * Strings are NUL-terminated bytes from the trace. They need not be UTF-8 and are never trusted. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Names a run, a track or a site. Each of the three counts from 1; 0 is none. */
+typedef uint32_t tw_id;
+
+/* One life of one source, from a start or reset to the next. All of its times are ticks of one clock. */
+struct tw_run {
+    const char *source;   /* as the user wrote it, such as "serial:/dev/ttyACM0" */
+    const char *format;   /* such as "tracewire" */
+    const char *firmware; /* what was running, for people; may be empty */
+    uint64_t ticks_per_second;
+    uint64_t first_tick; /* the time at which the trace takes up this run */
+};
+
+/* A point of the piecewise linear map from a run's ticks to the trace's timeline. Before the first point
+ * and after the last, the clock runs at its nominal rate. A run with no points starts at its own clock
+ * reading if it is its source's first, and otherwise just after the end of the run before it. */
+struct tw_clock_point {
+    uint64_t tick;
+    int64_t ns;
+    uint64_t error_ns;
+};
+
+enum tw_track_kind {
+    TW_TRACK_CPU,       /* which thread runs: SWITCH events */
+    TW_TRACK_INTERRUPT, /* IRQ_ENTER and IRQ_EXIT, and the zones and messages between them */
+    TW_TRACK_THREAD,    /* zones and messages */
+    TW_TRACK_COUNTER,   /* COUNTER events */
+    TW_TRACK_FRAMES,    /* FRAME events */
+    TW_TRACK_KIND_COUNT
+};
+
+/* A row of the timeline. A thread is (run, handle, generation): a reused handle is a new track. */
+struct tw_track {
+    tw_id run;
+    enum tw_track_kind kind;
+    uint64_t handle; /* the thread's handle, or the interrupt's or CPU's number */
+    uint32_t generation;
+    const char *name;
+};
+
+enum tw_level {
+    TW_LEVEL_TRACE,
+    TW_LEVEL_DEBUG,
+    TW_LEVEL_INFO,
+    TW_LEVEL_WARN,
+    TW_LEVEL_ERROR,
+    TW_LEVEL_COUNT
+};
+
+/* A place in the traced program that records events. */
+struct tw_site {
+    const char *name; /* for a message, the printf format of its arguments */
+    const char *file; /* empty if unknown */
+    uint32_t line;
+    enum tw_level level; /* of a message */
+    uint32_t arg_count;  /* how many arguments have names; an event may carry more or fewer */
+    const char *const *arg_names;
+};
+
+enum tw_event_kind {
+    TW_EVENT_ZONE_BEGIN,
+    TW_EVENT_ZONE_END,  /* closes the track's innermost zone; its site, if any, only names its arguments */
+    TW_EVENT_IRQ_ENTER, /* opens a span on the interrupt's track; zones nest inside it */
+    TW_EVENT_IRQ_EXIT,  /* closes it; a zone still open inside it is incomplete */
+    TW_EVENT_SWITCH,    /* on a CPU track; the one argument is the id of the track that runs from now */
+    TW_EVENT_COUNTER,   /* the one argument is the value */
+    TW_EVENT_FRAME,     /* ends the track's open frame, if any, and begins the next */
+    TW_EVENT_MESSAGE,
+    TW_EVENT_KIND_COUNT
+};
+
+struct tw_event {
+    uint64_t time;       /* ticks of the track's run, unwrapped */
+    const uint8_t *args; /* a sequence of values (model/value.h) */
+    uint32_t args_size;
+    tw_id track;
+    tw_id site; /* 0 for a SWITCH and for a ZONE_END without arguments */
+    enum tw_event_kind kind;
+};
+
+enum tw_gap_cause {
+    TW_GAP_JOINED,  /* the capture began after the run did */
+    TW_GAP_DROPPED, /* the target could not keep the events */
+    TW_GAP_LINK,    /* bytes were lost or damaged on the way to the host */
+    TW_GAP_CLOCK,   /* the time that passed is not known */
+    TW_GAP_FILE,    /* a part of the .twt file is damaged */
+    TW_GAP_CAUSE_COUNT
+};
+
+/* A stretch of a run in which events may be missing. Every span of the run that is open when the gap is
+ * reported ends at `start` and is incomplete; an end event that then finds nothing open makes no span. */
+struct tw_gap {
+    tw_id run;
+    enum tw_gap_cause cause;
+    uint64_t start, end; /* ticks */
+    uint64_t lost;       /* events known to be missing here; 0 if the number is not known */
+    uint64_t offset;     /* of the input byte at which the gap showed */
+};
+
+/* Something that the user should know about the input, such as skipped bytes. It cuts no span. */
+struct tw_notice {
+    tw_id run; /* 0 before the first */
+    enum tw_level level;
+    uint64_t offset; /* of the input byte that it is about */
+    const char *text;
+};
+
+/* What a decoder has read of a run, as the input's own format counts it. */
+struct tw_tally {
+    uint64_t events;
+    uint64_t lost; /* events known to be missing, those of the gaps included */
+    uint64_t bytes;
+    uint64_t last_tick; /* the run is known to have lasted until here, even if it was silent */
+};

@@ -1,0 +1,37 @@
+/* Serves the viewer and its API for one trace, on threads of its own. It reads only snapshots, so a slow
+ * or absent browser never slows the capture. */
+#pragma once
+
+#include "base/error.h"
+#include "index/trace.h"
+
+struct tw_server;
+
+struct tw_server_setup {
+    struct tw_trace *trace;
+    const char *title;                /* what is shown, such as the sources' names */
+    const char *saving_to;            /* the file that live data goes to, or NULL */
+    const char *host;                 /* the address to bind; anything but loopback needs a token */
+    int port;                         /* 0 picks a free one */
+    const char *token;                /* NULL: none on loopback, a random one elsewhere */
+    const char *const *allow_origins; /* NULL-terminated, or NULL */
+};
+
+/* A live source, as the viewer shows it. */
+struct tw_server_link {
+    const char *source;
+    const char *state;  /* "connected", "waiting" or "ended" */
+    const char *detail; /* why it is waiting or has ended; may be empty */
+    uint64_t bytes;
+};
+
+struct tw_server *tw_server_start(const struct tw_server_setup *setup, struct tw_error *err);
+
+/* The address to open, with the token if there is one. */
+const char *tw_server_url(const struct tw_server *server);
+
+/* Tell the viewers that the trace was published or a link changed. Copies `links`, and never waits. */
+void tw_server_update(struct tw_server *server, const struct tw_server_link *links, size_t count);
+
+/* Cancel running queries, release every snapshot and free the server. */
+void tw_server_stop(struct tw_server *server);

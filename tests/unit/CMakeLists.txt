@@ -1,0 +1,20 @@
+# FOLDER/test_NAME.c is the cmocka program test_FOLDER_NAME, linked with the host's FOLDER library and
+# with the other sources of its own folder.
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB tests CONFIGURE_DEPENDS */test_*.c)
+foreach(source ${tests})
+    cmake_path(GET source PARENT_PATH directory)
+    cmake_path(GET directory FILENAME folder)
+    cmake_path(GET source STEM stem)
+    string(REGEX REPLACE "^test_" "test_${folder}_" name ${stem})
+    file(GLOB helpers CONFIGURE_DEPENDS ${directory}/*.c)
+    list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+
+    add_executable(${name} ${source} ${helpers})
+    target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_definitions(${name} PRIVATE TW_GOLDEN_DIR="${PROJECT_SOURCE_DIR}/tests/golden")
+    target_link_libraries(${name} PRIVATE tw_${folder} PkgConfig::cmocka)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
