@@ -1,5 +1,6 @@
 # FOLDER/test_NAME.c is the cmocka program test_FOLDER_NAME, linked with the host's FOLDER library and
 # with the other sources of its own folder.
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -1,0 +1,30 @@
+"""Fixtures that every end-to-end test shares."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The program under test. TRACEWIRE_PROGRAM names another build, such as the sanitized one."""
+    path = Path(os.environ.get("TRACEWIRE_PROGRAM", ROOT / "build" / "tracewire")).resolve()
+    assert path.exists(), f"{path} is missing: run make"
+    return path
+
+
+@pytest.fixture(scope="session")
+def tracewire(program):
+    """Run one command to its end, check its exit status, and return the finished process."""
+
+    def run(*args, status=0, **options):
+        done = subprocess.run([program, *map(str, args)], capture_output=True, timeout=120, **options)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert done.returncode == status, f"exit {done.returncode}: {done.stderr}"
+        return done
+
+    return run
