@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-foreach(package glib-2.0 jansson libelf libserialport libuv libxxhash libzstd)
+foreach(package glib-2.0 jansson libelf libuv libxxhash libzstd)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
 
@@ -20,7 +20,7 @@ endfunction()
 
 tw_layer(base PkgConfig::glib-2.0 m)
 tw_layer(model tw_base)
-tw_layer(link tw_base PkgConfig::libuv PkgConfig::libserialport)
+tw_layer(link tw_base PkgConfig::libuv)
 tw_layer(symbols tw_model PkgConfig::libelf)
 tw_layer(decode tw_symbols)
 tw_layer(store tw_model PkgConfig::libuv PkgConfig::libzstd PkgConfig::libxxhash Threads::Threads)

@@ -1,0 +1,129 @@
+#include "link/type.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct tw_link_type *const schemes[] = {
+    &tw__link_serial,
+    &tw__link_tcp,
+    &tw__link_listen,
+};
+
+static bool fail_unknown_scheme(const char *source, struct tw_error *err)
+{
+    g_autoptr(GString) known = g_string_new("a file, -");
+    for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {
+        g_string_append_printf(known, "%s%s", i + 1 < G_N_ELEMENTS(schemes) ? ", " : " or ",
+                               schemes[i]->syntax);
+    }
+    return tw_fail(err, TW_ERR_USAGE, "%s: no such file or kind of source; a source is %s", source,
+                   known->str);
+}
+
+static const struct tw_link_type *find_type(const char *source, const char **address, struct tw_error *err)
+{
+    *address = source;
+    if (strcmp(source, "-") == 0) {
+        return &tw__link_stdin;
+    }
+    size_t length = strcspn(source, ":/");
+    if (source[length] != ':') {
+        return &tw__link_file;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {
+        if (strlen(schemes[i]->scheme) == length &&
+            g_ascii_strncasecmp(source, schemes[i]->scheme, length) == 0) {
+            *address = source + length + 1;
+            return schemes[i];
+        }
+    }
+    if (!g_file_test(source, G_FILE_TEST_EXISTS)) {
+        fail_unknown_scheme(source, err);
+        return NULL;
+    }
+    return &tw__link_file;
+}
+
+struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, struct tw_error *err)
+{
+    const char *address;
+    const struct tw_link_type *type = find_type(source, &address, err);
+    if (type == NULL) {
+        return NULL;
+    }
+    struct tw_link *link = g_malloc0(type->size);
+    link->name = g_strdup(source);
+    link->type = type;
+    link->loop = loop;
+    if (!type->open(link, address, err)) {
+        tw_link_close(link);
+        return NULL;
+    }
+    return link;
+}
+
+bool tw_link_peek(struct tw_link *link, uint8_t *bytes, size_t *size, struct tw_error *err)
+{
+    return link->type->peek(link, bytes, size, err);
+}
+
+void tw_link_start(struct tw_link *link, const struct tw_link_handler *handler)
+{
+    link->handler = *handler;
+    link->type->start(link);
+}
+
+void tw_link_close(struct tw_link *link)
+{
+    link->type->close(link);
+    g_free(link->name);
+    g_free(link);
+}
+
+const char *tw_link_state_name(enum tw_link_state state)
+{
+    return state < TW_LINK_CONNECTED ? "waiting" : state == TW_LINK_CONNECTED ? "connected" : "ended";
+}
+
+void tw__link_deliver(struct tw_link *link, const void *bytes, size_t size)
+{
+    link->bytes += size;
+    link->handler.data(link->handler.context, bytes, size);
+}
+
+void tw__link_set_state(struct tw_link *link, enum tw_link_state state, const char *format, ...)
+{
+    char detail[sizeof link->detail];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(detail, sizeof detail, format, args);
+    va_end(args);
+
+    enum tw_link_state previous = link->state;
+    if (state != previous || strcmp(detail, link->detail) != 0) {
+        link->state = state;
+        g_strlcpy(link->detail, detail, sizeof link->detail);
+        link->handler.changed(link->handler.context, previous);
+    }
+}
+
+uv_timer_t *tw__link_timer(struct tw_link *link)
+{
+    uv_timer_t *timer = g_new(uv_timer_t, 1);
+    uv_timer_init(link->loop, timer);
+    timer->data = link;
+    return timer;
+}
+
+static void free_handle(uv_handle_t *handle)
+{
+    g_free(handle);
+}
+
+void tw__link_release(void *handle)
+{
+    if (handle != NULL) {
+        uv_close(handle, free_handle);
+    }
+}

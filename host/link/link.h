@@ -1,0 +1,52 @@
+/* A link brings the bytes of one source to a libuv loop. It knows nothing of what they mean. */
+#pragma once
+
+#include <stdint.h>
+#include <uv.h>
+
+#include "base/error.h"
+
+enum tw_link_state {
+    TW_LINK_OPENING,   /* nothing has been tried yet */
+    TW_LINK_WAITING,   /* the other end is not there, and the link keeps trying */
+    TW_LINK_CONNECTED, /* bytes that arrive in one stay in this state continue each other */
+    TW_LINK_ENDED,     /* every byte has been read */
+    TW_LINK_FAILED,
+};
+
+/* Called from the loop. A handler must not close the link. */
+struct tw_link_handler {
+    void *context;
+    void (*data)(void *context, const uint8_t *bytes, size_t size);
+    void (*changed)(void *context, enum tw_link_state previous);
+};
+
+/* Only the link writes these fields. */
+struct tw_link {
+    char *name;       /* the source, as the user wrote it */
+    const char *path; /* opens the same file or device; NULL if there is none */
+    bool live;        /* the bytes come at their own pace, and cannot be read a second time */
+    bool endless;     /* it reconnects, so it never ends or fails once it is open */
+    enum tw_link_state state;
+    char detail[256]; /* the state in words, with its cause */
+    uint64_t bytes;
+
+    const struct tw_link_type *type;
+    uv_loop_t *loop;
+    struct tw_link_handler handler;
+};
+
+/* Check a source and take hold of what it names, without reading. A source that can never work, such as a
+ * bad port number, fails here; a peer that is not there yet does not. */
+struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, struct tw_error *err);
+
+/* Copy up to `*size` of the first bytes of a link that is not live, which still delivers them later. */
+TW_MUST_CHECK bool tw_link_peek(struct tw_link *link, uint8_t *bytes, size_t *size, struct tw_error *err);
+
+void tw_link_start(struct tw_link *link, const struct tw_link_handler *handler);
+
+/* No handler is called after this. The loop must run once more, to free the link's handles. */
+void tw_link_close(struct tw_link *link);
+
+/* "waiting", "connected" or "ended". */
+const char *tw_link_state_name(enum tw_link_state state);

@@ -1,0 +1,124 @@
+/* listen:[HOST:]PORT reads the targets that connect to it, one at a time.
+ *
+ * A target that was reset connects again without having closed. So a newcomer takes over once the present
+ * peer has ended or fallen silent; until then it waits, and no byte of either is lost. */
+#include "link/socket.h"
+
+enum {
+    BACKLOG = 16,
+    SILENCE_MS = 250,
+};
+
+struct listen_link {
+    struct tw_link link;
+    uv_tcp_t *server;
+    bool newcomer;       /* libuv holds a connection for us to accept */
+    uv_timer_t *silence; /* runs while the newcomer waits */
+    uint64_t bytes_at_last_look;
+    struct tw_connection connection;
+};
+
+static void accept_newcomer(struct listen_link *self)
+{
+    self->newcomer = false;
+    uv_timer_stop(self->silence);
+    tw__connection_open(&self->connection);
+    if (uv_accept((uv_stream_t *)self->server, (uv_stream_t *)self->connection.tcp) != 0) {
+        tw__connection_close(&self->connection);
+        return;
+    }
+    char peer[TW_ADDRESS_SIZE];
+    tw__socket_name(self->connection.tcp, uv_tcp_getpeername, peer);
+    tw__connection_read(&self->connection);
+    tw__link_set_state(&self->link, TW_LINK_CONNECTED, "connected from %s", peer);
+}
+
+static void on_dropped(struct tw_link *link, const char *reason)
+{
+    struct listen_link *self = (struct listen_link *)link;
+    tw__link_set_state(link, TW_LINK_WAITING, "%s; waiting for the next connection", reason);
+    if (self->newcomer) {
+        accept_newcomer(self);
+    }
+}
+
+static void look_for_silence(uv_timer_t *timer)
+{
+    struct listen_link *self = timer->data;
+    if (self->link.bytes != self->bytes_at_last_look) {
+        self->bytes_at_last_look = self->link.bytes;
+        return;
+    }
+    tw__connection_close(&self->connection);
+    tw__link_set_state(&self->link, TW_LINK_WAITING, "the peer is silent, and a new one takes its place");
+    accept_newcomer(self);
+}
+
+static void on_connection(uv_stream_t *server, int status)
+{
+    struct listen_link *self = server->data;
+    if (status != 0) {
+        return;
+    }
+    if (self->connection.tcp == NULL) {
+        accept_newcomer(self);
+        return;
+    }
+    self->newcomer = true;
+    self->bytes_at_last_look = self->link.bytes;
+    uv_timer_start(self->silence, look_for_silence, SILENCE_MS, SILENCE_MS);
+}
+
+static bool open_listener(struct tw_link *link, const char *address, struct tw_error *err)
+{
+    struct listen_link *self = (struct listen_link *)link;
+    link->live = link->endless = true;
+    self->connection.link = link;
+    self->connection.dropped = on_dropped;
+    self->silence = tw__link_timer(link);
+
+    struct tw_endpoint endpoint;
+    if (!tw__endpoint_parse(link, address, &endpoint, err)) {
+        return false;
+    }
+    bool loopback = endpoint.host[0] == '\0' || g_ascii_strcasecmp(endpoint.host, "localhost") == 0;
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
+    uv_getaddrinfo_t lookup;
+    int error = uv_getaddrinfo(link->loop, &lookup, NULL, loopback ? "127.0.0.1" : endpoint.host,
+                               endpoint.port, &hints);
+    if (error == 0) {
+        self->server = g_new(uv_tcp_t, 1);
+        uv_tcp_init(link->loop, self->server);
+        self->server->data = self;
+        error = uv_tcp_bind(self->server, lookup.addrinfo->ai_addr, 0);
+        uv_freeaddrinfo(lookup.addrinfo);
+    }
+    if (error == 0) {
+        error = uv_listen((uv_stream_t *)self->server, BACKLOG, on_connection);
+    }
+    return error == 0 || tw_fail(err, TW_ERR_IO, "%s: cannot listen: %s", link->name, uv_strerror(error));
+}
+
+static void start(struct tw_link *link)
+{
+    char own[TW_ADDRESS_SIZE];
+    tw__socket_name(((struct listen_link *)link)->server, uv_tcp_getsockname, own);
+    tw__link_set_state(link, TW_LINK_WAITING, "listening on %s", own);
+}
+
+static void close_listener(struct tw_link *link)
+{
+    struct listen_link *self = (struct listen_link *)link;
+    tw__connection_close(&self->connection);
+    tw__link_release(self->server);
+    tw__link_release(self->silence);
+}
+
+const struct tw_link_type tw__link_listen = {
+    .scheme = "listen",
+    .syntax = "listen:[HOST:]PORT",
+    .size = sizeof(struct listen_link),
+    .open = open_listener,
+    .start = start,
+    .close = close_listener,
+};

@@ -1,0 +1,31 @@
+/* What a kind of link implements, and what it is given. A new kind is one file and a row in link.c. */
+#pragma once
+
+#include <glib.h>
+
+#include "link/link.h"
+
+struct tw_link_type {
+    const char *scheme; /* what stands before the colon */
+    const char *syntax; /* for messages */
+    size_t size;        /* of the kind's own struct, which begins with a struct tw_link */
+
+    /* `address` is what follows the colon. `close` is called after a failure too. */
+    bool (*open)(struct tw_link *link, const char *address, struct tw_error *err);
+    bool (*peek)(struct tw_link *link, uint8_t *bytes, size_t *size, struct tw_error *err);
+    void (*start)(struct tw_link *link);
+    void (*close)(struct tw_link *link);
+};
+
+extern const struct tw_link_type tw__link_file, tw__link_stdin, tw__link_tcp, tw__link_listen,
+    tw__link_serial;
+
+void tw__link_deliver(struct tw_link *link, const void *bytes, size_t size);
+
+/* The handler hears of it unless both the state and its words are as they were. */
+void tw__link_set_state(struct tw_link *link, enum tw_link_state state, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* libuv frees a handle after its owner is gone, so each has an allocation of its own. */
+uv_timer_t *tw__link_timer(struct tw_link *link);
+void tw__link_release(void *handle); /* NULL is ignored */
