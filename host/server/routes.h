@@ -1,0 +1,11 @@
+/* The routes that ask a snapshot; docs/http-api.md describes each. They return false with the request's
+ * error set, or true with its answer. A new one is a function here and a row in api.c. */
+#pragma once
+
+#include "server/request.h"
+
+bool tw_route_info(struct tw_request *request);
+bool tw_route_timeline(struct tw_request *request);
+bool tw_route_span(struct tw_request *request);
+bool tw_route_stats(struct tw_request *request);
+bool tw_route_messages(struct tw_request *request);

@@ -1,0 +1,22 @@
+# Links the server to CivetWeb, and gives it the viewer: built into this build folder, then embedded.
+find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
+find_program(NPM_PROGRAM npm REQUIRED)
+
+set(viewer_source ${PROJECT_SOURCE_DIR}/viewer)
+set(viewer_assets ${CMAKE_CURRENT_BINARY_DIR}/viewer_assets.c)
+file(GLOB_RECURSE viewer_inputs CONFIGURE_DEPENDS ${viewer_source}/src/* ${viewer_source}/public/*)
+foreach(name index.html package.json package-lock.json tsconfig.json vite.config.ts)
+    list(APPEND viewer_inputs ${viewer_source}/${name})
+endforeach()
+
+add_custom_command(
+    OUTPUT ${viewer_assets}
+    COMMAND ${CMAKE_COMMAND} -DNPM=${NPM_PROGRAM} -DSOURCE=${viewer_source}
+            -DBUILT=${CMAKE_CURRENT_BINARY_DIR}/viewer -DOUTPUT=${viewer_assets}
+            -P ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+    DEPENDS ${viewer_inputs} ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+    COMMENT "Building the viewer"
+    VERBATIM)
+
+target_sources(tw_server PRIVATE ${viewer_assets})
+target_link_libraries(tw_server PUBLIC ${CIVETWEB_LIBRARY})
