@@ -31,9 +31,7 @@ tw_layer(server tw_analysis)
 tw_layer(cli tw_capture tw_server)
 
 # The wire format is defined once, in a header that the recorder shares with the host.
-foreach(folder symbols decode)
-    target_include_directories(tw_${folder} INTERFACE ${PROJECT_SOURCE_DIR}/recorder/include)
-endforeach()
+target_include_directories(tw_symbols PUBLIC ${PROJECT_SOURCE_DIR}/recorder/include)
 
 include(server/viewer.cmake OPTIONAL)
 

@@ -7,4 +7,4 @@
 bool tw_value_text(GString *out, struct tw_value_reader *in);
 
 /* Append what printf would print for `format` and these arguments. */
-void tw_message_text(GString *out, const char *format, const uint8_t *args, size_t args_size);
+void tw_message_text(GString *out, const char *format, const uint8_t *bytes, size_t size);

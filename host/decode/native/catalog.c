@@ -1,0 +1,200 @@
+#include "decode/native/catalog.h"
+
+#define FIRST_EXTERNAL_EXCEPTION 16
+#define UNKNOWN_HANDLE (1ull << 32)
+
+struct tw_native_catalog {
+    struct tw_sink *sink;
+    tw_id run;
+    const struct tw_sites *sites;
+    GHashTable *by_key;                     /* tw_site_key -> struct tw_native_site */
+    GHashTable *threads;                    /* handle -> struct thread */
+    GHashTable *named[TW_TRACK_KIND_COUNT]; /* name -> track, for tracks that their name identifies */
+};
+
+struct thread {
+    tw_id track;
+    char *name;
+};
+
+static const char *const system_exceptions[FIRST_EXTERNAL_EXCEPTION] = {
+    [0] = "thread mode",   [2] = "NMI",        [3] = "HardFault",   [4] = "MemManage",
+    [5] = "BusFault",      [6] = "UsageFault", [7] = "SecureFault", [11] = "SVCall",
+    [12] = "DebugMonitor", [14] = "PendSV",    [15] = "SysTick",
+};
+
+static void free_thread(void *data)
+{
+    struct thread *thread = data;
+    g_free(thread->name);
+    g_free(thread);
+}
+
+struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run, const struct tw_sites *sites)
+{
+    struct tw_native_catalog *catalog = g_new0(struct tw_native_catalog, 1);
+    catalog->sink = sink;
+    catalog->run = run;
+    catalog->sites = sites;
+    catalog->by_key = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    catalog->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    for (size_t i = 0; i < TW_TRACK_KIND_COUNT; i++) {
+        catalog->named[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
+    return catalog;
+}
+
+void tw_native_catalog_free(struct tw_native_catalog *catalog)
+{
+    g_hash_table_destroy(catalog->by_key);
+    g_hash_table_destroy(catalog->threads);
+    for (size_t i = 0; i < TW_TRACK_KIND_COUNT; i++) {
+        g_hash_table_destroy(catalog->named[i]);
+    }
+    g_free(catalog);
+}
+
+static tw_id define_track(struct tw_native_catalog *catalog, tw_id id, enum tw_track_kind kind,
+                          uint64_t handle, const char *name)
+{
+    struct tw_track track = {.run = catalog->run, .kind = kind, .handle = handle, .name = name};
+    return catalog->sink->track(catalog->sink, id, &track);
+}
+
+static tw_id named_track(struct tw_native_catalog *catalog, enum tw_track_kind kind, uint64_t handle,
+                         const char *name)
+{
+    tw_id id = GPOINTER_TO_UINT(g_hash_table_lookup(catalog->named[kind], name));
+    if (id == 0) {
+        id = define_track(catalog, 0, kind, handle, name);
+        g_hash_table_insert(catalog->named[kind], g_strdup(name), GUINT_TO_POINTER(id));
+    }
+    return id;
+}
+
+static struct tw_native_site *add_site(struct tw_native_catalog *catalog, uint32_t key,
+                                       const struct tw_site *site)
+{
+    struct tw_native_site *entry = g_new0(struct tw_native_site, 1);
+    entry->id = catalog->sink->site(catalog->sink, 0, site);
+    g_hash_table_insert(catalog->by_key, GUINT_TO_POINTER(key), entry);
+    return entry;
+}
+
+/* What can be said of a site without the ELF. A counter's type is not known, so it becomes a message. */
+static char *describe_unknown(struct tw_firmware_site *site, const struct tw_native_record *record)
+{
+    static const char *const words[TW_TAG_FIRST_ZONE + 1] = {
+        [TW_TAG_FRAME_MARK] = "frames", [TW_TAG_ZONE_BEGIN] = "zone site", [TW_TAG_ZONE_END] = "zone end",
+        [TW_TAG_LOG] = "log",           [TW_TAG_COUNTER] = "counter",      [TW_TAG_FIRST_ZONE] = "zone",
+    };
+    GString *name = g_string_new(NULL);
+    g_string_printf(name, "%s %u", words[record->tag], record->value);
+    if (record->tag == TW_TAG_LOG || record->tag == TW_TAG_COUNTER) {
+        g_string_append(name, ": %s");
+    }
+    *site = (struct tw_firmware_site){.site = {.name = name->str, .file = "", .level = TW_LEVEL_INFO}};
+    return g_string_free(name, false);
+}
+
+const struct tw_native_site *tw_native_site(struct tw_native_catalog *catalog,
+                                            const struct tw_native_record *record)
+{
+    if (record->value > TW_MAX_SITE_NUMBER) {
+        return NULL;
+    }
+    uint32_t key = tw_site_key(record->tag, record->value);
+    struct tw_native_site *entry = g_hash_table_lookup(catalog->by_key, GUINT_TO_POINTER(key));
+    if (entry != NULL) {
+        return entry;
+    }
+
+    struct tw_firmware_site unknown;
+    g_autofree char *made_up = catalog->sites == NULL ? describe_unknown(&unknown, record) : NULL;
+    const struct tw_firmware_site *site =
+        made_up != NULL ? &unknown : tw_sites_find(catalog->sites, record->tag, record->value);
+    if (site == NULL) {
+        return NULL;
+    }
+    entry = add_site(catalog, key, &site->site);
+    tw_native_signature_init(&entry->signature, site);
+    if (record->tag == TW_TAG_FRAME_MARK) {
+        entry->track = named_track(catalog, TW_TRACK_FRAMES, 0, site->site.name);
+    } else if (site->kind == TW_TAG_COUNTER) {
+        entry->track = named_track(catalog, TW_TRACK_COUNTER, 0, site->site.name);
+    }
+    return entry;
+}
+
+const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t exception)
+{
+    uint32_t key = tw_site_key(TW_SITE_IRQ_NAME, exception);
+    struct tw_native_site *entry = g_hash_table_lookup(catalog->by_key, GUINT_TO_POINTER(key));
+    if (entry != NULL) {
+        return entry;
+    }
+
+    const struct tw_firmware_site *named =
+        catalog->sites != NULL ? tw_sites_find(catalog->sites, TW_SITE_IRQ_NAME, exception) : NULL;
+    g_autofree char *numbered = g_strdup_printf("IRQ %d", (int)exception - FIRST_EXTERNAL_EXCEPTION);
+    struct tw_site site = {.name = numbered, .file = ""};
+    if (named != NULL) {
+        site = named->site;
+    } else if (exception < FIRST_EXTERNAL_EXCEPTION && system_exceptions[exception] != NULL) {
+        site.name = system_exceptions[exception];
+    }
+    entry = add_site(catalog, key, &site);
+    entry->track = define_track(catalog, 0, TW_TRACK_INTERRUPT, exception, site.name);
+    return entry;
+}
+
+static struct thread *find_thread(struct tw_native_catalog *catalog, uint32_t handle)
+{
+    struct thread *thread = g_hash_table_lookup(catalog->threads, GUINT_TO_POINTER(handle));
+    if (thread == NULL) {
+        thread = g_new0(struct thread, 1);
+        thread->name = handle == 0
+                           ? g_strdup("main")
+                           : g_strdup_printf(handle > UINT16_MAX ? "thread 0x%08x" : "thread %u", handle);
+        g_hash_table_insert(catalog->threads, GUINT_TO_POINTER(handle), thread);
+    }
+    return thread;
+}
+
+tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle)
+{
+    struct thread *thread = find_thread(catalog, handle);
+    if (thread->track == 0) {
+        thread->track = define_track(catalog, 0, TW_TRACK_THREAD, handle, thread->name);
+    }
+    return thread->track;
+}
+
+void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name)
+{
+    struct thread *thread = find_thread(catalog, handle);
+    if (g_str_equal(thread->name, name)) {
+        return;
+    }
+    g_free(thread->name);
+    thread->name = g_strdup(name);
+    if (thread->track != 0) {
+        define_track(catalog, thread->track, TW_TRACK_THREAD, handle, name);
+    }
+}
+
+tw_id tw_native_cpu(struct tw_native_catalog *catalog)
+{
+    return named_track(catalog, TW_TRACK_CPU, 0, "CPU 0");
+}
+
+tw_id tw_native_unknown_thread(struct tw_native_catalog *catalog)
+{
+    return named_track(catalog, TW_TRACK_THREAD, UNKNOWN_HANDLE, "unknown thread");
+}
+
+tw_id tw_native_unknown_interrupt(struct tw_native_catalog *catalog, uint32_t level)
+{
+    g_autofree char *name = g_strdup_printf("unknown interrupt, depth %u", level + 1);
+    return named_track(catalog, TW_TRACK_INTERRUPT, UNKNOWN_HANDLE + level, name);
+}

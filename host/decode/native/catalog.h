@@ -1,0 +1,31 @@
+/* The tracks and sites of one run, defined in the sink when they are first needed. */
+#pragma once
+
+#include "decode/native/args.h"
+#include "model/sink.h"
+
+struct tw_native_catalog;
+
+struct tw_native_site {
+    tw_id id;
+    tw_id track; /* of a counter, a frame set or an interrupt */
+    struct tw_native_signature signature;
+};
+
+/* `sites` is NULL without an ELF. Sites are then named by their numbers, and their words stay untyped. */
+struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run,
+                                                const struct tw_sites *sites);
+void tw_native_catalog_free(struct tw_native_catalog *catalog);
+
+/* NULL if the ELF has no such site. */
+const struct tw_native_site *tw_native_site(struct tw_native_catalog *catalog,
+                                            const struct tw_native_record *record);
+
+const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t exception);
+tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle);
+void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name);
+tw_id tw_native_cpu(struct tw_native_catalog *catalog);
+
+/* Where events go when a gap has hidden what was running. */
+tw_id tw_native_unknown_thread(struct tw_native_catalog *catalog);
+tw_id tw_native_unknown_interrupt(struct tw_native_catalog *catalog, uint32_t level);

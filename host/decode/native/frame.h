@@ -1,0 +1,35 @@
+/* One frame of the stream: its check, and its numbers. Nothing here knows what they mean. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <tracewire/wire.h>
+
+/* Between the two zeros. Longer stretches are not frames. */
+#define TW_NATIVE_MAX_FRAME 4096
+
+/* The tag that a plain zone's end, which has none on the wire, is given. */
+#define TW_NATIVE_PLAIN_END UINT32_MAX
+
+struct tw_native_record {
+    uint64_t time;
+    uint32_t tag;   /* TW_TAG_FIRST_ZONE for every plain zone's beginning */
+    uint32_t value; /* the site, or the one number of a short record */
+    const uint32_t *words;
+    uint32_t word_count;
+};
+
+struct tw_native_frame {
+    uint32_t field[TW_FIELD_COUNT];
+    uint64_t start, end; /* the header's time, and the last record's */
+    uint32_t event_count;
+    size_t record_count;
+    struct tw_native_record records[TW_NATIVE_MAX_FRAME];
+    uint32_t words[TW_NATIVE_MAX_FRAME];
+};
+
+/* Whether the bytes between two zeros end in their CRC. */
+bool tw_native_frame_intact(const uint8_t *bytes, size_t size);
+
+/* Read an intact frame. False if it is malformed or of another version; field[TW_FIELD_VERSION] tells. */
+bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, size_t size);

@@ -1,0 +1,118 @@
+/* The wire format and the ELF's site table, as the recorder writes them and the host reads them.
+ * docs/wire-format.md gives every byte. */
+#ifndef TRACEWIRE_WIRE_H
+#define TRACEWIRE_WIRE_H
+
+#include <stdint.h>
+
+#define TW_WIRE_VERSION 1
+
+/* The numbers that open a frame, in order. */
+enum tw_wire_field {
+    TW_FIELD_VERSION,
+    TW_FIELD_FIRMWARE, /* tw_wire_firmware_id() */
+    TW_FIELD_CLOCK_HZ, /* 0 if the clock does not count */
+    TW_FIELD_SEQUENCE, /* frames before this one */
+    TW_FIELD_TIME_LOW, /* the ticks that the first record's delta is added to */
+    TW_FIELD_TIME_HIGH,
+    TW_FIELD_EVENTS, /* events in the frames before this one */
+    TW_FIELD_LOST,   /* events dropped so far */
+    TW_FIELD_THREAD,
+    TW_FIELD_CONTEXT,
+    TW_FIELD_COUNT
+};
+
+/* The bits of TW_FIELD_CONTEXT. */
+#define TW_CONTEXT_GAP 1u       /* events may be missing just before this frame */
+#define TW_CONTEXT_CLOCK_GAP 2u /* whole wraps of the clock may be missing just before this frame */
+#define TW_CONTEXT_NO_THREAD 4u /* TW_FIELD_THREAD is not known */
+#define TW_CONTEXT_DEPTH_SHIFT 3
+#define TW_CONTEXT_DEPTH_MASK 0x7fu /* traced interrupts that are active */
+#define TW_CONTEXT_LANE_SHIFT 10
+
+/* A tag's range gives the shape of its record, so a host can pass over a tag that it does not know. */
+enum tw_wire_tag {
+    /* One number follows. */
+    TW_TAG_IRQ_ENTER = 1, /* level << TW_IRQ_LEVEL_SHIFT | exception number */
+    TW_TAG_IRQ_EXIT,
+    TW_TAG_SWITCH,     /* the thread */
+    TW_TAG_FRAME_MARK, /* the site */
+
+    /* A count follows, then a site, then that many words. */
+    TW_TAG_FIRST_LONG = 8,
+    TW_TAG_ZONE_BEGIN = TW_TAG_FIRST_LONG,
+    TW_TAG_ZONE_END,
+    TW_TAG_LOG,
+    TW_TAG_COUNTER,
+
+    /* Likewise, but these are not events, and no total counts them. */
+    TW_TAG_FIRST_UNCOUNTED = 28,
+    TW_TAG_THREAD_NAME = TW_TAG_FIRST_UNCOUNTED, /* site 0; the thread, then its name */
+
+    /* From here on, nothing follows: the tag is the site of a zone that begins without arguments. */
+    TW_TAG_FIRST_ZONE = 32
+};
+
+#define TW_IRQ_LEVEL_SHIFT 9
+#define TW_WIRE_MAX_WORDS 32
+#define TW_WIRE_MAX_ARGS 12
+#define TW_WIRE_NUMBER_SIZE 5 /* at most */
+#define TW_WIRE_CRC_SIZE 5
+#define TW_WIRE_CUT 0xffu /* the last byte of a text that was cut short */
+
+/* An argument's type. A site has four bits for each argument, the first lowest; 0 ends the list. */
+enum tw_arg_type {
+    TW_ARG_I32 = 1,
+    TW_ARG_U32,
+    TW_ARG_I64,
+    TW_ARG_U64,
+    TW_ARG_F32,
+    TW_ARG_F64,
+    TW_ARG_POINTER,
+    TW_ARG_STRING /* the pointer, then the text and a NUL, padded to whole words */
+};
+
+/* A site's kind is the tag of its records, or this, which has none. */
+#define TW_SITE_IRQ_NAME 64
+
+enum tw_wire_level {
+    TW_WIRE_TRACE,
+    TW_WIRE_DEBUG,
+    TW_WIRE_INFO,
+    TW_WIRE_WARN,
+    TW_WIRE_ERROR
+};
+
+/* The ELF sections. None is loaded. Their names are C identifiers so that linkers define __stop_NAME. */
+#define TW_SECTION_SITES "tracewire_sites"
+#define TW_SECTION_TEXT "tracewire_text"
+#define TW_SECTION_IDENTITY "tracewire_identity"
+
+/* An entry of TW_SECTION_SITES. */
+struct tw_wire_site {
+    uint32_t text;   /* offset in TW_SECTION_TEXT of the line again, the file, the name and the arguments */
+    uint32_t number; /* plain zones are numbered apart from other sites, to keep their tags short */
+    uint32_t line;
+    uint32_t kind;
+    uint32_t detail;   /* a log's level, or a named interrupt's exception number */
+    uint32_t types[2]; /* of six arguments each */
+};
+
+/* Add a little-endian word to a reflected CRC-32 with the polynomial x^32 + x^15 + x^6 + x^4 + x^3 + 1.
+ * So few terms need no table, and it finds every error of up to five bits in a frame of 512 bytes. */
+#define TW_WIRE_CRC_START 0xffffffffu
+
+static inline uint32_t tw_wire_crc(uint32_t crc, uint32_t word)
+{
+    uint32_t t = crc ^ word;
+    uint32_t u = t ^ (t << 17) ^ (t << 26) ^ (t << 28) ^ (t << 29);
+    return u ^ (u >> 15) ^ (u >> 6) ^ (u >> 4) ^ (u >> 3);
+}
+
+/* From the CRC of the words of TW_SECTION_IDENTITY. 27 bits take four bytes on the wire. */
+static inline uint32_t tw_wire_firmware_id(uint32_t crc)
+{
+    return crc >> 5;
+}
+
+#endif
