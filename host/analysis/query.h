@@ -47,6 +47,9 @@ bool tw_query_track(const struct tw_snapshot *snapshot, tw_id id, struct tw_trac
 const struct tw_site *tw_query_site(const struct tw_snapshot *snapshot, tw_id id); /* NULL if none */
 const struct tw_notice *tw_query_notice(const struct tw_snapshot *snapshot, uint32_t index);
 
+/* Where a tick of a run lies on the timeline, exactly as every query places it. 0 if there is no such run. */
+int64_t tw_query_time(const struct tw_snapshot *snapshot, tw_id run, uint64_t tick);
+
 /* ---- Drawing: the cost is by the pixel, not by the event ----
  *
  * Things no further apart than `resolution_ns` may be merged into one item. With a resolution of 0 nothing
