@@ -1,0 +1,322 @@
+#include "capture/capture.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "capture/output.h"
+#include "capture/source.h"
+
+enum {
+    PUBLISH_MS = 15,
+    FLUSH_MS = 400,
+};
+
+struct tw_capture {
+    struct tw_capture_setup setup;
+    struct tw_source *sources;
+    struct tw_trace *written; /* what the decoders feed */
+    struct tw_trace *opened;  /* a source that is a .twt */
+    struct tw_output output, raw_output;
+    FILE *raw;
+    uv_timer_t publish_timer, flush_timer; /* each runs only while there is something for it to do */
+    unsigned timers_closed;
+    struct tw_error error;
+};
+
+static bool failed(const struct tw_capture *capture)
+{
+    return capture->error.status != TW_OK;
+}
+
+/* ---- Opening ---- */
+
+static bool check_trace_source(const struct tw_capture *capture, const struct tw_source *source,
+                               struct tw_error *err)
+{
+    const struct tw_capture_setup *setup = &capture->setup;
+    if (source->content != TW_CONTENT_TRACE) {
+        return true;
+    }
+    if (setup->source_count > 1) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: is a .twt, which cannot be combined with other sources",
+                       source->setup->name);
+    }
+    if (setup->output != NULL || setup->raw_output != NULL) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: is a .twt already; copy it if you need it under another name",
+                       source->setup->name);
+    }
+    return true;
+}
+
+static bool open_sources(struct tw_capture *capture, struct tw_error *err)
+{
+    const struct tw_capture_setup *setup = &capture->setup;
+    if (setup->raw_output != NULL && setup->source_count > 1) {
+        return tw_fail(err, TW_ERR_USAGE, "--raw takes the bytes of one source, but there are %zu",
+                       setup->source_count);
+    }
+    for (size_t i = 0; i < setup->source_count; i++) {
+        struct tw_source *source = &capture->sources[i];
+        const char *name = setup->sources[i].name;
+        for (size_t before = 0; before < i; before++) {
+            if (strcmp(name, setup->sources[before].name) == 0) { /* the name is what tells runs apart */
+                return tw_fail(err, TW_ERR_USAGE, "%s: is given twice", name);
+            }
+        }
+        source->capture = capture;
+        if (!tw__source_open(source, setup->loop, &setup->sources[i], err) ||
+            !check_trace_source(capture, source, err)) {
+            return false;
+        }
+        if (setup->must_end && source->link->endless) {
+            return tw_fail(err, TW_ERR_USAGE, "%s: never ends; save it with `tracewire record` first", name);
+        }
+    }
+    return true;
+}
+
+static bool create_output(struct tw_capture *capture, struct tw_output *output, const char *name,
+                          struct tw_error *err)
+{
+    if (name == NULL) {
+        return true;
+    }
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        const struct tw_source *source = &capture->sources[i];
+        if (tw__same_file(name, source->link->path) || tw__same_file(name, source->setup->elf_path)) {
+            return tw_fail(err, TW_ERR_USAGE, "%s: is also an input; write to another file", name);
+        }
+    }
+    if (tw__same_file(name, capture->output.name)) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: the trace and the raw bytes need a file each", name);
+    }
+    return tw__output_create(output, name, capture->setup.overwrite, err);
+}
+
+static bool create_outputs(struct tw_capture *capture, struct tw_error *err)
+{
+    const struct tw_capture_setup *setup = &capture->setup;
+    const char *name =
+        setup->output == NULL && tw_capture_is_live(capture) ? setup->live_output : setup->output;
+    if (!create_output(capture, &capture->output, name, err) ||
+        !create_output(capture, &capture->raw_output, setup->raw_output, err)) {
+        return false;
+    }
+    if (setup->raw_output != NULL) {
+        capture->raw = fopen(capture->raw_output.path, "wbe");
+        if (capture->raw == NULL) {
+            return tw_fail(err, TW_ERR_IO, "%s: cannot create: %s", setup->raw_output, g_strerror(errno));
+        }
+    }
+    capture->written = tw_trace_create(capture->output.path, true, err);
+    return capture->written != NULL;
+}
+
+static bool prepare(struct tw_capture *capture, struct tw_error *err)
+{
+    if (!open_sources(capture, err)) {
+        return false;
+    }
+    if (capture->sources[0].content == TW_CONTENT_TRACE) {
+        capture->opened = tw__source_open_trace(&capture->sources[0], err);
+        return capture->opened != NULL;
+    }
+    bool ok = create_outputs(capture, err);
+    for (size_t i = 0; ok && i < capture->setup.source_count; i++) {
+        ok = tw__source_attach(&capture->sources[i], tw_trace_sink(capture->written),
+                               &capture->setup.observer, err);
+    }
+    return ok;
+}
+
+struct tw_capture *tw_capture_open(const struct tw_capture_setup *setup, struct tw_error *err)
+{
+    struct tw_capture *capture = g_new0(struct tw_capture, 1);
+    capture->setup = *setup;
+    capture->sources = g_new0(struct tw_source, setup->source_count);
+    uv_timer_init(setup->loop, &capture->publish_timer);
+    uv_timer_init(setup->loop, &capture->flush_timer);
+    capture->publish_timer.data = capture->flush_timer.data = capture;
+    if (!prepare(capture, err)) {
+        tw_capture_close(capture);
+        return NULL;
+    }
+    return capture;
+}
+
+/* ---- Running ---- */
+
+/* A run without events is worth keeping too, unless it is all that a failure left. */
+static bool keep_if_worthwhile(struct tw_capture *capture, bool complete)
+{
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        const struct tw_tap *tap = &capture->sources[i].tap;
+        if (tap->has_events || (complete && tap->has_run)) {
+            return tw__output_keep(&capture->output, &capture->error);
+        }
+    }
+    return true;
+}
+
+static void on_publish_due(uv_timer_t *timer)
+{
+    struct tw_capture *capture = timer->data;
+    if (!tw_trace_publish(capture->written, &capture->error)) {
+        tw_capture_stop(capture);
+        return;
+    }
+    capture->setup.observer.published(capture->setup.observer.context);
+}
+
+static void on_flush_due(uv_timer_t *timer)
+{
+    struct tw_capture *capture = timer->data;
+    if (!tw_trace_flush(capture->written, &capture->error) || !keep_if_worthwhile(capture, false)) {
+        tw_capture_stop(capture);
+    }
+}
+
+/* Links read a bounded amount in each turn of the loop, so the timers are on time under any load. */
+static void schedule_writes(struct tw_capture *capture)
+{
+    if (!uv_is_active((uv_handle_t *)&capture->publish_timer)) {
+        uv_timer_start(&capture->publish_timer, on_publish_due, PUBLISH_MS, 0);
+    }
+    if (capture->output.path != NULL && !uv_is_active((uv_handle_t *)&capture->flush_timer)) {
+        uv_timer_start(&capture->flush_timer, on_flush_due, FLUSH_MS, 0);
+    }
+}
+
+static bool save_raw(struct tw_capture *capture, const uint8_t *bytes, size_t size)
+{
+    if (capture->raw == NULL) {
+        return true;
+    }
+    if (fwrite(bytes, 1, size, capture->raw) != size || fflush(capture->raw) != 0) {
+        return tw_fail(&capture->error, TW_ERR_IO, "%s: cannot write: %s", capture->setup.raw_output,
+                       g_strerror(errno));
+    }
+    return tw__output_keep(&capture->raw_output, &capture->error);
+}
+
+static void on_data(void *context, const uint8_t *bytes, size_t size)
+{
+    struct tw_source *source = context;
+    struct tw_capture *capture = source->capture;
+    if (failed(capture) || !save_raw(capture, bytes, size) ||
+        !tw__source_feed(source, bytes, size, &capture->error) ||
+        !check_trace_source(capture, source, &capture->error)) {
+        tw_capture_stop(capture);
+        return;
+    }
+    schedule_writes(capture);
+}
+
+static bool all_ended(const struct tw_capture *capture)
+{
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        if (capture->sources[i].link->state != TW_LINK_ENDED) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void on_link_changed(void *context, enum tw_link_state previous)
+{
+    struct tw_source *source = context;
+    struct tw_capture *capture = source->capture;
+    if (failed(capture) || !tw__source_link_changed(source, previous, &capture->error) ||
+        !check_trace_source(capture, source, &capture->error) || all_ended(capture)) {
+        tw_capture_stop(capture);
+        return;
+    }
+    schedule_writes(capture);
+}
+
+static void finish(struct tw_capture *capture)
+{
+    uv_timer_stop(&capture->publish_timer);
+    uv_timer_stop(&capture->flush_timer);
+    bool ok = !failed(capture);
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        ok &= tw__source_finish(&capture->sources[i], &capture->error);
+    }
+    ok &= tw_trace_finish(capture->written, &capture->error);
+    ok &= keep_if_worthwhile(capture, ok);
+    tw__output_close(&capture->output);
+    tw__output_close(&capture->raw_output);
+    if (ok && capture->sources[0].content == TW_CONTENT_TRACE) {
+        capture->opened = tw__source_open_trace(&capture->sources[0], &capture->error);
+    }
+    capture->setup.observer.published(capture->setup.observer.context);
+}
+
+bool tw_capture_run(struct tw_capture *capture, struct tw_error *err)
+{
+    if (capture->opened != NULL) {
+        return true;
+    }
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        struct tw_source *source = &capture->sources[i];
+        tw_link_start(source->link, &(struct tw_link_handler){source, on_data, on_link_changed});
+    }
+    uv_run(capture->setup.loop, UV_RUN_DEFAULT);
+    finish(capture);
+    return !failed(capture) || tw_fail(err, capture->error.status, "%s", capture->error.text);
+}
+
+void tw_capture_stop(struct tw_capture *capture)
+{
+    uv_stop(capture->setup.loop);
+}
+
+/* ---- Closing and looking ---- */
+
+static void on_timer_closed(uv_handle_t *timer)
+{
+    struct tw_capture *capture = timer->data;
+    if (++capture->timers_closed == 2) {
+        g_free(capture);
+    }
+}
+
+void tw_capture_close(struct tw_capture *capture)
+{
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        tw__source_close(&capture->sources[i]);
+    }
+    g_free(capture->sources);
+    g_clear_pointer(&capture->written, tw_trace_close);
+    g_clear_pointer(&capture->opened, tw_trace_close);
+    g_clear_pointer(&capture->raw, fclose);
+    tw__output_close(&capture->output);
+    tw__output_close(&capture->raw_output);
+    uv_close((uv_handle_t *)&capture->publish_timer, on_timer_closed);
+    uv_close((uv_handle_t *)&capture->flush_timer, on_timer_closed);
+}
+
+struct tw_trace *tw_capture_trace(const struct tw_capture *capture)
+{
+    return capture->opened != NULL ? capture->opened : capture->written;
+}
+
+const struct tw_link *tw_capture_link(const struct tw_capture *capture, size_t source)
+{
+    return capture->sources[source].link;
+}
+
+bool tw_capture_is_live(const struct tw_capture *capture)
+{
+    for (size_t i = 0; capture->opened == NULL && i < capture->setup.source_count; i++) {
+        if (capture->sources[i].link->live) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *tw_capture_output(const struct tw_capture *capture)
+{
+    return capture->output.name;
+}

@@ -1,0 +1,19 @@
+/* Tells what an input is from its first bytes. */
+#pragma once
+
+#include "decode/decoder.h"
+
+enum tw_content {
+    TW_CONTENT_UNDECIDED, /* more bytes are needed */
+    TW_CONTENT_TRACE,     /* a .twt */
+    TW_CONTENT_STREAM,    /* something for a decoder */
+    TW_CONTENT_UNUSABLE,  /* the error says why */
+};
+
+/* `all` says that no more bytes will come. `*format` is the user's choice or NULL, and is set for a stream.
+ */
+enum tw_content tw__content_recognise(const char *source, const uint8_t *bytes, size_t size, bool all,
+                                      const struct tw_format **format, struct tw_error *err);
+
+/* Letter case does not matter. */
+const struct tw_format *tw__format_named(const char *name, struct tw_error *err);

@@ -1,0 +1,25 @@
+/* A file that a capture writes. It takes the place of an earlier file only once it holds something. */
+#pragma once
+
+#include "base/error.h"
+
+/* Zero-initialised, it is no file, and keeping or closing it does nothing. */
+struct tw_output {
+    const char *name; /* as the user wrote it */
+    char *path;       /* where it is now */
+    char *replaces;   /* the earlier file, until it is replaced */
+    bool kept;
+};
+
+/* Make an empty file at `output->path`, for the caller to open. */
+TW_MUST_CHECK bool tw__output_create(struct tw_output *output, const char *name, bool overwrite,
+                                     struct tw_error *err);
+
+/* It now holds something: give it its name, and do not remove it. */
+TW_MUST_CHECK bool tw__output_keep(struct tw_output *output, struct tw_error *err);
+
+/* Remove the file unless it was kept. */
+void tw__output_close(struct tw_output *output);
+
+/* Whether both paths exist and lead to one file. Either may be NULL. */
+bool tw__same_file(const char *one, const char *other);

@@ -1,0 +1,179 @@
+#include "capture/source.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_source_setup *setup,
+                     struct tw_error *err)
+{
+    source->setup = setup;
+    if (setup->format != NULL) {
+        source->format = tw__format_named(setup->format, err);
+        if (source->format == NULL) {
+            return false;
+        }
+    }
+    source->link = tw_link_open(loop, setup->name, err);
+    if (source->link == NULL) {
+        return false;
+    }
+    /* A pipe's decoder opens only once its bytes have come, which is late to hear of a typo. */
+    if (setup->elf_path != NULL && access(setup->elf_path, R_OK) != 0) {
+        return tw_fail(err, TW_ERR_IO, "%s: cannot open: %s", setup->elf_path, g_strerror(errno));
+    }
+
+    if (source->link->endless) {
+        source->content = TW_CONTENT_STREAM;
+        source->format = source->format != NULL ? source->format : tw_formats[0];
+    } else if (source->link->live) {
+        source->first_bytes = g_byte_array_new();
+    } else {
+        size_t size = TW_FORMAT_PROBE_SIZE;
+        g_autofree uint8_t *bytes = g_malloc(size);
+        if (!tw_link_peek(source->link, bytes, &size, err)) {
+            return false;
+        }
+        source->content = tw__content_recognise(setup->name, bytes, size, true, &source->format, err);
+    }
+    return source->content != TW_CONTENT_UNUSABLE;
+}
+
+static bool open_decoder(struct tw_source *source, struct tw_error *err)
+{
+    const struct tw_decoder_setup setup = {
+        .source = source->setup->name,
+        .elf_path = source->setup->elf_path,
+        .sink = &source->tap.sink,
+    };
+    source->decoder = source->format->open(&setup, err);
+    return source->decoder != NULL;
+}
+
+static void free_decoder(struct tw_source *source)
+{
+    if (source->decoder != NULL) {
+        source->decoder->free(source->decoder);
+        source->decoder = NULL;
+    }
+}
+
+bool tw__source_attach(struct tw_source *source, struct tw_sink *sink,
+                       const struct tw_capture_observer *observer, struct tw_error *err)
+{
+    tw__tap_init(&source->tap, source->setup->name, sink, observer);
+    return source->content != TW_CONTENT_STREAM || open_decoder(source, err);
+}
+
+static bool fail_to_spool(const struct tw_source *source, struct tw_error *err)
+{
+    return tw_fail(err, TW_ERR_IO, "%s: cannot copy the trace to a temporary file: %s", source->setup->name,
+                   g_strerror(errno));
+}
+
+static bool consume(struct tw_source *source, const uint8_t *bytes, size_t size, struct tw_error *err)
+{
+    if (source->spool != NULL) {
+        return (fwrite(bytes, 1, size, source->spool) == size && fflush(source->spool) == 0) ||
+               fail_to_spool(source, err);
+    }
+    if (!source->decoder->feed(source->decoder, bytes, size, err)) {
+        free_decoder(source);
+        return false;
+    }
+    return true;
+}
+
+static bool recognise_pipe(struct tw_source *source, bool all, struct tw_error *err)
+{
+    source->content = tw__content_recognise(source->setup->name, source->first_bytes->data,
+                                            source->first_bytes->len, all, &source->format, err);
+    if (source->content == TW_CONTENT_UNDECIDED) {
+        return true;
+    }
+    g_autoptr(GByteArray) first = g_steal_pointer(&source->first_bytes);
+    if (source->content == TW_CONTENT_TRACE) {
+        source->spool = tmpfile();
+        if (source->spool == NULL) {
+            return fail_to_spool(source, err);
+        }
+    } else if (source->content == TW_CONTENT_UNUSABLE || !open_decoder(source, err)) {
+        return false;
+    }
+    return consume(source, first->data, first->len, err);
+}
+
+static void tell_link(struct tw_source *source)
+{
+    source->told_connected = source->link->state == TW_LINK_CONNECTED;
+    source->tap.observer->link(source->tap.observer->context, source->link);
+}
+
+bool tw__source_feed(struct tw_source *source, const uint8_t *bytes, size_t size, struct tw_error *err)
+{
+    if (source->link->endless && !source->told_connected) {
+        tell_link(source);
+    }
+    if (source->first_bytes != NULL) {
+        g_byte_array_append(source->first_bytes, bytes, (guint)size);
+        return recognise_pipe(source, false, err);
+    }
+    return consume(source, bytes, size, err);
+}
+
+/* A tunnel or a proxy accepts and hangs up for as long as the target behind it is away. So after a
+ * connection that brought nothing, the next one is told only when it brings something. */
+bool tw__source_link_changed(struct tw_source *source, enum tw_link_state previous, struct tw_error *err)
+{
+    const struct tw_link *link = source->link;
+    switch (link->state) {
+    case TW_LINK_CONNECTED:
+        source->bytes_at_connect = link->bytes;
+        if (link->endless && !source->fruitless) {
+            tell_link(source);
+        }
+        return true;
+    case TW_LINK_ENDED:
+        return (source->first_bytes == NULL || recognise_pipe(source, true, err)) &&
+               tw__source_finish(source, err);
+    case TW_LINK_FAILED:
+        return tw_fail(err, TW_ERR_IO, "%s: %s", link->name, link->detail);
+    default:
+        if (previous != TW_LINK_CONNECTED || source->told_connected) {
+            tell_link(source);
+        }
+        if (previous == TW_LINK_CONNECTED) {
+            source->fruitless = link->bytes == source->bytes_at_connect;
+            if (!source->fruitless) {
+                source->decoder->disconnect(source->decoder);
+            }
+        }
+        return true;
+    }
+}
+
+bool tw__source_finish(struct tw_source *source, struct tw_error *err)
+{
+    if (source->first_bytes != NULL && source->first_bytes->len > 0 && !recognise_pipe(source, true, err)) {
+        return false;
+    }
+    bool ok = source->decoder == NULL || source->decoder->finish(source->decoder, err);
+    free_decoder(source);
+    return ok;
+}
+
+struct tw_trace *tw__source_open_trace(struct tw_source *source, struct tw_error *err)
+{
+    if (source->spool == NULL) {
+        return tw_trace_open(source->link->path, err);
+    }
+    g_autofree char *path = g_strdup_printf("/dev/fd/%d", fileno(source->spool));
+    return tw_trace_open(path, err);
+}
+
+void tw__source_close(struct tw_source *source)
+{
+    free_decoder(source);
+    g_clear_pointer(&source->link, tw_link_close);
+    g_clear_pointer(&source->first_bytes, g_byte_array_unref);
+    g_clear_pointer(&source->spool, fclose);
+}
