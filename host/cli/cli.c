@@ -1,0 +1,123 @@
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/console.h"
+
+static const struct tw_command *const commands[] = {
+    &tw_command_view, &tw_command_record, &tw_command_info, &tw_command_log, &tw_command_stats,
+};
+
+static const char source_help[] =
+    "Sources:\n"
+    "  FILE                    a .twt or a raw capture, recognised by its content\n"
+    "  -                       the same, from standard input\n"
+    "  serial:PATH[@BAUD]      a serial port, 8N1, at 115200 baud by default\n"
+    "  tcp:HOST:PORT           connect to the target\n"
+    "  listen:[HOST:]PORT      let the target connect; on loopback by default\n";
+
+static GString *program_help(void)
+{
+    GString *out = g_string_new("Tracewire shows where time goes in an embedded product.\n\n"
+                                "Usage: tracewire COMMAND [OPTION...]\n\nCommands:\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_string_append_printf(out, "  %-23s %s\n", commands[i]->name, commands[i]->summary);
+    }
+    g_string_append_printf(
+        out,
+        "\n%s\nExample:\n  tracewire view serial:/dev/ttyACM0@921600 --elf firmware.elf\n\n"
+        "`tracewire COMMAND --help` describes a command; `--version` gives the version.\n",
+        source_help);
+    return out;
+}
+
+static GString *command_help(const struct tw_command *command)
+{
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "Usage: tracewire %s %s [OPTION...]\n\n%s\n\nOptions:\n", command->name,
+                    command->operands, command->description);
+    tw_options_describe(out, command->options);
+    if (strstr(command->operands, "SOURCE") != NULL) {
+        g_string_append_printf(out, "\n%s", source_help);
+    }
+    g_string_append_printf(out, "\nExamples:\n%s", command->examples);
+    return out;
+}
+
+static const struct tw_command *find_command(const char *name, struct tw_error *err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_ascii_strcasecmp(name, commands[i]->name) == 0) {
+            return commands[i];
+        }
+    }
+    tw_fail(err, TW_ERR_USAGE, "%s: no such command", name);
+    return NULL;
+}
+
+static void run_command(const struct tw_command *command, int argc, char **argv, struct tw_error *err)
+{
+    struct tw_args args;
+    if (tw_args_parse(&args, command->options, argc, argv, err)) {
+        if (args.help) {
+            tw_console_write(TW_STDOUT, command_help(command));
+        } else if (args.source_count == 0) {
+            tw_fail(err, TW_ERR_USAGE, "%s needs %s", command->name, command->operands);
+        } else if (args.source_count > 1 && !command->several_sources) {
+            tw_fail(err, TW_ERR_USAGE, "%s takes one %s, but there are %zu", command->name, command->operands,
+                    args.source_count);
+        } else {
+            command->run(&args, err);
+        }
+    }
+    tw_args_free(&args);
+}
+
+/* Returns the command that the arguments name, if any. */
+static const struct tw_command *dispatch(int argc, char **argv, struct tw_error *err)
+{
+    if (argc < 2) {
+        tw_console_write(TW_STDERR, program_help());
+        tw_fail(err, TW_ERR_USAGE, "the command is missing");
+        return NULL;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        tw_console_write(TW_STDOUT, g_string_new("tracewire " TW_VERSION "\n"));
+        return NULL;
+    }
+    bool help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
+    if (help && argc == 2) {
+        tw_console_write(TW_STDOUT, program_help());
+        return NULL;
+    }
+    const struct tw_command *command = find_command(argv[help ? 2 : 1], err);
+    if (command != NULL && help) {
+        tw_console_write(TW_STDOUT, command_help(command));
+    } else if (command != NULL) {
+        run_command(command, argc - 1, argv + 1, err);
+    }
+    return command;
+}
+
+int tw_cli_main(int argc, char **argv)
+{
+    /* Both would end the process with its file unfinished; the write that caused them fails instead. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct tw_error err = {0};
+    tw_console_open();
+    const struct tw_command *command = dispatch(argc, argv, &err);
+    tw_console_check(&err);
+    if (err.status != TW_OK) {
+        tw_say("%s", err.text);
+    }
+    if (err.status == TW_ERR_USAGE && argc >= 2) {
+        tw_say("see `tracewire %s%s--help`", command != NULL ? command->name : "",
+               command != NULL ? " " : "");
+    }
+    tw_console_close();
+    return err.status == TW_OK ? 0 : err.status == TW_ERR_USAGE ? 2 : 1;
+}

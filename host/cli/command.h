@@ -1,0 +1,18 @@
+/* A command is one file and a row in cli.c. */
+#pragma once
+
+#include "cli/options.h"
+
+struct tw_command {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    bool several_sources;
+    const char *summary;
+    const char *description;
+    const char *examples;
+    const struct tw_option *const *options; /* ends in NULL */
+    bool (*run)(const struct tw_args *args, struct tw_error *err);
+};
+
+extern const struct tw_command tw_command_view, tw_command_record, tw_command_info, tw_command_log,
+    tw_command_stats;

@@ -1,0 +1,243 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <string.h>
+
+#include "model/names.h"
+
+#define MAX_SECONDS 1e9
+
+/* ---- The options ---- */
+
+static bool store_flag(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    (void)option, (void)text, (void)err;
+    *(bool *)field = true;
+    return true;
+}
+
+static bool store_text(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    const char **slot = field;
+    if (*slot != NULL) {
+        return tw_fail(err, TW_ERR_USAGE, "--%s is given twice", option->name);
+    }
+    *slot = text;
+    return true;
+}
+
+static bool store_file(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    if (text[0] == '-') {
+        return tw_fail(err, TW_ERR_USAGE, "--%s needs the name of a file; write ./%s if that is its name",
+                       option->name, text);
+    }
+    return store_text(option, text, field, err);
+}
+
+static bool store_item(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    (void)option, (void)err;
+    g_ptr_array_add(*(GPtrArray **)field, (char *)text);
+    return true;
+}
+
+static bool store_port(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    guint64 port;
+    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT16_MAX, &port, NULL)) {
+        return tw_fail(err, TW_ERR_USAGE, "--%s %s: must be a number up to 65535", option->name, text);
+    }
+    *(int *)field = (int)port;
+    return true;
+}
+
+static bool store_level(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    enum tw_level level;
+    if (!tw_level_parse(text, &level)) {
+        return tw_fail(err, TW_ERR_USAGE, "--%s %s: must be trace, debug, info, warn or error", option->name,
+                       text);
+    }
+    *(int *)field = (int)level;
+    return true;
+}
+
+static bool store_seconds(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    char *end;
+    double seconds = g_ascii_strtod(text, &end);
+    if (*end != '\0' || !(seconds > 0 && seconds <= MAX_SECONDS)) {
+        return tw_fail(err, TW_ERR_USAGE, "--%s %s: must be a number of seconds above 0, such as 2.5",
+                       option->name, text);
+    }
+    *(uint64_t *)field = (uint64_t)ceil(seconds * 1000);
+    return true;
+}
+
+#define OPTION(id, name, letter, value, field, store, help) \
+    const struct tw_option id = {name, letter, value, help, offsetof(struct tw_args, field), store}
+
+OPTION(tw_option_allow_origin, "allow-origin", 0, "ORIGIN", allow_origins, store_item,
+       "let pages of this origin use the server; repeatable");
+OPTION(tw_option_elf, "elf", 0, "[N=]FILE", elf_paths, store_item,
+       "the firmware, which holds the names; N: of that source only");
+OPTION(tw_option_force, "force", 'f', NULL, force, store_flag, "overwrite an existing file");
+OPTION(tw_option_format, "format", 0, "[N=]NAME", formats, store_item,
+       "the input's format; N: of that source only");
+OPTION(tw_option_host, "host", 0, "ADDRESS", host, store_text, "serve on this address, not on 127.0.0.1");
+OPTION(tw_option_json, "json", 0, NULL, json, store_flag, "print JSON");
+OPTION(tw_option_level, "level", 0, "LEVEL", level, store_level,
+       "print messages from trace, debug, info, warn or error up");
+OPTION(tw_option_no_open, "no-open", 0, NULL, no_open, store_flag, "do not open a browser");
+OPTION(tw_option_output, "output", 'o', "FILE", output, store_file, "save the trace to this .twt file");
+OPTION(tw_option_port, "port", 0, "N", port, store_port,
+       "serve on this port, not on 8420; 0 picks a free one");
+OPTION(tw_option_raw, "raw", 0, "FILE", raw_output, store_file, "also save the bytes as they came");
+OPTION(tw_option_seconds, "seconds", 's', "SECONDS", duration_ms, store_seconds, "stop after this long");
+OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
+       "require this token; off loopback the default is a random one");
+static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
+
+/* ---- Parsing ---- */
+
+enum {
+    OPERAND = 1,        /* what getopt_long returns for one, given a leading '-' in its letters */
+    FIRST_NUMBER = 256, /* options without a letter are numbered from here */
+};
+
+/* Give each source the value meant for it: "N=VALUE" is for the Nth, a bare one for all the others. */
+static bool deal_out(struct tw_args *args, const struct tw_option *option, const GPtrArray *values,
+                     size_t field, struct tw_error *err)
+{
+    const char *common = NULL;
+    for (guint i = 0; i < values->len; i++) {
+        const char *value = values->pdata[i];
+        const char **slot = &common;
+        size_t digits = strspn(value, "0123456789");
+        if (digits > 0 && value[digits] == '=') {
+            guint64 position = g_ascii_strtoull(value, NULL, 10);
+            if (position < 1 || position > args->source_count) {
+                return tw_fail(err, TW_ERR_USAGE, "--%s %s: no such source; they count from 1 to %zu",
+                               option->name, value, args->source_count);
+            }
+            slot = G_STRUCT_MEMBER_P(&args->sources[position - 1], field);
+            value += digits + 1;
+        }
+        if (*slot != NULL) {
+            return tw_fail(err, TW_ERR_USAGE,
+                           "--%s is given twice for one source; for several, write --%s 1=... --%s 2=...",
+                           option->name, option->name, option->name);
+        }
+        *slot = value;
+    }
+    for (size_t i = 0; i < args->source_count; i++) {
+        const char **slot = G_STRUCT_MEMBER_P(&args->sources[i], field);
+        *slot = *slot != NULL ? *slot : common;
+    }
+    return true;
+}
+
+static const struct tw_option *find_option(const struct tw_option *const *options, int code)
+{
+    for (int i = 0; options[i] != NULL; i++) {
+        if (code == FIRST_NUMBER + i || (code != 0 && code == options[i]->letter)) {
+            return options[i];
+        }
+    }
+    return code == help_option.letter ? &help_option : NULL;
+}
+
+static bool take(struct tw_args *args, const struct tw_option *const *options, int code, const char *word,
+                 struct tw_error *err)
+{
+    const struct tw_option *option = find_option(options, code == '?' || code == ':' ? optopt : code);
+    if (option == NULL) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: no such option", word);
+    }
+    if (code == '?') {
+        return tw_fail(err, TW_ERR_USAGE, "--%s takes no value", option->name);
+    }
+    if (code == ':' || (option->value != NULL && optarg[0] == '\0')) {
+        return tw_fail(err, TW_ERR_USAGE, "--%s needs a value: %s", option->name, option->value);
+    }
+    return option->store(option, optarg, G_STRUCT_MEMBER_P(args, option->field), err);
+}
+
+static void describe_to_getopt(GArray *names, GString *letters, const struct tw_option *option)
+{
+    struct option name = {option->name, option->value != NULL ? required_argument : no_argument, NULL,
+                          option->letter != 0 ? option->letter : FIRST_NUMBER + (int)names->len};
+    g_array_append_val(names, name);
+    if (option->letter != 0) {
+        g_string_append_printf(letters, "%c%s", option->letter, option->value != NULL ? ":" : "");
+    }
+}
+
+bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, int argc, char **argv,
+                   struct tw_error *err)
+{
+    *args = (struct tw_args){
+        .sources = g_new0(struct tw_source_setup, argc),
+        .elf_paths = g_ptr_array_new(),
+        .formats = g_ptr_array_new(),
+        .allow_origins = g_ptr_array_new(),
+        .port = -1,
+        .level = -1,
+    };
+    g_autoptr(GArray) names = g_array_new(TRUE, FALSE, sizeof(struct option));
+    g_autoptr(GString) letters = g_string_new("-:");
+    for (size_t i = 0; options[i] != NULL; i++) {
+        describe_to_getopt(names, letters, options[i]);
+    }
+    describe_to_getopt(names, letters, &help_option);
+
+    optind = 0;
+    for (;;) {
+        const char *word = argv[MAX(optind, 1)];
+        int code = getopt_long(argc, argv, letters->str, (struct option *)names->data, NULL);
+        if (code == -1) {
+            break;
+        }
+        if (code == OPERAND) {
+            args->sources[args->source_count++].name = optarg;
+        } else if (!take(args, options, code, word, err)) {
+            return false;
+        }
+    }
+    while (optind < argc) { /* those after "--" */
+        args->sources[args->source_count++].name = argv[optind++];
+    }
+    g_ptr_array_add(args->allow_origins, NULL);
+    return args->source_count == 0 ||
+           (deal_out(args, &tw_option_elf, args->elf_paths, offsetof(struct tw_source_setup, elf_path),
+                     err) &&
+            deal_out(args, &tw_option_format, args->formats, offsetof(struct tw_source_setup, format), err));
+}
+
+void tw_args_free(struct tw_args *args)
+{
+    g_free(args->sources);
+    g_ptr_array_unref(args->elf_paths);
+    g_ptr_array_unref(args->formats);
+    g_ptr_array_unref(args->allow_origins);
+}
+
+static void describe(GString *out, const struct tw_option *option)
+{
+    g_autoptr(GString) usage = g_string_new(NULL);
+    if (option->letter != 0) {
+        g_string_printf(usage, "-%c, ", option->letter);
+    }
+    g_string_append_printf(usage, "--%s %s", option->name, option->value != NULL ? option->value : "");
+    g_string_append_printf(out, "  %-23s %s\n", usage->str, option->help);
+}
+
+void tw_options_describe(GString *out, const struct tw_option *const *options)
+{
+    for (size_t i = 0; options[i] != NULL; i++) {
+        describe(out, options[i]);
+    }
+    describe(out, &help_option);
+}

@@ -1,0 +1,266 @@
+#include "cli/session.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "cli/console.h"
+#include "cli/text.h"
+
+/* ---- What the capture tells ---- */
+
+static bool may_tell(struct tw_session *session)
+{
+    return !session->reports_problems && tw_throttle_pass(&session->problems, uv_now(&session->loop));
+}
+
+static void on_link(void *context, const struct tw_link *link)
+{
+    (void)context;
+    tw_say("%s: %s", link->name, link->detail);
+}
+
+static void on_restart(void *context, tw_id run)
+{
+    struct tw_session *session = context;
+    if (session->echoing) {
+        tw_transcript_note_restart(session->transcript, run);
+    } else if (!session->prints_messages && may_tell(session)) {
+        tw_say("the target restarted; run %u begins", run);
+    }
+}
+
+static void on_events(void *context, const struct tw_event *events, size_t count)
+{
+    struct tw_session *session = context;
+    if (session->echoing) {
+        tw_transcript_note_events(session->transcript, events, count);
+    }
+}
+
+static void on_gap(void *context, const char *source, const struct tw_gap *gap)
+{
+    struct tw_session *session = context;
+    if (session->echoing) {
+        tw_transcript_note_gap(session->transcript, gap);
+    } else if (!session->prints_messages && may_tell(session)) {
+        g_autofree char *text = tw_gap_text(gap->cause, gap->lost);
+        tw_say("%s: byte %" PRIu64 ": gap: %s", source, gap->offset, text);
+    }
+}
+
+static void on_notice(void *context, const char *source, const struct tw_notice *notice)
+{
+    if (may_tell(context)) {
+        tw_say("%s: byte %" PRIu64 ": %s", source, notice->offset, notice->text);
+    }
+}
+
+static void on_published(void *context)
+{
+    struct tw_session *session = context;
+    if (session->echoing) {
+        struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
+        tw_transcript_print_noted(session->transcript, snapshot);
+        tw_snapshot_release(snapshot);
+        if (tw_console_is_gone()) {
+            tw_capture_stop(session->capture);
+        }
+    }
+    if (session->published != NULL) {
+        session->published(session);
+    }
+}
+
+/* ---- Stopping ---- */
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    struct tw_session *session = handle->data;
+    session->interrupted = true;
+    tw_capture_stop(session->capture);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    tw_capture_stop(((struct tw_session *)timer->data)->capture);
+}
+
+static void catch_signals(struct tw_session *session)
+{
+    static const int numbers[G_N_ELEMENTS(session->signals)] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction former;
+        sigaction(numbers[i], NULL, &former);
+        if (numbers[i] != SIGHUP || former.sa_handler != SIG_IGN) { /* nohup keeps its meaning */
+            uv_signal_start(&session->signals[i], on_signal, numbers[i]);
+        }
+    }
+}
+
+/* With no file left to finish, a signal may as well end the process, in the midst of a long query too. */
+static void release_signals(struct tw_session *session)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(session->signals); i++) {
+        uv_signal_stop(&session->signals[i]);
+    }
+}
+
+/* ---- The session ---- */
+
+bool tw_session_open(struct tw_session *session, struct tw_error *err)
+{
+    int error = uv_loop_init(&session->loop);
+    if (error != 0) {
+        return tw_fail(err, TW_ERR_IO, "cannot start the event loop: %s", uv_strerror(error));
+    }
+    session->loop.data = session;
+    uv_timer_init(&session->loop, &session->deadline);
+    session->deadline.data = session;
+    for (size_t i = 0; i < G_N_ELEMENTS(session->signals); i++) {
+        uv_signal_init(&session->loop, &session->signals[i]);
+        session->signals[i].data = session;
+    }
+    catch_signals(session);
+
+    const struct tw_args *args = session->args;
+    const struct tw_capture_setup setup = {
+        .loop = &session->loop,
+        .sources = args->sources,
+        .source_count = args->source_count,
+        .output = args->output,
+        .live_output = session->live_output,
+        .raw_output = args->raw_output,
+        .overwrite = args->force,
+        .must_end = session->must_end,
+        .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published},
+    };
+    session->capture = tw_capture_open(&setup, err);
+    if (session->capture != NULL && session->prints_messages) {
+        session->transcript = tw_transcript_new(MAX(args->level, TW_LEVEL_TRACE), args->json);
+        session->echoing = tw_capture_is_live(session->capture);
+    }
+    return session->capture != NULL;
+}
+
+static void tell_what_is_missing(struct tw_session *session)
+{
+    if (session->problems.refused > 0) {
+        tw_say("%s more gaps, restarts or notices were not shown; `tracewire info` counts them",
+               tw_count(session->problems.refused).text);
+    }
+    struct tw_overview overview;
+    tw_session_overview(session, &overview);
+    if (overview.truncated && !session->reports_problems) {
+        tw_say("%s: the file was not finished; reading what it holds", session->args->sources[0].name);
+    }
+}
+
+bool tw_session_run(struct tw_session *session, struct tw_error *err)
+{
+    if (session->args->duration_ms > 0) {
+        uv_update_time(&session->loop);
+        uv_timer_start(&session->deadline, on_deadline, session->args->duration_ms, 0);
+    }
+    bool ok = tw_capture_run(session->capture, err);
+    uv_timer_stop(&session->deadline);
+    tw_console_status(NULL);
+    tell_what_is_missing(session);
+
+    /* What came before a failure is printed too, as it would have been from a live source. */
+    if (session->prints_messages && !tw_capture_is_live(session->capture) && !session->interrupted) {
+        release_signals(session);
+        struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
+        ok &= tw_transcript_print_trace(session->transcript, snapshot, err);
+        tw_snapshot_release(snapshot);
+    }
+    const char *output = tw_capture_output(session->capture);
+    if (!ok && output != NULL) {
+        tw_say("what was captured until the failure is in %s", output);
+    }
+    return ok;
+}
+
+bool tw_session_check_result(struct tw_session *session, struct tw_error *err)
+{
+    struct tw_overview overview;
+    tw_session_overview(session, &overview);
+    bool decoded = tw_session_bytes(session) > 0; /* as opposed to a .twt that was opened */
+    for (size_t i = 0; i < session->args->source_count; i++) {
+        const struct tw_link *link = tw_capture_link(session->capture, i);
+        if (!link->live && link->state == TW_LINK_CONNECTED && session->interrupted) {
+            return tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted after %s", link->name,
+                           tw_size(link->bytes).text);
+        }
+        if (link->live && link->bytes == 0 && overview.run_count > 0) {
+            tw_say("%s: no bytes arrived", link->name);
+        }
+    }
+    if (overview.run_count == 0 && tw_capture_is_live(session->capture)) {
+        return tw_fail(err, TW_ERR_IO, "no %s arrived%s", decoded ? "trace" : "bytes",
+                       session->args->output != NULL ? ", so nothing was saved" : "");
+    }
+    return true;
+}
+
+void tw_session_wait_for_signal(struct tw_session *session)
+{
+    while (!session->interrupted) {
+        uv_run(&session->loop, UV_RUN_DEFAULT);
+    }
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle)) {
+        uv_close(handle, NULL);
+    }
+}
+
+void tw_session_close(struct tw_session *session)
+{
+    if (session->loop.data == NULL) {
+        return;
+    }
+    g_clear_pointer(&session->transcript, tw_transcript_free);
+    g_clear_pointer(&session->capture, tw_capture_close);
+    uv_walk(&session->loop, close_handle, NULL);
+    do {
+        uv_run(&session->loop, UV_RUN_DEFAULT);
+    } while (uv_loop_close(&session->loop) == UV_EBUSY); /* a late stop makes one run return at once */
+}
+
+void tw_session_overview(const struct tw_session *session, struct tw_overview *out)
+{
+    struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
+    tw_query_overview(snapshot, out);
+    tw_snapshot_release(snapshot);
+}
+
+uint64_t tw_session_bytes(const struct tw_session *session)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < session->args->source_count; i++) {
+        bytes += tw_capture_link(session->capture, i)->bytes;
+    }
+    return bytes;
+}
+
+bool tw_session_report(struct tw_session *session,
+                       bool (*report)(const struct tw_args *args, const struct tw_snapshot *snapshot,
+                                      struct tw_error *err),
+                       struct tw_error *err)
+{
+    session->must_end = true;
+    bool ok = tw_session_open(session, err) && tw_session_run(session, err) &&
+              tw_session_check_result(session, err);
+    if (ok) {
+        release_signals(session);
+        struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
+        ok = report(session->args, snapshot, err);
+        tw_snapshot_release(snapshot);
+    }
+    tw_session_close(session);
+    return ok;
+}

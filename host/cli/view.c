@@ -1,0 +1,180 @@
+#include <string.h>
+
+#include "analysis/report.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/progress.h"
+#include "cli/text.h"
+#include "server/server.h"
+
+#define DEFAULT_HOST "127.0.0.1"
+#define DEFAULT_PORT 8420
+
+struct view {
+    struct tw_session session;
+    struct tw_server *server;
+    char *url; /* the last one printed */
+    uv_process_t browser;
+};
+
+/* A name in the current folder that no file has. */
+static char *time_stamped_name(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *stem = g_date_time_format(now, "tracewire-%Y%m%d-%H%M%S");
+    char *name = g_strconcat(stem, ".twt", NULL);
+    for (unsigned n = 2; g_file_test(name, G_FILE_TEST_EXISTS); n++) {
+        g_free(name);
+        name = g_strdup_printf("%s-%u.twt", stem, n);
+    }
+    return name;
+}
+
+static void update_server(struct tw_session *session)
+{
+    size_t count = 0;
+    struct tw_server_link *links = g_new(struct tw_server_link, session->args->source_count);
+    for (size_t i = 0; i < session->args->source_count; i++) {
+        const struct tw_link *link = tw_capture_link(session->capture, i);
+        if (link->live) {
+            links[count++] = (struct tw_server_link){link->name, tw_link_state_name(link->state),
+                                                     link->detail, link->bytes};
+        }
+    }
+    tw_server_update(((struct view *)session)->server, links, count);
+    g_free(links);
+}
+
+static bool has_desktop(void)
+{
+    const char *x11 = g_getenv("DISPLAY");
+    const char *wayland = g_getenv("WAYLAND_DISPLAY");
+    return (x11 != NULL && x11[0] != '\0') || (wayland != NULL && wayland[0] != '\0');
+}
+
+static void open_browser(struct view *view)
+{
+    const uv_process_options_t options = {
+        .file = "xdg-open",
+        .args = (char *[]){"xdg-open", view->url, NULL},
+        .flags = UV_PROCESS_DETACHED, /* Ctrl-C here must not close the browser */
+    };
+    int error = uv_spawn(&view->session.loop, &view->browser, &options);
+    if (error != 0) {
+        tw_say("cannot open a browser: xdg-open: %s", uv_strerror(error));
+    }
+}
+
+static void announce(struct view *view)
+{
+    const struct tw_args *args = view->session.args;
+    const char *url = tw_server_url(view->server);
+    if (g_strcmp0(url, view->url) == 0) {
+        return;
+    }
+    bool first = view->url == NULL;
+    g_free(view->url);
+    view->url = g_strdup(url);
+    if (args->json) {
+        const char *output = tw_capture_output(view->session.capture);
+        tw_console_json(json_pack("{so so?}", "url", tw_report_text(url, strlen(url)), "output",
+                                  output != NULL ? tw_report_text(output, strlen(output)) : NULL));
+    } else {
+        GString *line = g_string_new(NULL);
+        tw_text_safe(line, url);
+        tw_console_write(TW_STDOUT, g_string_append_c(line, '\n'));
+    }
+    if (first && !args->no_open && has_desktop()) {
+        open_browser(view);
+    }
+}
+
+/* Serve the capture's trace. After an earlier server, the address stays the same. */
+static bool serve(struct view *view, struct tw_error *err)
+{
+    const struct tw_args *args = view->session.args;
+    g_clear_pointer(&view->server, tw_server_stop);
+    g_autoptr(GUri) earlier = view->url != NULL ? g_uri_parse(view->url, G_URI_FLAGS_NONE, NULL) : NULL;
+    int port = earlier != NULL ? g_uri_get_port(earlier) : args->port;
+
+    g_autoptr(GString) title = g_string_new(NULL);
+    for (size_t i = 0; i < args->source_count; i++) {
+        g_string_append_printf(title, "%s%s", i > 0 ? ", " : "", args->sources[i].name);
+    }
+    struct tw_server_setup setup = {
+        .trace = tw_capture_trace(view->session.capture),
+        .title = title->str,
+        .saving_to = tw_capture_output(view->session.capture),
+        .host = args->host != NULL ? args->host : DEFAULT_HOST,
+        .port = port >= 0 ? port : DEFAULT_PORT,
+        .token = args->token,
+        .allow_origins = (const char *const *)args->allow_origins->pdata,
+    };
+    view->server = tw_server_start(&setup, port >= 0 ? err : &(struct tw_error){0});
+    if (view->server == NULL && port < 0) {
+        setup.port = 0;
+        view->server = tw_server_start(&setup, err);
+    }
+    if (view->server == NULL) {
+        return false;
+    }
+    update_server(&view->session);
+    announce(view);
+    return true;
+}
+
+static bool capture_and_serve(struct view *view, struct tw_error *err)
+{
+    struct tw_session *session = &view->session;
+    if (!tw_session_open(session, err) || !serve(view, err)) {
+        return false;
+    }
+    const char *output = tw_capture_output(session->capture);
+    if (output != NULL) {
+        tw_say("saving to %s; Ctrl-C stops", output);
+    }
+    const struct tw_trace *served = tw_capture_trace(session->capture);
+    if (!tw_session_run(session, err)) {
+        return false;
+    }
+    tw_progress_say_saved(session);
+    if (session->interrupted) {
+        if (output != NULL && tw_capture_output(session->capture) == NULL) {
+            tw_say("no trace arrived, so nothing was saved");
+        }
+        return true;
+    }
+    if (tw_capture_trace(session->capture) != served && !serve(view, err)) {
+        return false;
+    }
+    tw_say("all is read; serving until Ctrl-C");
+    tw_session_wait_for_signal(session);
+    return true;
+}
+
+static bool run(const struct tw_args *args, struct tw_error *err)
+{
+    g_autofree char *live_output = time_stamped_name();
+    struct view view = {.session = {.args = args, .live_output = live_output, .published = update_server}};
+    bool ok = capture_and_serve(&view, err);
+    g_clear_pointer(&view.server, tw_server_stop);
+    tw_session_close(&view.session);
+    g_free(view.url);
+    return ok;
+}
+
+const struct tw_command tw_command_view = {
+    .name = "view",
+    .operands = "SOURCE...",
+    .several_sources = true,
+    .summary = "show files or live sources in a browser",
+    .description = "Print the viewer's address, open it, and serve until Ctrl-C. Live data is saved as it\n"
+                   "comes: to the file that -o names, or else to tracewire-DATE-TIME.twt in this folder.",
+    .examples = "  tracewire view serial:/dev/ttyACM0@921600 --elf firmware.elf\n"
+                "  tracewire view run.twt\n",
+    .options = (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_elf,
+                                                 &tw_option_format, &tw_option_port, &tw_option_host,
+                                                 &tw_option_token, &tw_option_allow_origin,
+                                                 &tw_option_no_open, &tw_option_json, NULL},
+    .run = run,
+};
