@@ -1,0 +1,19 @@
+# The recorder, for a firmware project:
+#
+#     add_subdirectory(tracewire/recorder)
+#     target_link_libraries(firmware PRIVATE tracewire::recorder)
+#
+# The sources are compiled as part of the target that links them, with its CPU flags and its
+# tracewire_config.h. A library that only records links tracewire::headers.
+cmake_minimum_required(VERSION 3.13)
+
+add_library(tracewire_headers INTERFACE)
+target_include_directories(tracewire_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
+add_library(tracewire::headers ALIAS tracewire_headers)
+
+enable_language(C)
+file(GLOB sources src/*.c arch/cortex-m/*.c transport/*.c)
+add_library(tracewire_recorder INTERFACE)
+target_sources(tracewire_recorder INTERFACE ${sources})
+target_link_libraries(tracewire_recorder INTERFACE tracewire_headers)
+add_library(tracewire::recorder ALIAS tracewire_recorder)

@@ -1,0 +1,50 @@
+/* What the portable code needs of an ARMv7-M or ARMv8-M Mainline core. */
+#ifndef TRACEWIRE_ARCH_H
+#define TRACEWIRE_ARCH_H
+
+#include "../../include/tracewire/tracewire.h"
+
+#if defined(TW_CLOCK_FUNCTION)
+uint32_t TW_CLOCK_FUNCTION(void);
+#define TW__CLOCK_READING() TW_CLOCK_FUNCTION()
+#else
+#if defined(TW_CLOCK_ADDRESS)
+#define TW__CLOCK_REGISTER ((const volatile uint32_t *)(TW_CLOCK_ADDRESS))
+#else
+#define TW__CLOCK_IS_DWT
+#define TW__CLOCK_REGISTER ((const volatile uint32_t *)0xe0001004u)
+#endif
+#define TW__CLOCK_READING() (*TW__CLOCK_REGISTER)
+#endif
+
+/* Start the default clock, if that is the one in use. False if it does not count. */
+bool tw__arch_start_clock(void);
+
+/* The number of the running exception; 0 in a thread. */
+TW__INLINE uint32_t tw__arch_exception(void)
+{
+    uint32_t number;
+    __asm__ __volatile__("mrs %0, ipsr" : "=r"(number));
+    return number;
+}
+
+/* In one step as far as this core can see: if *word is `old` and *guard is `expected`, set *word to `value`.
+ * Every exception clears the exclusive monitor, so this also fails if one came in between. */
+TW__INLINE bool tw__arch_swap(volatile uint32_t *word, uint32_t old, uint32_t value,
+                              const volatile uint32_t *guard, uint32_t expected)
+{
+    uint32_t failed, other;
+    __asm__ __volatile__("ldrex %0, [%2]\n"
+                         "ldr %1, [%5]\n"
+                         "eor %0, %0, %3\n"
+                         "eor %1, %1, %6\n"
+                         "orrs %0, %0, %1\n"
+                         "it eq\n"
+                         "strexeq %0, %4, [%2]"
+                         : "=&r"(failed), "=&r"(other)
+                         : "r"(word), "r"(old), "r"(value), "r"(guard), "r"(expected)
+                         : "cc", "memory");
+    return failed == 0;
+}
+
+#endif

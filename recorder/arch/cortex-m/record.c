@@ -1,0 +1,133 @@
+/* The common case of recording: the record fits in the current block. It is assembly so that it costs the
+ * same at every optimisation level. Anything else goes to tw__lane_append(). */
+#include "../../include/tracewire/config.h"
+
+#if TW_ENABLED
+#include "../../src/lane.h"
+
+#ifdef TW__CLOCK_REGISTER
+
+#define FAST_PATH __attribute__((naked, no_instrument_function))
+#define UNUSED __attribute__((unused))
+
+/* clang-format off */
+
+/* Take `size` bytes and read the clock in one exclusive window. An interrupt inside it makes the store
+ * fail, so the order of records is the order of their times. Leaves the record's address in `at`. */
+#define RESERVE(size, at, time, failed)       \
+    "   ldr    ip, 4f\n"                      \
+    "1: ldrex  " at ", [ip]\n"                \
+    "   subs   " at ", " at ", " size "\n"    \
+    "   bcc    3f\n"                          \
+    "   ldr    " time ", [ip, %[clock]]\n"    \
+    "   ldr    " time ", [" time "]\n"        \
+    "   strex  " failed ", " at ", [ip]\n"    \
+    "   cbnz   " failed ", 2f\n"              \
+    "   ror    " at ", " at ", %[shift]\n"
+
+#define COMMIT(time, place)                          \
+    "   orr    " time ", " time ", %[committed]\n"   \
+    "   str    " time ", " place "\n"
+
+/* The retry, and `full`, which runs if the block has no room. */
+#define RARE(words, full)                                                                      \
+    "2: b      1b\n"                                                                           \
+    "3:\n" full                                                                                \
+    "   .balign 4\n"                                                                           \
+    "4: .word  %c[lane]\n"                                                                     \
+    :                                                                                          \
+    : [lane] "i"(&tw__lane), [append] "i"(tw__lane_append), [shift] "i"(TW__HEAD_SHIFT),       \
+      [clock] "i"(offsetof(struct tw__lane, clock)), [committed] "i"(TW__COMMITTED),           \
+      [size] "i"((8u + 4u * (words)) << TW__HEAD_SHIFT), [zone_end] "i"(TW__ZONE_END_HEADER)
+
+#define RECORD_HEADER_ONLY                \
+    RESERVE("%[size]", "r1", "r2", "r3")  \
+    "   str    r0, [r1, #4]\n"            \
+    COMMIT("r2", "[r1]")                  \
+    "   bx     lr\n"                      \
+    RARE(0, "b %c[append]\n")
+
+#define APPEND_REGISTERS "push {r1, r2}\nmov r1, sp\nbl %c[append]\npop {r1, r2, r4, pc}\n"
+
+FAST_PATH void tw__zone_end(void)
+{
+    __asm__("movs r0, %[zone_end]\n" RECORD_HEADER_ONLY);
+}
+
+FAST_PATH void tw__record0(UNUSED uint32_t header)
+{
+    __asm__(RECORD_HEADER_ONLY);
+}
+
+FAST_PATH void tw__record1(UNUSED uint32_t header, UNUSED uint32_t a)
+{
+    __asm__("push {r4, lr}\n"
+            RESERVE("%[size]", "r3", "r2", "r4")
+            "str r0, [r3, #8]\n"
+            "str r1, [r3]\n"
+            COMMIT("r2", "[r3, #4]")
+            "pop {r4, pc}\n"
+            RARE(1, APPEND_REGISTERS));
+}
+
+FAST_PATH void tw__record2(UNUSED uint32_t header, UNUSED uint32_t a, UNUSED uint32_t b)
+{
+    __asm__("push {r4, lr}\n"
+            RESERVE("%[size]", "r3", "lr", "r4")
+            "str r0, [r3, #12]\n"
+            "strd r1, r2, [r3]\n"
+            COMMIT("lr", "[r3, #8]")
+            "pop {r4, pc}\n"
+            RARE(2, APPEND_REGISTERS));
+}
+
+FAST_PATH void tw__record(UNUSED uint32_t header, UNUSED const uint32_t *words)
+{
+    __asm__("push {r4, lr}\n"
+            "lsrs r2, r0, #24\n"
+            "adds r2, #2\n"
+            RESERVE("r2, lsl %[shift] + 2", "r3", "lr", "r4")
+            "subs r2, #2\n"
+            "add ip, r3, r2, lsl #2\n"
+            "str r0, [ip, #4]\n"
+            "5: ldmia r1!, {r0}\n"
+            "stmia r3!, {r0}\n"
+            "cmp r3, ip\n"
+            "bne 5b\n"
+            COMMIT("lr", "[r3]")
+            "pop {r4, pc}\n"
+            RARE(0, "pop {r4, lr}\nb %c[append]\n"));
+}
+
+/* clang-format on */
+
+#else /* A call cannot be made inside an exclusive window, so a clock function takes the general path. */
+
+void tw__zone_end(void)
+{
+    tw__lane_append(TW__ZONE_END_HEADER, NULL);
+}
+
+void tw__record0(uint32_t header)
+{
+    tw__lane_append(header, NULL);
+}
+
+void tw__record1(uint32_t header, uint32_t a)
+{
+    tw__lane_append(header, &a);
+}
+
+void tw__record2(uint32_t header, uint32_t a, uint32_t b)
+{
+    const uint32_t words[] = {a, b};
+    tw__lane_append(header, words);
+}
+
+void tw__record(uint32_t header, const uint32_t *words)
+{
+    tw__lane_append(header, words);
+}
+
+#endif
+#endif

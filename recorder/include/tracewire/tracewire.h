@@ -1,0 +1,106 @@
+/* The Tracewire recorder.
+ *
+ * Everything that records may be used from any thread or interrupt, NMI included. It never blocks,
+ * allocates, formats text or masks interrupts. If the buffer is full, or tw_init() has not run, the event
+ * is dropped and counted and the host shows the gap, so there is no result for the caller to check.
+ *
+ * Every name and format must be a string literal. It stays in the ELF and costs no flash. An argument may
+ * be an integer of up to 64 bits, a float, a double, a pointer or a `char *` string, which is copied. Each
+ * is evaluated once, in order, and there may be twelve. */
+#ifndef TRACEWIRE_H
+#define TRACEWIRE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "config.h"
+
+#if TW_ENABLED
+#include "internal/record.h"
+#else
+#include "internal/disabled.h"
+#endif
+
+/* Time the rest of the enclosing block: TW_ZONE("filter") or TW_ZONE("read", address, length).
+ * The host names each argument by its expression. */
+#define TW_ZONE(...) TW__ZONE(#__VA_ARGS__, __VA_ARGS__)
+
+/* Time a stretch that is not a block. Each end closes the innermost open zone of the running thread or
+ * interrupt, so every path must reach exactly one. TW_ZONE_END_WITH(status) also records results. */
+#define TW_ZONE_BEGIN(...) TW__ZONE_BEGIN(#__VA_ARGS__, __VA_ARGS__)
+#define TW_ZONE_END() TW__ZONE_END()
+#define TW_ZONE_END_WITH(...) TW__ZONE_END_WITH(#__VA_ARGS__, __VA_ARGS__)
+
+/* A printf format and its arguments. A mismatch is a compile error. The host makes the text. */
+#define TW_LOG_TRACE(...) TW__LOG(TW_WIRE_TRACE, __VA_ARGS__)
+#define TW_LOG_DEBUG(...) TW__LOG(TW_WIRE_DEBUG, __VA_ARGS__)
+#define TW_LOG_INFO(...) TW__LOG(TW_WIRE_INFO, __VA_ARGS__)
+#define TW_LOG_WARN(...) TW__LOG(TW_WIRE_WARN, __VA_ARGS__)
+#define TW_LOG_ERROR(...) TW__LOG(TW_WIRE_ERROR, __VA_ARGS__)
+
+/* Plot an integer or floating-point value. Sites with the same name feed the same plot. */
+#define TW_COUNTER(name, value) TW__COUNTER(name, value)
+
+/* End one frame of the set `name`, such as a turn of a loop, and begin the next. */
+#define TW_FRAME_MARK(name) TW__FRAME_MARK(name)
+
+/* Put this first in an interrupt handler: it is tw_irq_enter() now and tw_irq_exit() on every way out. */
+#define TW_IRQ() TW__IRQ()
+
+/* Name an interrupt by its CMSIS number, a constant. Use it inside any function: it makes no code. */
+#define TW_IRQ_NAME(irq, name) TW__IRQ_NAME(irq, name)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A transport: take up to `size` bytes and return how many were taken, which may be 0. The rest is offered
+ * again by the next drain. The bytes are valid only during the call. It may record events. */
+typedef size_t tw_write_function(void *context, const uint8_t *bytes, size_t size);
+
+/* Zero-initialise it: later releases may add fields, for which zero will keep today's behaviour. */
+struct tw_setup {
+    uint32_t clock_hz; /* the rate of the clock; for the default one, the core's frequency */
+    tw_write_function *write;
+    void *context; /* passed to `write` */
+};
+
+#if TW_ENABLED
+
+/* Start recording. Call it once, after a clock of your own is running; later calls do nothing. It returns
+ * false if the default clock does not count on this chip, and the stream then tells the host so. */
+bool tw_init(const struct tw_setup *setup);
+
+/* Pack waiting events into at most one frame and offer it to the transport. Returns true if there is more
+ * to send now. Call it from idle time or a low-priority task. A call made while another is running
+ * returns false at once. */
+bool tw_drain(void);
+
+/* tw_drain(), but a frame that is not full is sent now. Returns true until everything is out:
+ * `while (tw_flush()) {}` before a reset or a deep sleep. */
+bool tw_flush(void);
+
+/* Keep track of the clock's wraps. Either this or tw_drain() must be called at least twice per wrap, which
+ * is 2^TW_CLOCK_BITS ticks and at most 2^31. Callable from any context. */
+void tw_tick(void);
+
+/* The first and the last thing that an interrupt handler does. Zones in a handler without them are shown
+ * in whatever it interrupted. */
+void tw_irq_enter(void);
+void tw_irq_exit(void);
+
+/* From the scheduler: `thread`, any number that identifies it, runs from now. Thread 0 runs at boot. */
+void tw_thread_switch(uint32_t thread);
+
+/* Name a thread. `name` is sent again from time to time, so it must stay valid until the thread is given
+ * another name, or NULL. When all TW_NAME_SLOTS are in use, a further name is sent only once. */
+void tw_thread_name(uint32_t thread, const char *name);
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
