@@ -33,6 +33,7 @@ static void describe(void *context, const struct tw_span_detail *detail)
     json_t *json = json_pack("{sI sI sI sI ss}", "label", (json_int_t)span->label, "start_ns",
                              (json_int_t)span->start_ns, "end_ns", (json_int_t)span->end_ns, "self_ns",
                              (json_int_t)detail->self_ns, "state", states[span->state]);
+    json_object_set_new(json, "duration_ns", json_integer(span->longest_ns));
     json_object_set_new(json, "name", tw_request_string(site.name));
     json_object_set_new(json, "file", tw_request_string(site.file));
     json_object_set_new(json, "line", json_integer(site.line));

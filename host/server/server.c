@@ -2,8 +2,11 @@
 #include "server/server.h"
 
 #include <civetweb.h>
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
+#include <uv.h>
 
 #include "server/access.h"
 #include "server/api.h"
@@ -25,6 +28,7 @@ struct tw_server {
     struct tw_access access;
     struct tw_hub *hub;
     struct mg_context *http;
+    int port;
     char *url;
 };
 
@@ -144,6 +148,7 @@ static bool start_http(struct tw_server *server, int port, struct tw_error *err)
     if (server->http == NULL || mg_get_server_ports(server->http, 1, &bound) != 1) {
         return tw_fail(err, TW_ERR_IO, "the viewer %s; choose another --port or --host", first_logged);
     }
+    server->port = bound.port;
     server->url = tw_access_url(&server->access, bound.port);
     return true;
 }
@@ -181,15 +186,35 @@ void tw_server_update(struct tw_server *server, const struct tw_server_link *lin
     tw_hub_update(server->hub, links, count);
 }
 
+/* CivetWeb's listener sees a stop only when a connection wakes it, so knock until nobody answers. */
+static void wait_for_port(struct sockaddr_in address)
+{
+    for (unsigned pause_ms = 1; pause_ms < 100; pause_ms++) {
+        int fd = socket(AF_INET, SOCK_STREAM, 0);
+        if (fd < 0) {
+            return;
+        }
+        bool refused = connect(fd, (struct sockaddr *)&address, sizeof address) != 0 && errno == ECONNREFUSED;
+        close(fd);
+        if (refused) {
+            return;
+        }
+        uv_sleep(pause_ms);
+    }
+}
+
 void tw_server_stop(struct tw_server *server)
 {
     tw_hub_close(server->hub);
+    struct sockaddr_in address;
+    uv_ip4_addr(server->access.address, server->port, &address);
 
-    /* CivetWeb's threads take up to two seconds to notice a stop. They no longer touch the trace, so the
-     * caller does not wait for them. */
+    /* A thread that serves an idle or stalled browser takes up to two seconds to notice a stop. It no longer
+     * touches the trace, so the caller waits only until the port is free. */
     pthread_t thread;
     if (pthread_create(&thread, NULL, stop_http_and_free, server) == 0) {
         pthread_detach(thread);
+        wait_for_port(address);
     } else {
         stop_http_and_free(server);
     }

@@ -1,0 +1,52 @@
+/** What the user is pointing at, has selected or is measuring. */
+import type { App } from '../model/app';
+import { exact } from '../model/format';
+import { laneOf, marksStrip, RULER_HEIGHT, spanStrip } from '../model/layout';
+import { clamp, lengthOf, touches, type Range } from '../model/range';
+import type { Pen } from './pen';
+
+function frame(
+  pen: Pen,
+  range: Range,
+  strip: { top: number; height: number },
+  least: number,
+  line: number,
+): void {
+  const [left, right] = [pen.x(range.start), pen.x(range.end)];
+  const width = Math.max(least, right - left);
+  pen.outline(pen.palette.text, (left + right - width) / 2, strip.top, width, strip.height, line);
+}
+
+/** In the coordinates of the scrolled content. */
+export function drawHighlights(pen: Pen, { hovered, selection, scroll }: App): void {
+  const hit = hovered.value;
+  if (hit?.kind === 'span') frame(pen, hit.item, hit.row, 2, pen.hair);
+  if (hit?.kind === 'mark') frame(pen, hit.item, hit.row, 12, pen.hair);
+
+  const [thing, extent, message] = [selection.thing.value, selection.extent.value, selection.message.value];
+  if (!thing || !extent) return;
+  for (const time of new Set([extent.start, extent.end])) {
+    pen.fill(pen.palette.text, pen.x(time), scroll.top.value, pen.hair, pen.height, 0.3);
+  }
+  const lane = laneOf(scroll.layout.value, thing.kind === 'span' ? thing.track : (message?.track ?? 0));
+  if (!lane) return;
+  if (thing.kind !== 'span') frame(pen, extent, marksStrip(lane), 12, 1.5);
+  else if (thing.depth === 0 || !lane.collapsed) frame(pen, extent, spanStrip(lane, thing.depth), 2, 2);
+}
+
+export function drawMeasurement(pen: Pen, range: Range): void {
+  if (!touches(range, pen.view)) return;
+  const { accent, onAccent } = pen.palette;
+  const [left, right] = [pen.x(range.start), pen.x(range.end)];
+  pen.fill(accent, left, 0, right - left, pen.height, 0.12);
+  pen.fill(accent, left, 0, pen.hair, pen.height);
+  pen.fill(accent, right, 0, pen.hair, pen.height);
+  pen.fill(accent, left, RULER_HEIGHT / 2 - 1, right - left, 2);
+
+  pen.font(600);
+  const label = exact(lengthOf(range));
+  const size = pen.measure(label) + 14;
+  const x = clamp((Math.max(left, 0) + Math.min(right, pen.width) - size) / 2, 0, pen.width - size);
+  pen.box(accent, x, 5, size, 18, 4);
+  pen.text(onAccent, label, x + 7, 14);
+}

@@ -1,0 +1,84 @@
+import { batch, computed, effect, signal } from '@preact/signals';
+import { Answer } from './answer';
+import { Camera } from './camera';
+import { summarise } from './counter';
+import { RULER_HEIGHT, rowsIn } from './layout';
+import { Loader } from './loader';
+import { pick, type Hit } from './pick';
+import { lengthOf } from './range';
+import { Scroll } from './scroll';
+import { messageAt, Selection } from './selection';
+import { Session } from './session';
+import { Statistics } from './statistics';
+import type { Message, MessagePage, StatsRow } from './types';
+
+/** The viewer's whole state, and the actions that concern several of its parts. */
+export class App {
+  readonly session: Session = new Session(() => this.loader.caughtUp());
+  readonly camera = new Camera(() => this.session.live.value);
+  readonly scroll = new Scroll(this.session);
+  readonly loader = new Loader(this.session, this.camera, this.scroll);
+  readonly selection = new Selection(this.session);
+  readonly statistics = new Statistics(this.session, this.selection);
+
+  /** In CSS pixels from the top left of the canvas; null while it is elsewhere or drags. */
+  readonly pointer = signal<{ x: number; y: number } | null>(null);
+
+  readonly visibleRows = computed(() =>
+    rowsIn(this.scroll.layout.value, this.camera.view.value, this.scroll.top.value, this.scroll.bottom.value),
+  );
+  readonly counters = computed(() => {
+    const [loaded, rows, view] = [this.loader.loaded.value, this.visibleRows.value, this.camera.view.value];
+    const lanes = new Set(rows.filter((row) => row.kind === 'counter').map((row) => row.lane));
+    return new Map([...lanes].map((lane) => [lane, summarise(loaded, rows, lane, view)]));
+  });
+  readonly hovered = computed(() => (this.pointer.value ? this.hitAt(this.pointer.value) : null));
+  readonly hoveredMessages = new Answer<MessagePage>(this.session, 'messages', 'hover', () =>
+    messageAt(this.hovered.value),
+  );
+
+  start(): void {
+    effect(() => {
+      if (this.session.hasLiveSource.value && this.session.status.peek()?.growing) this.camera.startLive();
+    });
+    this.session.start();
+  }
+
+  hitAt({ x, y }: { x: number; y: number }): Hit | null {
+    if (y < RULER_HEIGHT) return null;
+    const [time, top] = [this.camera.timeAt(x), y - RULER_HEIGHT + this.scroll.top.value];
+    return pick(this.loader.loaded.value, this.visibleRows.value, time, top, this.camera.nsPerPixel.value);
+  }
+
+  zoomToSelection(): void {
+    const { measured, extent } = this.selection;
+    const range = measured.value ?? extent.value;
+    if (range && lengthOf(range) > 0) this.camera.show(range, measured.value ? 0.05 : 0.25);
+    else if (range) this.camera.centre(range.start, true);
+  }
+
+  zoomToHit(hit: Hit): void {
+    const { start, end } =
+      hit.kind === 'span'
+        ? { start: hit.item.longestStart, end: hit.item.longestStart + hit.item.longest }
+        : hit.item;
+    if (end > start) this.camera.show({ start, end }, 0.25);
+  }
+
+  showSlowest({ slowest, max_ns }: StatsRow): void {
+    batch(() => {
+      const { track, depth, start_ns: time } = slowest;
+      this.selection.thing.value = { kind: 'span', track, depth, time };
+      this.camera.show({ start: time, end: time + max_ns }, 2);
+      this.scroll.reveal(track, depth);
+    });
+  }
+
+  showMessage(message: Message): void {
+    batch(() => {
+      this.selection.thing.value = { kind: 'message', message };
+      this.camera.centre(message.time_ns, true);
+      this.scroll.reveal(message.track);
+    });
+  }
+}

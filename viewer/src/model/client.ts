@@ -1,0 +1,51 @@
+export type Params = Record<string, string | number | undefined>;
+
+/** The server answered, and said no. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Speaks to the server as one viewer, which holds one snapshot of the trace there. */
+export class Client {
+  /** All times in the viewer count from here, so that doubles hold them exactly. */
+  originNs: string | undefined;
+  /** Called when the server no longer holds this viewer's snapshot. */
+  onForgotten: () => void = () => undefined;
+
+  private readonly viewer = crypto.getRandomValues(new Uint32Array(3)).join('-');
+  private readonly token = new URLSearchParams(location.search).get('token') ?? undefined;
+  private serial = 0;
+
+  /** A request cancels the earlier ones that gave the same `slot` parameter. */
+  async send(route: string, params: Params, init: RequestInit): Promise<Response> {
+    const { viewer, token } = this;
+    const all: Params = { ...params, viewer, token, serial: ++this.serial, origin_ns: this.originNs };
+    const query = Object.entries(all).flatMap(([name, value]) =>
+      value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
+    );
+    const response = await fetch(`api/${route}?${query.join('&')}`, init);
+    if (!response.ok) {
+      if (response.status === 410) this.onForgotten();
+      throw new Refusal(response.status, ((await response.json()) as { error: string }).error);
+    }
+    return response;
+  }
+
+  async json<T>(route: string, params: Params, init: RequestInit = {}): Promise<T> {
+    return (await (await this.send(route, params, init)).json()) as T;
+  }
+
+  leave(): void {
+    this.send('leave', {}, { method: 'POST', keepalive: true }).catch(() => undefined);
+  }
+}
+
+/** What to tell the user about a failed request. The loss of the server is told elsewhere, once. */
+export function complaint(error: unknown): string | null {
+  return error instanceof Refusal && ![409, 410, 503].includes(error.status) ? error.message : null;
+}

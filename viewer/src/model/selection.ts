@@ -1,0 +1,69 @@
+import { batch, computed, signal } from '@preact/signals';
+import { Answer } from './answer';
+import type { Params } from './client';
+import type { Hit } from './pick';
+import { rangeOf, type Range } from './range';
+import type { Session } from './session';
+import type { Message, MessagePage, Span } from './types';
+
+export type Selected =
+  | { kind: 'span'; track: number; depth: number; time: number }
+  | { kind: 'message'; message: Message }
+  | Exclude<Hit, { kind: 'span' }>;
+
+/** Asks for the first of a mark's most severe messages. */
+export const messageAt = (hit: Selected | Hit | null): Params | null =>
+  hit?.kind === 'mark'
+    ? { track: hit.row.track, time_ns: hit.item.start, level: hit.item.level, limit: 1 }
+    : null;
+
+/** What the user has chosen: one thing, a measured stretch of time, or both. */
+export class Selection {
+  readonly thing = signal<Selected | null>(null);
+  readonly measured = signal<Range | null>(null);
+  /** The measured range, once the pointer has let go of it. */
+  readonly settled = signal<Range | null>(null);
+
+  private readonly spanAnswer: Answer<{ span: Span | null }>;
+  private readonly markAnswer: Answer<MessagePage>;
+
+  readonly span = computed(() => this.spanAnswer.value.value?.span ?? null);
+  readonly message = computed(() => {
+    const thing = this.thing.value;
+    return thing?.kind === 'message' ? thing.message : (this.markAnswer.value.value?.messages[0] ?? null);
+  });
+
+  /** The time that the selected thing takes. */
+  readonly extent = computed((): Range | null => {
+    const [thing, span, message] = [this.thing.value, this.span.value, this.message.value];
+    if (span) return rangeOf(span);
+    if (message) return { start: message.time_ns, end: message.time_ns };
+    return thing && 'item' in thing ? thing.item : null;
+  });
+
+  constructor(session: Session) {
+    this.spanAnswer = new Answer(session, 'span', 'selected span', () => {
+      const thing = this.thing.value;
+      return thing?.kind === 'span' ? { track: thing.track, depth: thing.depth, time_ns: thing.time } : null;
+    });
+    this.markAnswer = new Answer(session, 'messages', 'selected mark', () => messageAt(this.thing.value));
+  }
+
+  /** Of merged spans, the longest is selected. */
+  choose(hit: Hit | null): void {
+    this.thing.value =
+      hit?.kind === 'span'
+        ? { kind: 'span', track: hit.row.track, depth: hit.row.depth, time: hit.item.longestStart }
+        : hit;
+  }
+
+  measureSelected(): void {
+    const extent = this.extent.value;
+    if (!extent || extent.start >= extent.end) return;
+    batch(() => (this.measured.value = this.settled.value = { start: extent.start, end: extent.end }));
+  }
+
+  clear(): void {
+    batch(() => (this.thing.value = this.measured.value = this.settled.value = null));
+  }
+}

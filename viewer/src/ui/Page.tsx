@@ -1,0 +1,49 @@
+import { useSignalEffect } from '@preact/signals';
+import type { VNode } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
+import type { App } from '../model/app';
+import type { Session } from '../model/session';
+import { Button } from './Button';
+import { Help } from './Help';
+import { listenToKeys } from './keys';
+import { Dock } from './panels/Dock';
+import { Timeline } from './Timeline';
+import { Toolbar } from './Toolbar';
+
+function Banner({ session }: { session: Session }): VNode | null {
+  if (session.gone.value) {
+    const file = session.status.value?.saving_to;
+    return (
+      <div class="banner" role="alert">
+        <span>
+          <b>The server has gone.</b> {session.problem.value ?? 'Only what was in view can still be shown.'}
+          {file && ` It was saving the capture to ${file}.`}
+        </span>
+      </div>
+    );
+  }
+  if (!session.problem.value) return null;
+  return (
+    <div class="banner" role="alert">
+      <span>{session.problem.value}</span>
+      <Button label="Dismiss" icon="close" bare onClick={() => (session.problem.value = null)} />
+    </div>
+  );
+}
+
+export function Page({ app }: { app: App }): VNode {
+  useLayoutEffect(() => listenToKeys(app), [app]);
+  useSignalEffect(() => {
+    const title = [app.session.status.value?.title, 'Tracewire'].filter(Boolean).join(' · ');
+    if (document.title !== title) document.title = title;
+  });
+  return (
+    <>
+      <Toolbar app={app} />
+      <Banner session={app.session} />
+      <Timeline app={app} />
+      <Dock app={app} />
+      <Help />
+    </>
+  );
+}

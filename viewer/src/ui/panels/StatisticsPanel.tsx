@@ -1,0 +1,163 @@
+import { signal } from '@preact/signals';
+import type { VNode } from 'preact';
+import type { App } from '../../model/app';
+import { count, duration, exact, place, plural, shortPlace } from '../../model/format';
+import { lengthOf } from '../../model/range';
+import { rowsOf, STATS_KINDS, type KindedRow, type StatsKind } from '../../model/statistics';
+import { Swatch } from '../Icon';
+
+/** The filter finds the rest. */
+const MAX_SHOWN = 300;
+
+const TIMES = {
+  total_ns: 'Total',
+  self_ns: 'Self',
+  min_ns: 'Min',
+  mean_ns: 'Mean',
+  median_ns: 'Median',
+  p99_ns: 'P99',
+  max_ns: 'Max',
+} as const;
+type TimeColumn = keyof typeof TIMES;
+const COLUMNS = { name: 'Name', kind: 'Kind', count: 'Count', ...TIMES } as const;
+type Column = keyof typeof COLUMNS;
+
+const KIND_NAMES: Record<StatsKind, string> = { zones: 'zone', interrupts: 'interrupt', frames: 'frame' };
+const isPercentile = (column: Column): boolean => column === 'median_ns' || column === 'p99_ns';
+const isText = (column: Column): column is 'name' | 'kind' => column === 'name' || column === 'kind';
+
+// These outlive the panel, so that they are as they were when its tab is chosen again.
+const order = signal<{ column: Column; descending: boolean }>({ column: 'total_ns', descending: true });
+const filter = signal('');
+const kind = signal('');
+
+function sortBy(column: Column): void {
+  const again = order.value.column === column;
+  order.value = { column, descending: again ? !order.value.descending : !isText(column) };
+}
+
+function arrange(rows: KindedRow[]): KindedRow[] {
+  const { column, descending } = order.value;
+  const wanted = filter.value.trim().toLowerCase();
+  const compare = (a: KindedRow, b: KindedRow): number =>
+    isText(column) ? a[column].localeCompare(b[column]) : a[column] - b[column];
+  return rows
+    .filter((row) => !kind.value || row.kind === kind.value)
+    .filter((row) => `${row.name}\n${shortPlace(row)}`.toLowerCase().includes(wanted))
+    .sort((a, b) => (descending ? compare(b, a) : compare(a, b)));
+}
+
+function TimeCell({ app, row, column }: { app: App; row: KindedRow; column: TimeColumn }): VNode {
+  if (row.count === 0) return <td class={`number ${column}`}>–</td>;
+  const text = duration(row[column]);
+  const slow = row.max_ns > 2 * row.median_ns;
+  return (
+    <td class={`number ${column}`} title={exact(row[column])}>
+      {column === 'max_ns' ? (
+        <button
+          type="button"
+          class={slow ? 'jump slow' : 'jump'}
+          title={`Go to the slowest one: ${exact(row.max_ns)}`}
+          onClick={() => app.showSlowest(row)}
+        >
+          {text}
+        </button>
+      ) : (
+        text
+      )}
+    </td>
+  );
+}
+
+function Scope({ app }: { app: App }): VNode {
+  const [range, stats] = [app.selection.settled.value, app.statistics.shown.value];
+  return (
+    <span class="scope" data-testid="scope">
+      {range ? `Spans that start in the measured ${duration(lengthOf(range))}` : 'Whole trace'}
+      {stats && !stats.exact && ' · ≈ percentiles are approximate '}
+      {stats && !stats.exact && !app.session.live.value && (
+        <button type="button" class="jump" onClick={() => app.statistics.computeExact()}>
+          Compute exactly
+        </button>
+      )}
+    </span>
+  );
+}
+
+export function StatisticsPanel({ app }: { app: App }): VNode {
+  const stats = app.statistics.shown.value;
+  const all = rowsOf(stats);
+  const rows = arrange(all);
+  const { column: sorted, descending } = order.value;
+  return (
+    <>
+      <div class="tools">
+        <Scope app={app} />
+        <select aria-label="Kind" value={kind} onChange={(event) => (kind.value = event.currentTarget.value)}>
+          <option value="">all kinds</option>
+          {STATS_KINDS.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+        <input
+          type="search"
+          placeholder="Filter"
+          aria-label="Filter"
+          value={filter}
+          onInput={(event) => (filter.value = event.currentTarget.value)}
+        />
+      </div>
+      <div class="body" role="tabpanel">
+        <table class="statistics">
+          <thead>
+            <tr>
+              {(Object.keys(COLUMNS) as Column[]).map((column) => (
+                <th
+                  key={column}
+                  class={isText(column) ? column : `number ${column}`}
+                  aria-sort={column !== sorted ? undefined : descending ? 'descending' : 'ascending'}
+                >
+                  <button type="button" onClick={() => sortBy(column)}>
+                    {isPercentile(column) && stats?.exact === false && '≈ '}
+                    {COLUMNS[column]}
+                  </button>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.slice(0, MAX_SHOWN).map((row) => (
+              <tr key={`${row.kind} ${row.site}`}>
+                <td class="name" title={`${row.name}\n${place(row)}`}>
+                  <Swatch id={row.site} />
+                  <bdi>{row.name}</bdi>
+                  <small>{shortPlace(row)}</small>
+                </td>
+                <td class="kind">{KIND_NAMES[row.kind]}</td>
+                <td class="number">
+                  {count(row.count)}
+                  {row.incomplete > 0 && (
+                    <small title={`${plural(row.incomplete, 'incomplete span')}, left out of every figure`}>
+                      +{count(row.incomplete)}
+                    </small>
+                  )}
+                </td>
+                {(Object.keys(TIMES) as TimeColumn[]).map((column) => (
+                  <TimeCell key={column} app={app} row={row} column={column} />
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+        {rows.length > MAX_SHOWN && (
+          <p class="hint">{count(rows.length - MAX_SHOWN)} more; filter to find them.</p>
+        )}
+        {rows.length === 0 && (
+          <p class="hint">
+            {!stats ? 'Counting…' : all.length > 0 ? 'Nothing matches.' : 'No span has ended.'}
+          </p>
+        )}
+      </div>
+    </>
+  );
+}
