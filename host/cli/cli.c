@@ -1,7 +1,9 @@
 #include "cli/cli.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/console.h"
@@ -101,8 +103,22 @@ static const struct tw_command *dispatch(int argc, char **argv, struct tw_error 
     return command;
 }
 
+/* If one of them was closed, the next file to be opened would take its number, and get what is printed. */
+static void occupy_standard_descriptors(void)
+{
+    int fd;
+    do {
+        fd = open("/dev/null", O_RDWR);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0) {
+        close(fd);
+    }
+}
+
 int tw_cli_main(int argc, char **argv)
 {
+    occupy_standard_descriptors();
+
     /* Both would end the process with its file unfinished; the write that caused them fails instead. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

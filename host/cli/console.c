@@ -22,7 +22,7 @@ static struct {
     GThreadPool *writer;
     GMutex lock;
     GCond written;
-    size_t backlog; /* bytes */
+    atomic_size_t backlog; /* bytes */
     atomic_int stdout_error;
     char *status;
 } console;
@@ -145,6 +145,11 @@ bool tw_console_has_colour(enum tw_stream stream)
 {
     const char *no_colour = g_getenv("NO_COLOR");
     return (no_colour == NULL || no_colour[0] == '\0') && tw_console_is_terminal(stream);
+}
+
+bool tw_console_is_idle(void)
+{
+    return console.backlog == 0;
 }
 
 bool tw_console_is_gone(void)

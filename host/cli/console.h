@@ -30,6 +30,9 @@ void tw_console_status(const char *line);
 bool tw_console_is_terminal(enum tw_stream stream);
 bool tw_console_has_colour(enum tw_stream stream);
 
+/* Whether all has been written. */
+bool tw_console_is_idle(void);
+
 /* Whether a write to stdout has failed, so that there is no point in printing more. */
 bool tw_console_is_gone(void);
 

@@ -32,7 +32,7 @@ static void append_totals(GString *out, const struct tw_overview *overview)
                            overview->truncated ? ", which was not finished" : "");
 }
 
-static void append_runs(GString *out, const struct tw_snapshot *snapshot, bool colour)
+static void append_runs(GString *out, const struct tw_snapshot *snapshot, uint32_t count, bool colour)
 {
     static const struct tw_column columns[] = {
         {"Run", TW_RIGHT},    {"Source", TW_LEFT}, {"Format", TW_LEFT},
@@ -42,7 +42,10 @@ static void append_runs(GString *out, const struct tw_snapshot *snapshot, bool c
     struct tw_table table;
     tw_table_init(&table, columns, G_N_ELEMENTS(columns));
     struct tw_run_info info;
-    for (tw_id id = 1; tw_query_run(snapshot, id, &info); id++) {
+    for (tw_id id = 1; id <= count; id++) {
+        if (!tw_query_run(snapshot, id, &info)) {
+            continue;
+        }
         g_autofree char *clock = g_strdup_printf("%s Hz", tw_count(info.run.ticks_per_second).text);
         tw_table_add(&table, tw_count(id).text);
         tw_table_add(&table, info.run.source);
@@ -57,14 +60,17 @@ static void append_runs(GString *out, const struct tw_snapshot *snapshot, bool c
     tw_table_finish(&table, g_string_append_c(out, '\n'), colour);
 }
 
-static void append_tracks(GString *out, const struct tw_snapshot *snapshot, bool colour)
+static void append_tracks(GString *out, const struct tw_snapshot *snapshot, uint32_t count, bool colour)
 {
     static const struct tw_column columns[] = {
         {"Run", TW_RIGHT}, {"Track", TW_LEFT}, {"Kind", TW_LEFT}, {"Events", TW_RIGHT}};
     struct tw_table table;
     tw_table_init(&table, columns, G_N_ELEMENTS(columns));
     struct tw_track_info info;
-    for (tw_id id = 1; tw_query_track(snapshot, id, &info); id++) {
+    for (tw_id id = 1; id <= count; id++) {
+        if (!tw_query_track(snapshot, id, &info)) {
+            continue;
+        }
         tw_table_add(&table, tw_count(info.track.run).text);
         tw_table_add(&table, info.track.name);
         tw_table_add(&table, tw_track_kind_name(info.track.kind));
@@ -80,6 +86,9 @@ static void append_notices(GString *out, const struct tw_snapshot *snapshot, uin
     tw_table_init(&table, columns, G_N_ELEMENTS(columns));
     for (uint32_t i = 0; i < MIN(count, MAX_NOTICES); i++) {
         const struct tw_notice *notice = tw_query_notice(snapshot, i);
+        if (notice == NULL) {
+            continue;
+        }
         tw_table_add(&table, tw_count(notice->offset).text);
         tw_table_add(&table, tw_level_name(notice->level));
         tw_table_add(&table, notice->text);
@@ -103,10 +112,10 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
     GString *out = g_string_new(NULL);
     append_totals(out, &overview);
     if (overview.run_count > 0) {
-        append_runs(out, snapshot, colour);
+        append_runs(out, snapshot, overview.run_count, colour);
     }
     if (overview.track_count > 0) {
-        append_tracks(out, snapshot, colour);
+        append_tracks(out, snapshot, overview.track_count, colour);
     }
     if (overview.notice_count > 0) {
         append_notices(out, snapshot, overview.notice_count, colour);

@@ -6,6 +6,8 @@
 #include "cli/console.h"
 #include "cli/text.h"
 
+#define CONSOLE_WATCH_MS 100
+
 /* ---- What the capture tells ---- */
 
 static bool may_tell(struct tw_session *session)
@@ -24,8 +26,6 @@ static void on_restart(void *context, tw_id run)
     struct tw_session *session = context;
     if (session->echoing) {
         tw_transcript_note_restart(session->transcript, run);
-    } else if (!session->prints_messages && may_tell(session)) {
-        tw_say("the target restarted; run %u begins", run);
     }
 }
 
@@ -55,6 +55,18 @@ static void on_notice(void *context, const char *source, const struct tw_notice 
     }
 }
 
+/* Only a write shows that the reader of stdout has left, and that is made on another thread. */
+static void watch_console(uv_timer_t *timer)
+{
+    struct tw_session *session = timer->data;
+    if (tw_console_is_idle()) {
+        uv_timer_stop(timer);
+    }
+    if (tw_console_is_gone()) {
+        tw_capture_stop(session->capture);
+    }
+}
+
 static void on_published(void *context)
 {
     struct tw_session *session = context;
@@ -62,8 +74,8 @@ static void on_published(void *context)
         struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
         tw_transcript_print_noted(session->transcript, snapshot);
         tw_snapshot_release(snapshot);
-        if (tw_console_is_gone()) {
-            tw_capture_stop(session->capture);
+        if (!uv_is_active((uv_handle_t *)&session->console_watch)) {
+            uv_timer_start(&session->console_watch, watch_console, CONSOLE_WATCH_MS, CONSOLE_WATCH_MS);
         }
     }
     if (session->published != NULL) {
@@ -116,12 +128,12 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
     }
     session->loop.data = session;
     uv_timer_init(&session->loop, &session->deadline);
-    session->deadline.data = session;
+    uv_timer_init(&session->loop, &session->console_watch);
+    session->deadline.data = session->console_watch.data = session;
     for (size_t i = 0; i < G_N_ELEMENTS(session->signals); i++) {
         uv_signal_init(&session->loop, &session->signals[i]);
         session->signals[i].data = session;
     }
-    catch_signals(session);
 
     const struct tw_args *args = session->args;
     const struct tw_capture_setup setup = {
@@ -136,17 +148,21 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published},
     };
     session->capture = tw_capture_open(&setup, err);
-    if (session->capture != NULL && session->prints_messages) {
+    if (session->capture == NULL) {
+        return false;
+    }
+    catch_signals(session); /* not sooner: opening an unfinished .twt reads all of it */
+    if (session->prints_messages) {
         session->transcript = tw_transcript_new(MAX(args->level, TW_LEVEL_TRACE), args->json);
         session->echoing = tw_capture_is_live(session->capture);
     }
-    return session->capture != NULL;
+    return true;
 }
 
 static void tell_what_is_missing(struct tw_session *session)
 {
     if (session->problems.refused > 0) {
-        tw_say("%s more gaps, restarts or notices were not shown; `tracewire info` counts them",
+        tw_say("%s more gaps or notices were not shown; `tracewire info` counts them",
                tw_count(session->problems.refused).text);
     }
     struct tw_overview overview;
@@ -191,6 +207,9 @@ bool tw_session_check_result(struct tw_session *session, struct tw_error *err)
         if (!link->live && link->state == TW_LINK_CONNECTED && session->interrupted) {
             return tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted after %s", link->name,
                            tw_size(link->bytes).text);
+        }
+        if (!link->live && link->state == TW_LINK_CONNECTED) {
+            tw_say("%s: the time was up after %s, before its end", link->name, tw_size(link->bytes).text);
         }
         if (link->live && link->bytes == 0 && overview.run_count > 0) {
             tw_say("%s: no bytes arrived", link->name);

@@ -19,7 +19,7 @@ struct tw_session {
     bool interrupted; /* by a signal */
     uv_loop_t loop;
     uv_signal_t signals[3];
-    uv_timer_t deadline;
+    uv_timer_t deadline, console_watch;
     struct tw_transcript *transcript;
     bool echoing; /* the transcript is printed as things come */
     struct tw_throttle problems;

@@ -182,8 +182,13 @@ bool tw_transcript_print_trace(struct tw_transcript *transcript, const struct tw
 {
     const struct tw_query query = {snapshot, INT64_MIN, INT64_MAX, NULL};
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
-    struct tw_run_info run;
-    for (tw_id id = 1; tw_query_run(snapshot, id, &run); id++) {
+    struct tw_overview overview;
+    tw_query_overview(snapshot, &overview);
+    for (tw_id id = 1; id <= overview.run_count; id++) {
+        struct tw_run_info run;
+        if (!tw_query_run(snapshot, id, &run)) {
+            continue; /* its definition was in a damaged part of the file */
+        }
         if (!g_hash_table_add(sources, (char *)run.run.source)) {
             struct interruption restart = {true, {.run = id}, run.start_ns, run.start_ns};
             g_array_append_val(transcript->interruptions, restart);
