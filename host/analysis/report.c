@@ -1,0 +1,200 @@
+#include "analysis/report.h"
+
+#include "model/names.h"
+#include "model/text.h"
+
+json_t *tw_report_text(const char *bytes, size_t size)
+{
+    g_autofree char *valid = g_utf8_make_valid(size > 0 ? bytes : "", (gssize)size);
+    return json_string(valid);
+}
+
+static json_t *text(const char *string)
+{
+    return tw_report_text(string, strlen(string));
+}
+
+static void set_text(json_t *object, const char *key, const char *string)
+{
+    json_object_set_new(object, key, text(string));
+}
+
+static void set_int(json_t *object, const char *key, int64_t value)
+{
+    json_object_set_new(object, key, json_integer(value));
+}
+
+/* Jansson's integers are signed. */
+static void set_count(json_t *object, const char *key, uint64_t value)
+{
+    set_int(object, key, (int64_t)MIN(value, INT64_MAX));
+}
+
+static json_t *set_new(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value);
+    return value;
+}
+
+static json_t *append_object(json_t *array)
+{
+    json_t *object = json_object();
+    json_array_append_new(array, object);
+    return object;
+}
+
+static const struct tw_site *site_or_blank(const struct tw_snapshot *snapshot, tw_id id)
+{
+    static const struct tw_site blank = {.name = "", .file = "", .level = TW_LEVEL_INFO};
+    const struct tw_site *site = tw_query_site(snapshot, id);
+    return site != NULL ? site : &blank;
+}
+
+static void add_runs(json_t *runs, const struct tw_snapshot *snapshot, uint32_t count)
+{
+    struct tw_run_info info;
+    for (tw_id id = 1; id <= count; id++) {
+        if (tw_query_run(snapshot, id, &info)) {
+            json_t *run = append_object(runs);
+            set_count(run, "id", id);
+            set_text(run, "source", info.run.source);
+            set_text(run, "format", info.run.format);
+            set_text(run, "firmware", info.run.firmware);
+            set_count(run, "clock_hz", info.run.ticks_per_second);
+            set_int(run, "start_ns", info.start_ns);
+            set_int(run, "end_ns", info.end_ns);
+            set_count(run, "events", info.tally.events);
+            set_count(run, "lost", info.tally.lost);
+        }
+    }
+}
+
+static void add_tracks(json_t *tracks, const struct tw_snapshot *snapshot, uint32_t count)
+{
+    struct tw_track_info info;
+    for (tw_id id = 1; id <= count; id++) {
+        if (tw_query_track(snapshot, id, &info)) {
+            json_t *track = append_object(tracks);
+            set_count(track, "id", id);
+            set_text(track, "name", info.track.name);
+            set_text(track, "kind", tw_track_kind_name(info.track.kind));
+            set_count(track, "run", info.track.run);
+            set_int(track, "handle", (int64_t)info.track.handle); /* all 64 bits, as two's complement */
+            set_count(track, "depth", info.depth_count);
+            set_count(track, "events", info.event_count);
+        }
+    }
+}
+
+static void add_notices(json_t *notices, const struct tw_snapshot *snapshot, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const struct tw_notice *info = tw_query_notice(snapshot, i);
+        json_t *notice = append_object(notices);
+        set_text(notice, "level", tw_level_name(info->level));
+        set_count(notice, "offset", info->offset);
+        set_text(notice, "text", info->text);
+    }
+}
+
+json_t *tw_report_info(const struct tw_snapshot *snapshot)
+{
+    struct tw_overview overview;
+    struct tw_run_info first;
+    tw_query_overview(snapshot, &overview);
+
+    json_t *info = json_object();
+    set_text(info, "format", tw_query_run(snapshot, 1, &first) ? first.run.format : "twt");
+    set_count(info, "events", overview.events);
+    set_count(info, "lost", overview.lost);
+    set_int(info, "duration_ns", overview.end_ns - overview.start_ns);
+    set_int(info, "start_ns", overview.start_ns);
+    set_int(info, "end_ns", overview.end_ns);
+    set_count(info, "gaps", overview.gap_count);
+    set_count(info, "incomplete_spans", overview.incomplete_spans);
+    set_count(info, "unmatched_ends", overview.unmatched_ends);
+    set_count(info, "input_bytes", overview.input_bytes);
+    set_count(info, "file_bytes", overview.file_bytes);
+    set_new(info, "truncated", json_boolean(overview.truncated));
+    json_t *messages = set_new(info, "messages", json_object());
+    for (unsigned level = 0; level < TW_LEVEL_COUNT; level++) {
+        set_count(messages, tw_level_name(level), overview.message_counts[level]);
+    }
+    add_runs(set_new(info, "runs", json_array()), snapshot, overview.run_count);
+    add_tracks(set_new(info, "tracks", json_array()), snapshot, overview.track_count);
+    add_notices(set_new(info, "notices", json_array()), snapshot, overview.notice_count);
+    return info;
+}
+
+static void fill_row(json_t *out, const struct tw_snapshot *snapshot, const struct tw_stats_row *row)
+{
+    const struct tw_site *site = site_or_blank(snapshot, row->site);
+    struct tw_track_info track;
+    bool takes_track_name = site->name[0] == '\0' && tw_query_track(snapshot, row->slowest_track, &track);
+    set_count(out, "site", row->site);
+    set_text(out, "name", takes_track_name ? track.track.name : site->name);
+    set_text(out, "file", site->file);
+    set_count(out, "line", site->line);
+    set_count(out, "count", row->count);
+    set_count(out, "incomplete", row->incomplete);
+    set_int(out, "total_ns", row->total_ns);
+    set_int(out, "self_ns", row->self_ns);
+    set_int(out, "min_ns", row->min_ns);
+    set_int(out, "mean_ns", row->mean_ns);
+    set_int(out, "median_ns", row->median_ns);
+    set_int(out, "p99_ns", row->p99_ns);
+    set_int(out, "max_ns", row->max_ns);
+    json_t *slowest = set_new(out, "slowest", json_object());
+    set_count(slowest, "track", row->slowest_track);
+    set_count(slowest, "depth", row->slowest_depth);
+    set_int(slowest, "start_ns", row->slowest_start_ns);
+}
+
+json_t *tw_report_stats(const struct tw_snapshot *snapshot, const struct tw_stats_row *rows, size_t count)
+{
+    static const char *const lists[] = {
+        [TW_STATS_ZONE] = "zones", [TW_STATS_INTERRUPT] = "interrupts", [TW_STATS_FRAME] = "frames"};
+    json_t *stats = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        set_new(stats, lists[i], json_array());
+    }
+    for (size_t i = 0; i < count; i++) {
+        fill_row(append_object(json_object_get(stats, lists[rows[i].kind])), snapshot, &rows[i]);
+    }
+    return stats;
+}
+
+json_t *tw_report_message(const struct tw_snapshot *snapshot, const struct tw_event_item *message)
+{
+    const struct tw_event *event = &message->event;
+    const struct tw_site *site = site_or_blank(snapshot, event->site);
+    struct tw_track_info track;
+    g_autoptr(GString) formatted = g_string_new(NULL);
+    tw_message_text(formatted, site->name, event->args, event->args_size);
+
+    json_t *out = json_object();
+    set_int(out, "time_ns", message->time_ns);
+    set_text(out, "level", tw_level_name(site->level));
+    set_new(out, "text", tw_report_text(formatted->str, formatted->len));
+    set_count(out, "track", event->track);
+    set_text(out, "track_name", tw_query_track(snapshot, event->track, &track) ? track.track.name : "");
+    set_text(out, "file", site->file);
+    set_count(out, "line", site->line);
+    return out;
+}
+
+json_t *tw_report_args(const struct tw_snapshot *snapshot, const struct tw_event *event)
+{
+    const struct tw_site *site = site_or_blank(snapshot, event->site);
+    struct tw_value_reader in = tw_values(event->args, event->args_size);
+    g_autoptr(GString) value = g_string_new(NULL);
+    json_t *args = json_array();
+    for (uint32_t i = 0; tw_value_text(g_string_truncate(value, 0), &in); i++) {
+        g_autofree char *numbered = g_strdup_printf("arg%u", i + 1);
+        json_t *arg = append_object(args);
+        set_text(arg, "name",
+                 i < site->arg_count && site->arg_names[i][0] != '\0' ? site->arg_names[i] : numbered);
+        set_new(arg, "text", tw_report_text(value->str, value->len));
+    }
+    return args;
+}

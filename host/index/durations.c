@@ -1,0 +1,193 @@
+#include "index/durations.h"
+
+#include "store/shared.h"
+
+#define BUCKETS (tw_bucket_of(UINT64_MAX) + 1)
+
+static uint32_t bucket_shift(uint32_t bucket)
+{
+    return bucket < 32 ? 0 : bucket / 16 - 1;
+}
+
+uint64_t tw_bucket_low(uint32_t bucket)
+{
+    return (uint64_t)(bucket - 16 * bucket_shift(bucket)) << bucket_shift(bucket);
+}
+
+uint64_t tw_bucket_high(uint32_t bucket)
+{
+    return tw_bucket_low(bucket) + ((UINT64_C(1) << bucket_shift(bucket)) - 1);
+}
+
+/* A changeable entry with the figures of `like` and empty buckets. */
+static struct tw_durations_entry *new_entry(const struct tw_durations *durations,
+                                            const struct tw_durations_entry *like, uint32_t first_bucket,
+                                            uint32_t bucket_count)
+{
+    struct tw_durations_entry *entry = tw_shared_new(sizeof *entry + bucket_count * sizeof(uint64_t), NULL);
+    *entry = *like;
+    entry->generation = durations->generation;
+    entry->first_bucket = first_bucket;
+    entry->bucket_count = bucket_count;
+    memset(entry->buckets, 0, bucket_count * sizeof(uint64_t));
+    return entry;
+}
+
+static uint32_t append(struct tw_durations *durations, struct tw_durations_entry *entry)
+{
+    uint32_t had = durations->site_capacity;
+    if (entry->site >= had) {
+        durations->site_capacity = MAX(2 * had, entry->site + 1);
+        durations->site_entries = g_renew(uint32_t, durations->site_entries, durations->site_capacity);
+        memset(durations->site_entries + had, 0, (durations->site_capacity - had) * sizeof(uint32_t));
+    }
+    uint32_t index = durations->entries.count;
+    entry->next = durations->site_entries[entry->site];
+    durations->site_entries[entry->site] = index + 1;
+    tw_table_set(&durations->entries, index, entry);
+    return index;
+}
+
+static __attribute__((noinline)) struct tw_durations_entry *
+start_entry(struct tw_durations *durations, const struct tw_open_span *opened, uint64_t ticks_per_second)
+{
+    struct tw_durations_entry like = {
+        .ticks_per_second = ticks_per_second, .site = opened->label, .kind = opened->kind, .min = UINT64_MAX};
+    return tw_table_get(&durations->entries, append(durations, new_entry(durations, &like, 0, 0)));
+}
+
+/* Replace an entry by one that no snapshot has, and that has this bucket unless it is BUCKETS. */
+static __attribute__((noinline)) struct tw_durations_entry *renew(struct tw_durations *durations,
+                                                                  uint32_t index, uint32_t bucket)
+{
+    const struct tw_durations_entry *old = tw_table_get(&durations->entries, index);
+    uint32_t first = old->first_bucket;
+    uint32_t end = first + old->bucket_count;
+    if (bucket != BUCKETS) {
+        first = old->bucket_count > 0 ? MIN(first, bucket) : bucket;
+        end = MAX(end, bucket + 1);
+    }
+    struct tw_durations_entry *entry = new_entry(durations, old, first, end - first);
+    if (old->bucket_count > 0) {
+        memcpy(entry->buckets + (old->first_bucket - first), old->buckets,
+               old->bucket_count * sizeof(uint64_t));
+    }
+    tw_table_set(&durations->entries, index, entry);
+    return entry;
+}
+
+void tw_durations_add(struct tw_durations *durations, const struct tw_span *span, tw_id track,
+                      uint64_t ticks_per_second)
+{
+    const struct tw_open_span *opened = span->opened;
+    struct tw_durations_entry *entry = NULL;
+    uint32_t number = opened->label < durations->site_capacity ? durations->site_entries[opened->label] : 0;
+    for (; number != 0; number = entry->next) {
+        entry = tw_table_get(&durations->entries, number - 1);
+        if (entry->kind == opened->kind && entry->ticks_per_second == ticks_per_second) {
+            break;
+        }
+    }
+    if (number == 0) {
+        entry = start_entry(durations, opened, ticks_per_second);
+        number = durations->entries.count;
+    }
+    if (span->ending != TW_ENDED) {
+        renew(durations, number - 1, BUCKETS)->incomplete++;
+        return;
+    }
+
+    uint64_t ticks = span->end - opened->start;
+    uint32_t bucket = tw_bucket_of(ticks);
+    if (entry->generation != durations->generation || bucket - entry->first_bucket >= entry->bucket_count) {
+        entry = renew(durations, number - 1, bucket);
+    }
+    if (ticks >= entry->max &&
+        (ticks > entry->max || entry->count == 0 || opened->serial < entry->slowest.serial)) {
+        entry->max = ticks;
+        entry->slowest.start = opened->start;
+        entry->slowest.serial = opened->serial;
+        entry->slowest.track = track;
+        entry->slowest.depth = span->depth;
+    }
+    entry->count++;
+    entry->total += ticks;
+    entry->self += ticks - opened->nested;
+    entry->min = MIN(entry->min, ticks);
+    entry->buckets[bucket - entry->first_bucket]++;
+}
+
+struct tw_table tw_durations_share(struct tw_durations *durations)
+{
+    durations->generation++;
+    return tw_table_copy(&durations->entries);
+}
+
+void tw_durations_put(GByteArray *out, const struct tw_durations *durations)
+{
+    tw_put(out, durations->entries.count);
+    for (uint32_t i = 0; i < durations->entries.count; i++) {
+        const struct tw_durations_entry *entry = tw_table_get(&durations->entries, i);
+        const uint64_t fields[] = {
+            entry->site,
+            entry->kind,
+            entry->ticks_per_second,
+            entry->count,
+            entry->incomplete,
+            entry->total,
+            entry->self,
+            entry->min,
+            entry->max,
+            entry->slowest.start,
+            entry->slowest.serial,
+            entry->slowest.track,
+            entry->slowest.depth,
+            entry->first_bucket,
+            entry->bucket_count,
+        };
+        for (size_t field = 0; field < G_N_ELEMENTS(fields); field++) {
+            tw_put(out, fields[field]);
+        }
+        for (uint32_t bucket = 0; bucket < entry->bucket_count; bucket++) {
+            tw_put(out, entry->buckets[bucket]);
+        }
+    }
+}
+
+void tw_durations_get(struct tw_bytes *in, struct tw_durations *durations)
+{
+    for (uint64_t left = tw_get(in); left > 0 && !in->failed; left--) {
+        struct tw_durations_entry like = {0};
+        like.site = (tw_id)tw_get_up_to(in, TW_MAX_SITES);
+        like.kind = (uint32_t)tw_get_up_to(in, TW_OP_KIND);
+        like.ticks_per_second = tw_get(in);
+        like.count = tw_get(in);
+        like.incomplete = tw_get(in);
+        like.total = tw_get(in);
+        like.self = tw_get(in);
+        like.min = tw_get(in);
+        like.max = tw_get(in);
+        like.slowest.start = tw_get(in);
+        like.slowest.serial = tw_get(in);
+        like.slowest.track = (tw_id)tw_get_up_to(in, TW_MAX_TRACKS);
+        like.slowest.depth = (uint32_t)tw_get_up_to(in, TW_MAX_DEPTH);
+        uint32_t first = (uint32_t)tw_get_up_to(in, BUCKETS - 1);
+        uint32_t count = (uint32_t)tw_get_up_to(in, BUCKETS - first);
+        if (like.ticks_per_second == 0) {
+            tw_bytes_fail(in);
+            return;
+        }
+        struct tw_durations_entry *entry = new_entry(durations, &like, first, count);
+        for (uint32_t bucket = 0; bucket < count; bucket++) {
+            entry->buckets[bucket] = tw_get(in);
+        }
+        append(durations, entry);
+    }
+}
+
+void tw_durations_clear(struct tw_durations *durations)
+{
+    tw_table_clear(&durations->entries);
+    g_free(durations->site_entries);
+    *durations = (struct tw_durations){0};
+}

@@ -1,0 +1,59 @@
+#include "index/item.h"
+
+void tw_item_put(GByteArray *out, uint32_t row, const struct tw_item *item, uint64_t *previous_end)
+{
+    tw_put(out, tw_zigzag((int64_t)(item->start - *previous_end)));
+    tw_put(out, item->end - item->start);
+    tw_put(out, item->count);
+    *previous_end = item->end;
+
+    if (row >= TW_ROW_SPANS) {
+        tw_put(out, (uint64_t)item->spans.label * 2 + item->spans.incomplete);
+        if (item->count > 1) {
+            tw_put(out, item->spans.busy);
+            tw_put(out, item->spans.longest_start - item->start);
+            tw_put(out, item->spans.longest);
+        }
+    } else if (row == TW_ROW_SAMPLES) {
+        tw_put_double(out, item->samples.last);
+        if (item->count > 1) {
+            tw_put_double(out, item->samples.min);
+            tw_put_double(out, item->samples.max);
+        }
+    } else if (row == TW_ROW_MARKS) {
+        tw_put(out, item->marks.level);
+    } else {
+        tw_put(out, item->gaps.cause);
+        tw_put(out, item->gaps.lost);
+        tw_put(out, item->gaps.offset);
+    }
+}
+
+struct tw_item tw_item_get(struct tw_bytes *in, uint32_t row, uint64_t *previous_end)
+{
+    struct tw_item item = {0};
+    item.start = *previous_end + (uint64_t)tw_unzigzag(tw_get(in));
+    item.end = *previous_end = item.start + tw_get(in);
+    item.count = tw_get(in);
+    bool merged = item.count > 1;
+
+    if (row >= TW_ROW_SPANS) {
+        uint64_t label = tw_get_up_to(in, UINT32_MAX);
+        item.spans.label = (tw_id)(label / 2);
+        item.spans.incomplete = label % 2;
+        item.spans.busy = merged ? tw_get(in) : item.end - item.start;
+        item.spans.longest_start = item.start + (merged ? tw_get(in) : 0);
+        item.spans.longest = merged ? tw_get(in) : item.spans.busy;
+    } else if (row == TW_ROW_SAMPLES) {
+        item.samples.last = tw_get_double(in);
+        item.samples.min = merged ? tw_get_double(in) : item.samples.last;
+        item.samples.max = merged ? tw_get_double(in) : item.samples.last;
+    } else if (row == TW_ROW_MARKS) {
+        item.marks.level = (uint32_t)tw_get_up_to(in, TW_LEVEL_ERROR);
+    } else {
+        item.gaps.cause = (uint32_t)tw_get_up_to(in, UINT8_MAX);
+        item.gaps.lost = tw_get(in);
+        item.gaps.offset = tw_get(in);
+    }
+    return item;
+}

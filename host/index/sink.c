@@ -1,0 +1,263 @@
+/* The sink of a trace: checks what a decoder gives it, and hands that to the catalog and the streams. */
+#include "index/writer.h"
+#include "store/entries.h"
+
+/* NULL if the trace takes nothing more. */
+static struct tw_trace *taking(struct tw_sink *sink)
+{
+    struct tw_trace *trace = (struct tw_trace *)sink;
+    return trace->growing && !tw_trace_failed(trace) ? trace : NULL;
+}
+
+static bool check_count(struct tw_trace *trace, const char *what, uint32_t count, uint32_t max)
+{
+    return count < max || tw_fail(&trace->error, TW_ERR_UNSUPPORTED, "%s: a trace holds at most %u %ss",
+                                  tw_file_name(trace->file), max, what);
+}
+
+static bool check_defined(struct tw_trace *trace, const char *what, tw_id id, uint32_t count)
+{
+    return id - 1 < count || tw_fail(&trace->error, TW_ERR_CORRUPT, "%s: %s %u is not defined",
+                                     tw_file_name(trace->file), what, id);
+}
+
+static struct tw_run_entry *find_run(struct tw_trace *trace, tw_id id)
+{
+    return trace != NULL && check_defined(trace, "run", id, trace->catalog.run_count)
+               ? tw_catalog_run(&trace->catalog, id)
+               : NULL;
+}
+
+static void note_change(struct tw_trace *trace)
+{
+    trace->changed = trace->unflushed = true;
+}
+
+/* Apply the entry that was appended from `start` on. The catalog is only ever changed by reading entries,
+ * so a live trace cannot differ from the file that it leaves. */
+static bool define(struct tw_trace *trace, guint start, const char *what)
+{
+    GByteArray *entries = trace->entries;
+    struct tw_bytes entry = tw_bytes_of(entries->data + start, entries->len - start);
+    if (!tw_entries_apply(entry, &trace->catalog, &(struct tw_file_facts){0})) {
+        return tw_fail(&trace->error, TW_ERR_UNSUPPORTED,
+                       "%s: a %s has a field out of range, or is longer than the limit of %u bytes",
+                       tw_file_name(trace->file), what, TW_MAX_DEFINITION_SIZE);
+    }
+    trace->entries_define = true;
+    note_change(trace);
+    tw_save_when_due(trace);
+    return true;
+}
+
+static void cut_run(struct tw_trace *trace, tw_id run, unsigned kind, uint64_t time)
+{
+    for (guint id = 0; id < trace->streams->len; id++) {
+        struct tw_stream *stream = trace->streams->pdata[id];
+        if (stream != NULL && stream->run == run) {
+            tw_stream_cut(stream, kind, time);
+        }
+    }
+}
+
+static tw_id add_run(struct tw_sink *sink, const struct tw_run *run)
+{
+    struct tw_trace *trace = taking(sink);
+    if (trace == NULL || !check_count(trace, "run", trace->catalog.run_count, TW_MAX_RUNS)) {
+        return 0;
+    }
+    tw_id id = trace->catalog.run_count + 1;
+    guint start = trace->entries->len;
+    tw_entry_put_run(trace->entries, id, run);
+    if (!define(trace, start, "run")) {
+        return 0;
+    }
+
+    tw_id previous = tw_catalog_run(&trace->catalog, id)->previous;
+    if (previous != 0) {
+        struct tw_progress *progress = &tw_catalog_run(&trace->catalog, previous)->progress;
+        tw_streams_stretch_runs(trace);
+        cut_run(trace, previous, TW_RECORD_RUN_END, progress->last);
+        progress->ended = true;
+        note_change(trace);
+    }
+    return id;
+}
+
+void tw_sink_end_runs(struct tw_trace *trace)
+{
+    tw_streams_stretch_runs(trace);
+    for (guint id = 0; id < trace->streams->len; id++) {
+        struct tw_stream *stream = trace->streams->pdata[id];
+        if (stream != NULL) {
+            tw_stream_cut(stream, TW_RECORD_RUN_END,
+                          tw_catalog_run(&trace->catalog, stream->run)->progress.last);
+        }
+    }
+    for (uint32_t i = 0; i < trace->catalog.run_count; i++) {
+        trace->catalog.runs[i].progress.ended = true;
+    }
+    note_change(trace);
+}
+
+static void add_notice(struct tw_sink *sink, const struct tw_notice *notice)
+{
+    struct tw_trace *trace = taking(sink);
+    if (trace != NULL && trace->catalog.notices.count < TW_MAX_NOTICES) {
+        guint start = trace->entries->len;
+        tw_entry_put_notice(trace->entries, trace->catalog.notices.count, notice);
+        define(trace, start, "notice");
+    }
+}
+
+static void add_clock_point(struct tw_sink *sink, tw_id id, const struct tw_clock_point *point)
+{
+    struct tw_trace *trace = taking(sink);
+    const struct tw_run_entry *run = find_run(trace, id);
+    if (run == NULL) {
+        return;
+    }
+    uint32_t count = run->point_count;
+    guint start = trace->entries->len;
+    tw_entry_put_point(trace->entries, id, point);
+    if (define(trace, start, "clock point") && run->point_count == count) {
+        add_notice(sink,
+                   &(struct tw_notice){id, TW_LEVEL_WARN, 0, "a clock point that goes back was ignored"});
+    }
+}
+
+static tw_id set_track(struct tw_sink *sink, tw_id id, const struct tw_track *track)
+{
+    struct tw_trace *trace = taking(sink);
+    if (trace == NULL) {
+        return id;
+    }
+    struct tw_track definition = *track;
+    uint32_t count = trace->catalog.tracks.count;
+    if (id == 0 && find_run(trace, track->run) != NULL && check_count(trace, "track", count, TW_MAX_TRACKS)) {
+        id = count + 1;
+    } else if (id != 0 && check_defined(trace, "track", id, count)) {
+        definition = *tw_catalog_track(&trace->catalog, id);
+        if (g_strcmp0(definition.name, track->name) == 0) {
+            return id; /* targets repeat their names, for hosts that join late */
+        }
+        definition.name = track->name;
+    } else {
+        return id;
+    }
+    guint start = trace->entries->len;
+    tw_entry_put_track(trace->entries, id, &definition);
+    return define(trace, start, "track") ? id : 0;
+}
+
+static const char *or_empty(const char *text)
+{
+    return text != NULL ? text : "";
+}
+
+static guint hash_site(const void *key)
+{
+    const struct tw_site *site = key;
+    return (g_str_hash(or_empty(site->name)) * 31 + g_str_hash(or_empty(site->file))) * 31 + site->line;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return strcmp(or_empty(a), or_empty(b)) == 0;
+}
+
+static gboolean same_site(const void *first, const void *second)
+{
+    const struct tw_site *a = first;
+    const struct tw_site *b = second;
+    bool same = a->line == b->line && a->level == b->level && a->arg_count == b->arg_count &&
+                same_text(a->name, b->name) && same_text(a->file, b->file);
+    for (uint32_t i = 0; same && i < a->arg_count; i++) {
+        same = same_text(a->arg_names[i], b->arg_names[i]);
+    }
+    return same;
+}
+
+static tw_id find_site(const struct tw_trace *trace, const struct tw_site *site)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(trace->site_ids, site));
+}
+
+static tw_id set_site(struct tw_sink *sink, tw_id id, const struct tw_site *site)
+{
+    struct tw_trace *trace = taking(sink);
+    if (trace == NULL) {
+        return id;
+    }
+    uint32_t count = trace->catalog.sites.count;
+    if (id == 0) {
+        id = find_site(trace, site);
+        if (id != 0 || !check_count(trace, "site", count, TW_MAX_SITES)) {
+            return id;
+        }
+        id = count + 1;
+    } else if (!check_defined(trace, "site", id, count) ||
+               same_site(tw_catalog_site(&trace->catalog, id), site)) {
+        return id;
+    } else if (find_site(trace, tw_catalog_site(&trace->catalog, id)) == id) {
+        g_hash_table_remove(trace->site_ids, tw_catalog_site(&trace->catalog, id));
+    }
+
+    guint start = trace->entries->len;
+    tw_entry_put_site(trace->entries, id, site);
+    if (!define(trace, start, "site")) {
+        return 0;
+    }
+    const struct tw_site *kept = tw_catalog_site(&trace->catalog, id);
+    if (find_site(trace, kept) == 0) {
+        g_hash_table_insert(trace->site_ids, (void *)kept, GUINT_TO_POINTER(id));
+    }
+    return id;
+}
+
+static void add_events(struct tw_sink *sink, const struct tw_event *events, size_t count)
+{
+    struct tw_trace *trace = taking(sink);
+    if (trace != NULL) {
+        tw_streams_add_events(trace, events, count);
+        tw_save_when_due(trace);
+    }
+}
+
+static void add_gap(struct tw_sink *sink, const struct tw_gap *given)
+{
+    struct tw_trace *trace = taking(sink);
+    if (find_run(trace, given->run) != NULL) {
+        struct tw_gap gap = *given;
+        gap.start = MIN(gap.start, UINT64_MAX - 1);
+        gap.end = CLAMP(gap.end, gap.start, UINT64_MAX - 1);
+        cut_run(trace, gap.run, TW_RECORD_CUT, gap.start);
+        tw_stream_add_gap(tw_stream_get(trace, tw_gap_stream(gap.run)), &gap);
+    }
+}
+
+static void set_tally(struct tw_sink *sink, tw_id id, const struct tw_tally *tally)
+{
+    struct tw_trace *trace = taking(sink);
+    struct tw_run_entry *run = find_run(trace, id);
+    if (run != NULL && memcmp(&run->progress.tally, tally, sizeof *tally) != 0) {
+        run->progress.tally = *tally;
+        run->progress.last = MAX(run->progress.last, MIN(tally->last_tick, UINT64_MAX - 1));
+        note_change(trace);
+    }
+}
+
+void tw_sink_init(struct tw_trace *trace)
+{
+    trace->site_ids = g_hash_table_new(hash_site, same_site);
+    trace->sink = (struct tw_sink){
+        .run = add_run,
+        .clock = add_clock_point,
+        .track = set_track,
+        .site = set_site,
+        .events = add_events,
+        .gap = add_gap,
+        .notice = add_notice,
+        .tally = set_tally,
+    };
+}

@@ -1,0 +1,225 @@
+#include "index/writer.h"
+#include "store/shared.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+struct tw_stream *tw_stream_get(struct tw_trace *trace, tw_stream_id id)
+{
+    if (id < trace->streams->len && trace->streams->pdata[id] != NULL) {
+        return trace->streams->pdata[id];
+    }
+    tw_id run = tw_catalog_stream_run(&trace->catalog, id);
+    if (run == 0) {
+        return NULL;
+    }
+    struct tw_stream *stream = g_new(struct tw_stream, 1);
+    *stream = (struct tw_stream){
+        .trace = trace,
+        .id = id,
+        .run = run,
+        .ticks_per_second = tw_catalog_run(&trace->catalog, run)->run->ticks_per_second,
+        .in_order_to = UINT64_MAX,
+    };
+    g_ptr_array_set_size(trace->streams, (gint)MAX(trace->streams->len, id + 1));
+    trace->streams->pdata[id] = stream;
+    return stream;
+}
+
+void tw_stream_free(struct tw_stream *stream)
+{
+    if (stream != NULL) {
+        tw_stack_clear(&stream->stack);
+        tw_block_clear(&stream->block);
+        tw_shared_release(stream->roots);
+        g_free(stream);
+    }
+}
+
+void tw_stream_mark_changed(struct tw_stream *stream)
+{
+    if (!stream->changed) {
+        stream->changed = stream->trace->changed = true;
+        g_ptr_array_add(stream->trace->changed_streams, stream);
+    }
+}
+
+static ALWAYS_INLINE void count_span(void *context, const struct tw_span *span)
+{
+    struct tw_stream *stream = context;
+    if (span->ending == TW_CUT) {
+        stream->trace->totals.incomplete_spans++;
+    }
+    if (tw_span_is_counted(span)) {
+        tw_durations_add(&stream->trace->durations, span, tw_stream_owner(stream->id),
+                         stream->ticks_per_second);
+    }
+}
+
+static ALWAYS_INLINE void count_new_span(void *context, const struct tw_span *span)
+{
+    struct tw_bounds *bounds = &((struct tw_stream *)context)->block.bounds;
+    bounds->reach = MIN(bounds->reach, span->opened->start);
+    bounds->depth = MAX(bounds->depth, span->depth + 1);
+    count_span(context, span);
+}
+
+static ALWAYS_INLINE void count_record(struct tw_stream *stream, const struct tw_record *record,
+                                       tw_span_handler *closed)
+{
+    stream->time = record->time;
+    if (record->kind == TW_EVENT_MESSAGE) {
+        tw_catalog_count_messages(&stream->trace->catalog, record->site, 1);
+    } else if (!tw_stack_step(&stream->stack, record, closed, stream)) {
+        stream->trace->totals.unmatched_ends++;
+    }
+}
+
+/* Publishing leaves a block without room, so this is also where a stream is noted as changed. */
+static __attribute__((noinline)) bool make_room(struct tw_stream *stream, uint64_t time)
+{
+    struct tw_trace *trace = stream->trace;
+    struct tw_block_builder *block = &stream->block;
+    if (trace->block_memory > TW_BLOCK_MEMORY_BUDGET) {
+        tw_save_blocks(trace);
+    } else if (tw_block_is_full(block)) {
+        tw_save_block(stream);
+    }
+    if (tw_trace_failed(trace)) {
+        return false;
+    }
+    if (block->bounds.count == 0) {
+        tw_block_begin(block, &(struct tw_record){.time = time, .serial = trace->next_serial});
+        tw_stack_put(block->open_spans, &stream->stack);
+    }
+    tw_block_reserve(block);
+    trace->block_memory -= stream->block_memory;
+    trace->block_memory += stream->block_memory = tw_block_memory(block);
+    trace->unflushed = true;
+    tw_stream_mark_changed(stream);
+    return true;
+}
+
+static ALWAYS_INLINE bool add_record(struct tw_stream *stream, struct tw_record record)
+{
+    if (stream->block.room == 0 && !make_room(stream, record.time)) {
+        return false;
+    }
+    record.serial = stream->trace->next_serial++;
+    tw_block_add(&stream->block, &record);
+    count_record(stream, &record, count_new_span);
+    return true;
+}
+
+static bool add_other_record(struct tw_stream *stream, struct tw_record record)
+{
+    bool added = add_record(stream, record);
+    stream->block_cuts += added;
+    return added;
+}
+
+void tw_stream_cut(struct tw_stream *stream, unsigned kind, uint64_t time)
+{
+    if (stream->stack.depth > 0) {
+        add_other_record(stream, (struct tw_record){.time = MAX(time, stream->time), .kind = kind});
+    }
+}
+
+void tw_stream_add_gap(struct tw_stream *stream, const struct tw_gap *gap)
+{
+    uint8_t args[TW_GAP_PACKED_MAX];
+    struct tw_record record = {gap->end, 0, args, tw_gap_pack(gap, args), 0, TW_RECORD_GAP};
+    if (add_other_record(stream, record)) {
+        stream->block.bounds.reach = MIN(stream->block.bounds.reach, gap->start);
+        stream->trace->totals.gaps++;
+    }
+}
+
+/* Nothing tells whether an end in late data belongs to a span that was open before it, nor the other way
+ * round when the track has caught up. So spans are cut at both seams. */
+static __attribute__((noinline)) void cross_seam(struct tw_stream *stream, uint64_t time)
+{
+    tw_stream_cut(stream, TW_RECORD_CUT, stream->time);
+    if (time > stream->in_order_to) {
+        stream->in_order_to = UINT64_MAX;
+    } else if (stream->in_order_to == UINT64_MAX) {
+        stream->in_order_to = stream->time;
+    }
+}
+
+static __attribute__((noinline)) void refuse(struct tw_trace *trace, const struct tw_event *event)
+{
+    const char *name = tw_file_name(trace->file);
+    if (event->args_size > TW_MAX_ARGS_SIZE) {
+        tw_fail(&trace->error, TW_ERR_UNSUPPORTED,
+                "%s: an event has %u bytes of arguments, but the limit is %u", name, event->args_size,
+                TW_MAX_ARGS_SIZE);
+    } else if (event->time == UINT64_MAX) {
+        tw_fail(&trace->error, TW_ERR_UNSUPPORTED, "%s: an event's time is past the limit of 2^64 - 2 ticks",
+                name);
+    } else {
+        tw_fail(&trace->error, TW_ERR_CORRUPT,
+                "%s: an event has an undefined track (%u), site (%u) or kind (%u)", name, event->track,
+                event->site, event->kind);
+    }
+}
+
+void tw_streams_add_events(struct tw_trace *trace, const struct tw_event *events, size_t count)
+{
+    const uint32_t site_count = trace->catalog.sites.count;
+    struct tw_stream *stream = NULL;
+    tw_id track = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct tw_event *event = &events[i];
+        if (event->track != track) {
+            track = event->track;
+            stream = track <= TW_MAX_TRACKS ? tw_stream_get(trace, tw_track_stream(track)) : NULL;
+        }
+        if (stream == NULL || (unsigned)event->kind >= TW_EVENT_KIND_COUNT || event->site > site_count ||
+            event->args_size > TW_MAX_ARGS_SIZE || event->time == UINT64_MAX) {
+            refuse(trace, event);
+            return;
+        }
+        if (event->time < stream->time || event->time > stream->in_order_to) {
+            cross_seam(stream, event->time);
+        }
+        if (!add_record(stream, (struct tw_record){event->time, 0, event->args, event->args_size, event->site,
+                                                   event->kind})) {
+            return;
+        }
+    }
+}
+
+bool tw_stream_replay(struct tw_stream *stream, const struct tw_block *block)
+{
+    struct tw_block reader = *block;
+    if (!tw_stack_load(&stream->stack, block->open_spans)) {
+        stream->stack.depth = 0;
+        return false;
+    }
+    for (struct tw_record record; tw_block_next(&reader, &record);) {
+        stream->event_count += record.kind < TW_RECORD_GAP;
+        stream->trace->totals.gaps += record.kind == TW_RECORD_GAP;
+        count_record(stream, &record, count_span);
+    }
+    stream->depth_count = MAX(stream->depth_count, block->bounds.depth);
+    stream->trace->next_serial = MAX(stream->trace->next_serial, block->bounds.last_serial + 1);
+    tw_stream_mark_changed(stream);
+    return !tw_block_failed(&reader);
+}
+
+void tw_stream_stretch_run(const struct tw_stream *stream, const struct tw_bounds *bounds)
+{
+    struct tw_progress *progress = &tw_catalog_run(&stream->trace->catalog, stream->run)->progress;
+    progress->first = MIN(progress->first, bounds->first);
+    progress->last = MAX(progress->last, bounds->last);
+}
+
+void tw_streams_stretch_runs(struct tw_trace *trace)
+{
+    for (guint i = 0; i < trace->changed_streams->len; i++) {
+        const struct tw_stream *stream = trace->changed_streams->pdata[i];
+        if (stream->block.bounds.count > 0) {
+            tw_stream_stretch_run(stream, &stream->block.bounds);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+#include "index/tree.h"
+
+#include "store/shared.h"
+
+/* A node cuts its time into slices, and keeps about one item for each slice of each row. A query needs
+ * its children only if a slice is wider than a pixel. So a viewport of W pixels opens at most W / slices
+ * nodes of each level, and decodes the records under at most that many of the lowest. */
+#define LOWEST_RECORDS 65536
+#define LOWEST_CHILDREN 32 /* blocks are small when a quiet track is flushed every second */
+#define UPPER_CHILDREN 8
+#define RECORDS_PER_ITEM 64 /* bounds the index's share of the file */
+#define MIN_ITEMS 256
+#define MAX_ITEMS 1024
+#define MIN_SLICES 8
+#define MAX_SLICES 256
+
+/* Replace `*roots` by its first `keep` and then `ref`. */
+static void replace_tail(const struct tw_roots **roots, uint32_t keep, const struct tw_ref *ref)
+{
+    struct tw_roots *next = tw_shared_new(sizeof *next + (keep + 1) * sizeof *ref, NULL);
+    next->count = keep + 1;
+    if (keep > 0) {
+        memcpy(next->refs, (*roots)->refs, keep * sizeof *ref);
+    }
+    next->refs[keep] = *ref;
+    tw_shared_release(*roots);
+    *roots = next;
+}
+
+void tw_roots_add(const struct tw_roots **roots, const struct tw_ref *ref)
+{
+    replace_tail(roots, *roots != NULL ? (*roots)->count : 0, ref);
+}
+
+/* How many of the last roots are due for a parent: all of the lowest level, or none. */
+static uint32_t count_due(const struct tw_roots *roots)
+{
+    uint32_t level = roots->refs[roots->count - 1].level;
+    uint32_t count = 0;
+    uint64_t records = 0;
+    while (count < roots->count && roots->refs[roots->count - 1 - count].level == level) {
+        records += roots->refs[roots->count - 1 - count++].bounds.count;
+    }
+    bool is_due =
+        level == 0 ? count >= LOWEST_CHILDREN || records >= LOWEST_RECORDS : count >= UPPER_CHILDREN;
+    return is_due && level < TW_MAX_LEVEL ? count : 0;
+}
+
+static void summarise(const struct tw_loader *loader, tw_stream_id stream, const struct tw_ref *ref,
+                      struct tw_summary *summary)
+{
+    if (ref->level == 0) {
+        tw_summarise_block(loader, stream, ref, summary);
+        return;
+    }
+    struct tw_node node = tw_load_node(loader, stream, ref);
+    if (node.chunk != NULL) {
+        tw_summarise_node(&node, summary, false);
+    } else {
+        for (guint i = 0; i < node.children->len; i++) {
+            tw_summarise_block(loader, stream, &g_array_index(node.children, struct tw_ref, i), summary);
+        }
+    }
+    tw_node_clear(&node);
+}
+
+/* Returns the parent of `children`, all but its place in the file, and appends its payload to `out`. */
+static struct tw_ref make_parent(const struct tw_loader *loader, tw_stream_id stream,
+                                 const struct tw_ref *children, uint32_t count, GByteArray *out)
+{
+    struct tw_ref parent = {
+        .bounds = children[0].bounds,
+        .level = children[0].level + 1,
+        .first_chunk = children[0].level == 0 ? children[0].chunk : children[0].first_chunk,
+    };
+    for (uint32_t i = 1; i < count; i++) {
+        tw_bounds_add(&parent.bounds, &children[i].bounds);
+    }
+
+    const struct tw_bounds *bounds = &parent.bounds;
+    uint64_t items = CLAMP(bounds->count / RECORDS_PER_ITEM, MIN_ITEMS, MAX_ITEMS);
+    uint32_t slices = (uint32_t)CLAMP(items / MAX(bounds->depth, 1), MIN_SLICES, MAX_SLICES);
+    uint64_t grain = (bounds->last - bounds->first) / slices + 1;
+    struct tw_summary summary = tw_summary_new(0, TW_ROW_SPANS + bounds->depth, grain, TW_RANGE_ALL);
+    for (uint32_t i = 0; i < count; i++) {
+        summarise(loader, stream, &children[i], &summary);
+    }
+    tw_summary_tidy(&summary, 4 * slices);
+    tw_node_put(out, children, count, &summary);
+    tw_summary_clear(&summary);
+    return parent;
+}
+
+bool tw_roots_gather(const struct tw_roots **roots, tw_stream_id stream, const struct tw_loader *loader,
+                     struct tw_chunk_writer *writer, struct tw_error *err)
+{
+    for (uint32_t count; (count = count_due(*roots)) > 0;) {
+        uint32_t keep = (*roots)->count - count;
+        g_autoptr(GByteArray) payload = g_byte_array_new();
+        struct tw_ref parent = make_parent(loader, stream, (*roots)->refs + keep, count, payload);
+        parent.chunk = tw_file_end(writer->file);
+        if (!tw_chunk_append(writer, tw_chunk_kind_of(TW_CHUNK_NODE), payload, err)) {
+            return false;
+        }
+        replace_tail(roots, keep, &parent);
+    }
+    return true;
+}

@@ -1,0 +1,176 @@
+#include "store/catalog.h"
+
+#include "store/shared.h"
+
+/* A definition is one allocation: the struct, and then its strings. */
+static size_t text_size(const char *text)
+{
+    return text != NULL ? strlen(text) + 1 : 1;
+}
+
+static const char *keep_text(char **space, const char *text)
+{
+    const char *kept = *space;
+    *space = g_stpcpy(*space, text != NULL ? text : "") + 1;
+    return kept;
+}
+
+tw_id tw_catalog_stream_run(const struct tw_catalog *catalog, tw_stream_id stream)
+{
+    tw_id owner = tw_stream_owner(stream);
+    if (tw_stream_is_gaps(stream)) {
+        return tw_catalog_run(catalog, owner) != NULL ? owner : 0;
+    }
+    const struct tw_track *track = tw_catalog_track(catalog, owner);
+    return track != NULL ? track->run : 0;
+}
+
+static tw_id previous_run(const struct tw_catalog *catalog, tw_id id, const char *source)
+{
+    while (--id > 0) {
+        const struct tw_run_entry *entry = tw_catalog_run(catalog, id);
+        if (entry != NULL && strcmp(entry->run->source, source) == 0) {
+            break;
+        }
+    }
+    return id;
+}
+
+void tw_catalog_set_run(struct tw_catalog *catalog, tw_id id, const struct tw_run *run)
+{
+    if (id <= catalog->run_count) {
+        return;
+    }
+    size_t size = sizeof *run + text_size(run->source) + text_size(run->format) + text_size(run->firmware);
+    struct tw_run *kept = tw_shared_new(size, NULL);
+    char *space = (char *)(kept + 1);
+    *kept = *run;
+    kept->source = keep_text(&space, run->source);
+    kept->format = keep_text(&space, run->format);
+    kept->firmware = keep_text(&space, run->firmware);
+
+    catalog->runs = g_renew(struct tw_run_entry, catalog->runs, id);
+    memset(catalog->runs + catalog->run_count, 0, (id - catalog->run_count) * sizeof *catalog->runs);
+    catalog->run_count = id;
+    catalog->runs[id - 1] = (struct tw_run_entry){
+        .run = kept,
+        .previous = previous_run(catalog, id, kept->source),
+        .progress = {.first = run->first_tick, .last = run->first_tick},
+    };
+}
+
+void tw_catalog_set_track(struct tw_catalog *catalog, tw_id id, const struct tw_track *track)
+{
+    struct tw_track *kept = tw_shared_new(sizeof *kept + text_size(track->name), NULL);
+    char *space = (char *)(kept + 1);
+    const struct tw_track *old = tw_catalog_track(catalog, id);
+    *kept = old != NULL ? *old : *track; /* only the name can change */
+    kept->name = keep_text(&space, track->name);
+    tw_table_set(&catalog->tracks, id - 1, kept);
+}
+
+static void move_messages(struct tw_catalog *catalog, tw_id site, enum tw_level level)
+{
+    GArray *counts = catalog->site_messages;
+    uint64_t count = counts != NULL && site < counts->len ? g_array_index(counts, uint64_t, site) : 0;
+    enum tw_level old = tw_catalog_level(catalog, site);
+    if (count > 0 && level != old) {
+        catalog->message_counts[old] -= count;
+        catalog->message_counts[level] += count;
+        catalog->levels_changed = true;
+    }
+}
+
+void tw_catalog_set_site(struct tw_catalog *catalog, tw_id id, const struct tw_site *site)
+{
+    size_t size = sizeof *site + text_size(site->name) + text_size(site->file);
+    for (uint32_t i = 0; i < site->arg_count; i++) {
+        size += sizeof(char *) + text_size(site->arg_names[i]);
+    }
+    struct tw_site *kept = tw_shared_new(size, NULL);
+    const char **arg_names = (const char **)(kept + 1);
+    char *space = (char *)(arg_names + site->arg_count);
+    *kept = *site;
+    kept->level = MIN(site->level, TW_LEVEL_ERROR);
+    kept->name = keep_text(&space, site->name);
+    kept->file = keep_text(&space, site->file);
+    kept->arg_names = arg_names;
+    for (uint32_t i = 0; i < site->arg_count; i++) {
+        arg_names[i] = keep_text(&space, site->arg_names[i]);
+    }
+    move_messages(catalog, id, kept->level);
+    tw_table_set(&catalog->sites, id - 1, kept);
+}
+
+void tw_catalog_set_notice(struct tw_catalog *catalog, uint32_t index, const struct tw_notice *notice)
+{
+    if (index < catalog->notices.count) {
+        return;
+    }
+    struct tw_notice *kept = tw_shared_new(sizeof *kept + text_size(notice->text), NULL);
+    char *space = (char *)(kept + 1);
+    *kept = *notice;
+    kept->level = MIN(notice->level, TW_LEVEL_ERROR);
+    kept->text = keep_text(&space, notice->text);
+    tw_table_set(&catalog->notices, catalog->notices.count, kept);
+}
+
+bool tw_catalog_add_point(struct tw_run_entry *run, const struct tw_clock_point *point)
+{
+    uint32_t count = run->point_count;
+    if (count > 0 && (point->tick <= run->points[count - 1].tick || point->ns <= run->points[count - 1].ns)) {
+        return false;
+    }
+    bool is_full = (count & (count - 1)) == 0; /* the capacity is a power of two */
+    if (is_full) {
+        struct tw_clock_point *points = tw_shared_new(MAX(2 * (size_t)count, 1) * sizeof *points, NULL);
+        if (count > 0) {
+            memcpy(points, run->points, count * sizeof *points);
+        }
+        tw_shared_release(run->points);
+        run->points = points;
+    }
+    run->points[run->point_count++] = *point;
+    return true;
+}
+
+void tw_catalog_count_messages(struct tw_catalog *catalog, tw_id site, uint64_t count)
+{
+    if (catalog->site_messages == NULL) {
+        catalog->site_messages = g_array_new(false, true, sizeof(uint64_t));
+    }
+    if (site >= catalog->site_messages->len) {
+        g_array_set_size(catalog->site_messages, site + 1);
+    }
+    g_array_index(catalog->site_messages, uint64_t, site) += count;
+    catalog->message_counts[tw_catalog_level(catalog, site)] += count;
+}
+
+struct tw_catalog tw_catalog_copy(const struct tw_catalog *catalog)
+{
+    struct tw_catalog copy = *catalog;
+    copy.runs = g_memdup2(catalog->runs, catalog->run_count * sizeof *catalog->runs);
+    for (uint32_t i = 0; i < copy.run_count; i++) {
+        tw_shared_acquire(copy.runs[i].run);
+        tw_shared_acquire(copy.runs[i].points);
+    }
+    copy.tracks = tw_table_copy(&catalog->tracks);
+    copy.sites = tw_table_copy(&catalog->sites);
+    copy.notices = tw_table_copy(&catalog->notices);
+    copy.site_messages = NULL;
+    return copy;
+}
+
+void tw_catalog_clear(struct tw_catalog *catalog)
+{
+    for (uint32_t i = 0; i < catalog->run_count; i++) {
+        tw_shared_release(catalog->runs[i].run);
+        tw_shared_release(catalog->runs[i].points);
+    }
+    g_free(catalog->runs);
+    tw_table_clear(&catalog->tracks);
+    tw_table_clear(&catalog->sites);
+    tw_table_clear(&catalog->notices);
+    g_clear_pointer(&catalog->site_messages, g_array_unref);
+    *catalog = (struct tw_catalog){0};
+}
