@@ -22,7 +22,8 @@ IRQ_ENTER, IRQ_EXIT, SWITCH, FRAME_MARK = 1, 2, 3, 4
 ZONE_BEGIN, ZONE_END, LOG, COUNTER, THREAD_NAME, ZONE, IRQ_NAME = 8, 9, 10, 11, 28, 32, 64
 PLAIN_END = -1
 I32, U32, I64, U64, F32, F64, POINTER, STRING = range(1, 9)
-GAP, CLOCK_GAP, NO_THREAD = 1, 2, 4
+GAP = 1
+UNKNOWN_THREAD = 0xFFFFFFFF
 LEVELS = ["trace", "debug", "info", "warn", "error"]
 PACKING = {I32: "<i", U32: "<I", I64: "<q", U64: "<Q", F32: "<f", F64: "<d", POINTER: "<I"}
 
@@ -99,8 +100,8 @@ class Site:
 class Target:
     """Declare every site before the first event. Times are ticks, and must not decrease."""
 
-    def __init__(self, hz=1_000_000):
-        self.hz = hz
+    def __init__(self, hz=1_000_000, clock_bits=31):
+        self.hz, self.clock_bits = hz, clock_bits
         self.table, self.text, self.counts = b"", b"", {True: 0, False: 0}
         self.frames, self.body = [], None
         self.reset()
@@ -148,15 +149,16 @@ class Target:
     def reset(self, time=0):
         """Boot again."""
         self.flush()
-        self.time, self.flags = time, GAP
+        self.time, self.flags = time, 0
         self.sequence = self.events = self.lost = self.thread = self.depth = 0
 
     def open(self):
         firmware = crc(self.identity()) >> 5
-        time = (self.time & 0xFFFFFFFF, self.time >> 32)
-        totals = (self.events & 0xFFFFFFFF, self.lost & 0xFFFFFFFF)
-        context = (self.thread, self.depth << 3 | self.flags)
-        self.body = numbers(1, firmware, self.hz, self.sequence & 0xFFFFFFFF, *time, *totals, *context)
+        clock = self.time % 2**self.clock_bits
+        quarters = self.time >> self.clock_bits - 2
+        fields = (1, firmware, self.hz, self.sequence, self.events, clock, self.clock_bits << 1 | self.flags)
+        context = (self.lost, quarters, self.thread, self.depth)
+        self.body = numbers(*(value & 0xFFFFFFFF for value in (*fields, *context)))
         self.sequence += 1
         self.flags = 0
 
@@ -180,12 +182,19 @@ class Target:
         self.flags |= flags
         self.open()
 
+    def silence(self, time):
+        """Only heartbeats until `time`."""
+        for beat in range(self.time, time, 2 ** (self.clock_bits - 1)):
+            self.heartbeat(beat)
+
     def drop(self, time, count):
         """The target lost `count` events, and records again from `time`."""
         self.lost += count
         self.heartbeat(time, GAP)
 
     def record(self, time, *values):
+        if time - self.time >> self.clock_bits:
+            self.silence(time)
         if self.body is not None and len(self.body) > 200:
             self.flush()
         if self.body is None:
@@ -246,7 +255,7 @@ class Frame:
     lost: int
     thread: int
     depth: int
-    flags: int
+    gap: int
     records: list
 
 
@@ -266,10 +275,12 @@ def read_frames(stream):
     for data in filter(None, stream.split(b"\0")):
         assert seal(data[:-5])[1:-1] == data, "a frame fails its CRC"
         values = read_numbers(data[:-5])
-        version, _, _, sequence, low, high, events, lost, thread, context = (next(values) for _ in range(10))
+        version, _, _, sequence, events, clock, flags = (next(values) for _ in range(7))
+        lost, quarters, thread, depth = (next(values) for _ in range(4))
         assert version == 1
-        time = high << 32 | low
-        frame = Frame(sequence, time, events, lost, thread, context >> 3, context & 7, [])
+        bits = flags >> 1
+        time = (quarters << bits - 2) + (clock - (quarters << bits - 2)) % 2**bits
+        frame = Frame(sequence, time, events, lost, thread, depth, flags & GAP, [])
         for lead in values:
             time += lead >> 1
             tag = PLAIN_END if lead & 1 else next(values)

@@ -72,11 +72,13 @@ static void send_telemetry(uint32_t turn)
     }
 }
 
+/* A real controller would sleep with WFI, but QEMU's timers then lose periods. */
 static void idle_until(uint32_t cycle)
 {
-    while ((int32_t)(drive.cycles - cycle) < 0) {
+    for (uint32_t now = drive.cycles; (int32_t)(now - cycle) < 0; now = drive.cycles) {
         if (!tw_drain()) {
-            __asm__ volatile("wfi");
+            while (drive.cycles == now) {
+            }
         }
     }
 }

@@ -9,113 +9,112 @@
 
 #define HEARTBEATS_PER_SECOND 8
 
-static struct {
-    tw_write_function *write;
-    void *context;
-    volatile uint32_t busy;
-    volatile uint32_t last_heartbeat;
-    uint16_t sent, size; /* of the sealed frame */
-} drain;
-
 __attribute__((noinline)) bool tw_init(const struct tw_setup *setup)
 {
-    uint32_t *field = tw__frame.field;
-    if (tw__lane.head == 0) {
-        drain.write = setup->write;
-        drain.context = setup->context;
-        field[TW_FIELD_VERSION] = TW_WIRE_VERSION;
-        field[TW_FIELD_FIRMWARE] = tw__firmware_id();
-        field[TW_FIELD_CLOCK_HZ] = tw__arch_start_clock() ? setup->clock_hz : 0;
+    struct tw__state *state = &tw__state;
+    if (state->head == 0) {
+        state->write = setup->write;
+        state->write_context = setup->context;
+        state->field[TW_FIELD_VERSION] = TW_WIRE_VERSION;
+        state->field[TW_FIELD_FIRMWARE] = tw__firmware_id();
+        state->field[TW_FIELD_FLAGS] = TW__FLAGS;
+        if (tw__arch_start_clock()) {
+            state->field[TW_FIELD_CLOCK_HZ] = setup->clock_hz;
+        }
 #ifdef TW__CLOCK_REGISTER
-        tw__lane.clock = TW__CLOCK_REGISTER;
+        state->clock = TW__CLOCK_REGISTER;
 #endif
         __asm__ __volatile__("" ::: "memory"); /* an interrupt may record as soon as the lane is open */
-        tw__reader_start();
+        tw__reader_start(state);
         tw__lane_sync();
+        tw_tick();
+        state->drain_free = 1;
     }
-    return field[TW_FIELD_CLOCK_HZ] != 0;
+    return state->field[TW_FIELD_CLOCK_HZ] != 0;
 }
 
 void tw_tick(void)
 {
-    if (tw__lane.head == 0) {
+    struct tw__state *state = &tw__state;
+    if (state->head == 0) {
         return;
     }
-    uint32_t before = tw__lane.quarters;
+    uint32_t quarters = state->context.quarters;
     uint32_t now = tw__upwards(TW__CLOCK_READING());
-    uint32_t passed = ((now >> TW__QUARTER_SHIFT) - before) & 3;
-    uint32_t quiet = (now - drain.last_heartbeat) & TW__TIME_MASK;
-    if (passed == 0 && quiet <= tw__frame.field[TW_FIELD_CLOCK_HZ] / HEARTBEATS_PER_SECOND) {
-        return;
-    }
-
-    while (!tw__arch_swap(&tw__lane.quarters, before, before + passed, &tw__lane.quarters, before)) {
-        if (tw__lane.quarters != before) {
-            return; /* another caller has done it */
-        }
-    }
-    drain.last_heartbeat = now;
-    tw__reader.patience >>= 1;
-    tw__lane_sync();
-    tw__names_repeat_one();
-}
-
-/* Whether the host has yet to hear of a drop. With nothing else to record, the drain must tell it. */
-static bool drop_untold(void)
-{
-    return (tw__head_address(tw__lane.head) & TW__CLOSED) != 0 ||
-           tw__lane.lost != tw__frame.field[TW_FIELD_LOST];
-}
-
-/* Pack what the lane holds, and seal the frame if it is due. Returns whether there is more to do now. */
-static bool fill(bool flush)
-{
-    tw__reader_reclaim();
-    enum tw__reading reading;
-    while ((reading = tw__reader_next()) == TW__RECORD ? tw__frame_pack() : reading == TW__SKIPPED) {
-        if (reading == TW__SKIPPED) {
-            tw__frame.field[TW_FIELD_CONTEXT] = TW_CONTEXT_GAP | TW_CONTEXT_NO_THREAD;
-        }
-    }
-
-    bool more = reading == TW__RECORD || (flush && reading == TW__WAITING);
-    if (reading == TW__EMPTY && drop_untold()) {
+    uint32_t passed = ((now >> TW__QUARTER_SHIFT) - quarters) & 3;
+    uint32_t quiet = (now - state->last_heartbeat) & TW__TIME_MASK;
+    bool due = passed != 0 || quiet > state->field[TW_FIELD_CLOCK_HZ] / HEARTBEATS_PER_SECOND;
+    if (due && tw__arch_replace(&state->context.quarters, quarters, quarters + passed)) {
+        state->last_heartbeat = now;
+        state->patience >>= 1;
         tw__lane_sync();
-        more = flush;
+        tw__names_repeat_one();
     }
-    if (tw__frame.end != NULL) {
-        uint32_t hz = tw__frame.field[TW_FIELD_CLOCK_HZ];
-        uint32_t age = (tw__upwards(TW__CLOCK_READING()) - tw__frame.opened) & TW__TIME_MASK;
-        if (more || flush || age >= hz / 1000 * TW_FLUSH_MS) {
-            drain.size = (uint16_t)tw__frame_seal();
-            drain.sent = 0;
+}
+
+/* Pack what the lane holds, as far as the frame takes it. Returns whether there is more to do now. */
+__attribute__((noinline)) static bool fill(struct tw__state *state, bool flush)
+{
+    tw__reader_reclaim(state);
+    for (;;) {
+        switch (tw__reader_next(state)) {
+        case TW__RECORD:
+            if (!tw__frame_pack(state)) {
+                return true;
+            }
+            break;
+        case TW__SKIPPED:
+            state->field[TW_FIELD_FLAGS] = TW__FLAGS | TW_FLAG_GAP;
+            state->packed.thread = TW_UNKNOWN_THREAD;
+            state->packed.depth = 0;
+            return true;
+        case TW__WAITING:
+            return flush;
+        case TW__EMPTY:
+            /* Only a header tells of drops, and none may have followed the last of them. */
+            if (!flush || state->context.lost == state->packed.lost) {
+                return false;
+            }
+            tw__lane_sync();
+            return true;
         }
     }
-    return more;
+}
+
+TW__INLINE bool frame_is_old(const struct tw__state *state)
+{
+    uint32_t age = (tw__upwards(TW__CLOCK_READING()) - state->opened) & TW__TIME_MASK;
+    return age >= state->field[TW_FIELD_CLOCK_HZ] / (1000 / TW_FLUSH_MS);
 }
 
 static bool step(bool flush)
 {
-    if (tw__lane.head == 0) {
+    struct tw__state *state = &tw__state;
+    tw_tick();
+    if (!tw__arch_replace(&state->drain_free, 1, 0)) {
         return false;
     }
-    tw_tick();
-    while (!tw__arch_swap(&drain.busy, 0, 1, &drain.busy, 0)) {
-        if (drain.busy != 0) {
-            return false;
+
+    /* A call that finishes an earlier frame has not looked at the lane, so it asks to be called again. */
+    bool more = true;
+    if (state->unsent == NULL) {
+        more = fill(state, flush);
+        if (state->end != NULL && (more || flush || frame_is_old(state))) {
+            tw__frame_seal(state);
+        }
+    }
+    if (state->unsent != NULL) {
+        state->unsent +=
+            state->write(state->write_context, state->unsent, (size_t)(state->end - state->unsent));
+        if (state->unsent < state->end) {
+            more = true;
+        } else {
+            state->unsent = state->end = NULL;
         }
     }
 
-    /* After finishing an earlier frame, nothing is known of the lane: ask to be called again. */
-    bool more = drain.sent != drain.size || fill(flush);
-    if (drain.sent != drain.size) {
-        drain.sent += (uint16_t)drain.write(drain.context, tw__frame.bytes + drain.sent,
-                                            (size_t)(drain.size - drain.sent));
-        more |= drain.sent != drain.size;
-    }
-
     __asm__ __volatile__("" ::: "memory");
-    drain.busy = 0;
+    state->drain_free = 1;
     return more;
 }
 

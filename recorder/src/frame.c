@@ -4,196 +4,141 @@
 #include "frame.h"
 #include "reader.h"
 
-#define LONGEST_PLAIN_ZONE (TW_WIRE_NUMBER_SIZE + 3)
-#define LONGEST_RECORD(words) (TW_WIRE_NUMBER_SIZE + 1 + 1 + 3 + TW_WIRE_NUMBER_SIZE * (words))
-#define LONGEST_HEADER (1 + 1 + TW_WIRE_NUMBER_SIZE * (TW_FIELD_COUNT - 1))
-_Static_assert(LONGEST_HEADER + LONGEST_RECORD(TW_WIRE_MAX_WORDS) <= TW__FRAME_FULL,
-               "any record fits a frame");
-
-struct tw__frame tw__frame;
+/* A record of no words may start up to here, leaving room for itself, the CRC and the closing zero. */
+#define LAST_START (TW_FRAME_SIZE - (TW_WIRE_NUMBER_SIZE + 1 + 1 + 3) - TW_WIRE_CRC_SIZE - 1)
+#define LONGEST_HEADER (1 + 1 + 1 + 2 + TW_WIRE_NUMBER_SIZE * (TW_FIELD_COUNT - 3))
+_Static_assert(LONGEST_HEADER + TW_WIRE_NUMBER_SIZE * TW_WIRE_MAX_WORDS <= LAST_START, "any record fits");
 
 /* Seven bits to a byte, lowest first. The last byte holds its bits plus one, so no byte is zero. */
 static inline uint8_t *put(uint8_t *out, uint32_t value)
 {
-    while (value >= 0x7f) {
-        *out++ = (uint8_t)(value | 0x80);
-        value >>= 7;
+    for (; value >= 0x7f; value >>= 7) {
+        *out++ = (uint8_t)(value | ~0x7fu);
     }
     *out++ = (uint8_t)(value + 1);
     return out;
 }
 
-__attribute__((noinline)) static void append(uint32_t value)
+__attribute__((noinline)) static uint8_t *put_all(uint8_t *out, const volatile uint32_t *words,
+                                                  uint32_t count)
 {
-    tw__frame.end = put(tw__frame.end, value);
-}
-
-static uint64_t time_so_far(void)
-{
-    return (uint64_t)tw__frame.field[TW_FIELD_TIME_HIGH] << 32 | tw__frame.field[TW_FIELD_TIME_LOW];
-}
-
-static void set_time(uint64_t time)
-{
-    tw__frame.field[TW_FIELD_TIME_LOW] = (uint32_t)time;
-    tw__frame.field[TW_FIELD_TIME_HIGH] = (uint32_t)(time >> 32);
-}
-
-TW__INLINE uint32_t ticks_until(uint32_t stamp, uint64_t time)
-{
-    return (tw__upwards(stamp) - (uint32_t)time) & TW__TIME_MASK;
-}
-
-/* Move the time on to a record's, and return the step. */
-static uint32_t advance(uint32_t stamp)
-{
-    uint32_t delta = ticks_until(stamp, time_so_far());
-    set_time(time_so_far() + delta);
-    return delta;
-}
-
-static void open_frame(void)
-{
-    uint32_t *field = tw__frame.field;
-    tw__frame.bytes[0] = 0; /* ends whatever else was on the line, such as a boot banner */
-    tw__frame.end = tw__frame.bytes + 1;
-    tw__frame.opened = field[TW_FIELD_TIME_LOW];
-    for (uint32_t i = 0; i < TW_FIELD_COUNT; i++) {
-        append(field[i]);
+    while (count-- > 0) {
+        out = put(out, *words++);
     }
-    field[TW_FIELD_SEQUENCE]++;
-    field[TW_FIELD_CONTEXT] &= ~(TW_CONTEXT_GAP | TW_CONTEXT_CLOCK_GAP);
+    return out;
 }
 
-uint32_t tw__frame_seal(void)
+uint32_t tw__crc(const uint32_t *words, const void *end)
 {
-    uint8_t *out = tw__frame.end;
-    out[0] = out[1] = out[2] = 0;
     uint32_t crc = TW_WIRE_CRC_START;
-    const uint32_t *word = tw__frame.words;
     do {
-        crc = tw_wire_crc(crc, *word++);
-    } while ((const uint8_t *)word < out);
+        crc = tw_wire_crc(crc, *words++);
+    } while ((const void *)words < end);
+    return crc;
+}
 
+void tw__frame_seal(struct tw__state *state)
+{
+    uint8_t *out = state->end;
+    out[0] = out[1] = out[2] = out[TW_WIRE_CRC_SIZE] = 0;
+    state->end = out + TW_WIRE_CRC_SIZE + 1;
+    state->unsent = state->bytes;
+
+    uint32_t crc = tw__crc(state->words, out);
     for (uint32_t i = 0; i < TW_WIRE_CRC_SIZE; i++, crc >>= 7) {
-        *out++ = (uint8_t)(crc | 0x80);
+        out[i] = (uint8_t)(crc | 0x80);
     }
-    *out++ = 0;
-    tw__frame.end = NULL;
-    return (uint32_t)(out - tw__frame.bytes);
 }
 
-/* The common case, with everything in registers. Stops at any other record, or when the frame is full. */
-__attribute__((noinline)) static void pack_plain_zones(void)
+/* Only a frame's header can tell of a gap or restate the context, so a sync becomes one. */
+TW__INLINE void open_frame(struct tw__state *state)
 {
-    volatile uint32_t *at = tw__reader.at;
-    volatile uint32_t *const last = tw__reader.limit + 2;
-    uint8_t *out = tw__frame.end;
-    uint64_t time = time_so_far();
-
-    while (at >= last && out <= tw__frame.bytes + TW__FRAME_FULL - LONGEST_PLAIN_ZONE) {
-        uint32_t stamp = at[-2]; /* first: if it is committed, the header is there too */
-        uint32_t header = at[-1];
-        if (stamp < TW__COMMITTED || header >= TW__HEADER(1, 0, 0)) {
-            break;
-        }
-        *--at = 0;
-        *--at = 0;
-
-        uint32_t delta = ticks_until(stamp, time);
-        time += delta;
-        if (header == TW__ZONE_END_HEADER) {
-            out = put(out, delta << 1 | 1);
-        } else {
-            out = put(put(out, delta << 1), header);
-        }
+    volatile uint32_t *at = state->at;
+    uint32_t header = at[-1];
+    if (tw__tag_of(header) == TW__TAG_SYNC) {
+        state->field[TW_FIELD_FLAGS] |= (uint8_t)header;
+        state->field[TW_FIELD_CLOCK] = tw__upwards(at[-2]);
+        state->packed = ((const volatile struct tw__context *)(at - 2))[-1];
+        state->at = tw__reader_erase(at);
     }
 
-    tw__frame.field[TW_FIELD_EVENTS] += (uint32_t)(tw__reader.at - at) / 2;
-    tw__reader.at = at;
-    tw__frame.end = out;
-    set_time(time);
+    /* The first byte stays zero. It ends whatever else was on the line, such as a boot banner. */
+    state->opened = state->field[TW_FIELD_CLOCK];
+    state->end = put_all(state->bytes + 1, state->field, TW_FIELD_COUNT);
+    state->field[TW_FIELD_SEQUENCE]++;
+    state->field[TW_FIELD_FLAGS] = TW__FLAGS;
 }
 
-/* Deltas are right only between records less than a wrap apart, so a sync checks them against the wraps
- * that tw_tick() counted. Fewer means that records are missing, and more that tw_tick() was. */
-static void apply_sync(uint32_t header, uint32_t stamp, const volatile uint32_t *words)
+/* Any record but a plain zone's. Returns NULL if it belongs in the next frame. */
+__attribute__((noinline)) static uint8_t *put_record(struct tw__state *state, uint8_t *out, uint32_t lead,
+                                                     volatile uint32_t *end)
 {
-    uint32_t *field = tw__frame.field;
-    uint32_t context = (header & 0xffff) | (field[TW_FIELD_CONTEXT] & TW_CONTEXT_GAP);
-    field[TW_FIELD_LOST] = words[TW__SYNC_LOST];
-    field[TW_FIELD_THREAD] = words[TW__SYNC_THREAD];
-
-    advance(stamp);
-    uint32_t counted = words[TW__SYNC_QUARTERS] + tw__frame.quarters_ahead;
-    int32_t ahead = (int32_t)((uint32_t)(time_so_far() >> TW__QUARTER_SHIFT) - counted) & ~3;
-    if (ahead < 0) {
-        set_time(time_so_far() + ((uint64_t)(uint32_t)-ahead << TW__QUARTER_SHIFT));
-        context |= TW_CONTEXT_GAP;
-    } else if (ahead > 0) {
-        tw__frame.quarters_ahead += (uint32_t)ahead;
-        context |= TW_CONTEXT_CLOCK_GAP;
-    }
-    field[TW_FIELD_CONTEXT] = context;
-}
-
-static void pack_other(uint32_t header, uint32_t stamp, const volatile uint32_t *words)
-{
-    uint32_t *field = tw__frame.field;
+    uint32_t header = end[-1];
     uint32_t tag = tw__tag_of(header);
     uint32_t count = tw__words_of(header);
     uint32_t value = header & 0xffff;
+    if (tag == TW__TAG_SYNC || out + TW_WIRE_NUMBER_SIZE * count > state->bytes + LAST_START) {
+        return NULL;
+    }
 
-    append(advance(stamp) << 1);
-    append(tag);
+    out = put(out, lead);
+    *out++ = (uint8_t)(tag + 1);
     if (tag >= TW_TAG_FIRST_LONG) {
-        append(count);
+        *out++ = (uint8_t)(count + 1);
     }
     if (tag == TW_TAG_SWITCH) {
-        field[TW_FIELD_THREAD] = words[0];
-        field[TW_FIELD_CONTEXT] &= ~TW_CONTEXT_NO_THREAD;
+        state->packed.thread = end[-3];
     } else {
-        append(value);
+        out = put(out, value);
     }
-    for (uint32_t i = 0; i < count; i++) {
-        append(words[i]);
-    }
-
     if (tag <= TW_TAG_IRQ_EXIT) {
-        uint32_t depth = ((value >> TW_IRQ_LEVEL_SHIFT) + (tag == TW_TAG_IRQ_ENTER)) & TW_CONTEXT_DEPTH_MASK;
-        uint32_t flags = field[TW_FIELD_CONTEXT] & ((1u << TW_CONTEXT_DEPTH_SHIFT) - 1);
-        field[TW_FIELD_CONTEXT] = depth << TW_CONTEXT_DEPTH_SHIFT | flags;
+        state->packed.depth = (value >> TW_IRQ_LEVEL_SHIFT) + TW_TAG_IRQ_EXIT - tag;
     }
-    field[TW_FIELD_EVENTS] += tag < TW_TAG_FIRST_UNCOUNTED;
+    state->field[TW_FIELD_EVENTS] -= tag >= TW_TAG_FIRST_UNCOUNTED;
+    return put_all(out, end - 2 - count, count);
 }
 
-bool tw__frame_pack(void)
+bool tw__frame_pack(struct tw__state *state)
 {
-    volatile uint32_t *at = tw__reader.at;
-    uint32_t header = at[-1];
-    uint32_t count = tw__words_of(header);
-    bool sync = tw__tag_of(header) == TW__TAG_SYNC;
-
-    /* Only a frame's header can tell of a gap or restate the context. */
-    if (tw__frame.end == NULL) {
-        if (sync) {
-            apply_sync(header, at[-2], at - 2 - count);
-        }
-        open_frame();
-    } else if (sync || (tw__frame.field[TW_FIELD_CONTEXT] & TW_CONTEXT_GAP) != 0 ||
-               tw__frame.end + LONGEST_RECORD(count) > tw__frame.bytes + TW__FRAME_FULL) {
-        return false;
-    }
-
-    if (header < TW__HEADER(1, 0, 0)) {
-        pack_plain_zones();
+    if (state->end == NULL) {
+        open_frame(state);
         return true;
     }
-    if (!sync) {
-        pack_other(header, at[-2], at - 2 - count);
+
+    /* Free space is zero, so only the block's end has to be watched for. */
+    volatile uint32_t *at = state->at;
+    uint8_t *out = state->end;
+    uint32_t clock = state->field[TW_FIELD_CLOCK];
+    uint32_t packed = 0;
+    while (((uint32_t)at & (TW__OFFSET_MASK - 7)) != 0 && out <= state->bytes + LAST_START) {
+        uint32_t stamp = at[-2]; /* first: if it is committed, the header is there too */
+        uint32_t header = at[-1];
+        if (stamp < TW__COMMITTED) {
+            break;
+        }
+        uint32_t lead = ((tw__upwards(stamp) - clock) & TW__TIME_MASK) << 1;
+
+        if (header < TW__HEADER(1, 0, 0)) {
+            *--at = 0;
+            *--at = 0;
+            out = header == TW__ZONE_END_HEADER ? put(out, lead + 1) : put(put(out, lead), header);
+        } else {
+            uint8_t *after = put_record(state, out, lead, at);
+            if (after == NULL) {
+                break;
+            }
+            out = after;
+            at = tw__reader_erase(at);
+        }
+        clock = tw__upwards(stamp);
+        packed++;
     }
-    tw__reader.at = tw__reader_erase(at);
-    return true;
+
+    state->at = at;
+    state->end = out;
+    state->field[TW_FIELD_CLOCK] = clock;
+    state->field[TW_FIELD_EVENTS] += packed;
+    return packed != 0;
 }
 
 #endif

@@ -2,14 +2,14 @@
 #ifndef TRACEWIRE_IDENTITY_H
 #define TRACEWIRE_IDENTITY_H
 
-#include "lane.h"
+#include "frame.h"
 
 /* clang-format off */
 
 /* Values that only the linker knows: the count and sums of the sites (internal/site.h), the order of the
  * object files, and two addresses that move with the rest of the code and data. Naming the end of a section
  * also keeps it from --gc-sections. */
-#define TW__IDENTITY_WORDS 15
+#define TW__IDENTITY_WORDS 11
 #define TW__IDENTITY                                                                                        \
     ".long __stop_" TW_SECTION_SITES ", __stop_" TW_SECTION_IDENTITY "\n"                                   \
     ".long __stop_tracewire_sum0, __stop_tracewire_sum1, __stop_tracewire_sum2, 1b, %c1\n"                  \
@@ -27,13 +27,9 @@ TW__INLINE uint32_t tw__firmware_id(void)
             ".pushsection .rodata.tw__identity,\"a\"\n.balign 4\n2:\n" TW__IDENTITY ".popsection\n"
             TW__IN_SECTION(TW_SECTION_IDENTITY, TW__IDENTITY)
             : "=r"(words)
-            : "i"(&tw__lane));
+            : "i"(&tw__state));
 
-    uint32_t crc = TW_WIRE_CRC_START;
-    for (uint32_t i = 0; i < TW__IDENTITY_WORDS; i++) {
-        crc = tw_wire_crc(crc, words[i]);
-    }
-    return tw_wire_firmware_id(crc);
+    return tw_wire_firmware_id(tw__crc(words, words + TW__IDENTITY_WORDS));
 }
 
 /* clang-format on */

@@ -10,58 +10,37 @@
 #ifndef TRACEWIRE_LANE_H
 #define TRACEWIRE_LANE_H
 
-#include "../arch/cortex-m/arch.h"
+#include "state.h"
 
 #define TW__BLOCK_WORDS (TW_BLOCK_SIZE / 4)
 #define TW__OFFSET_MASK ((uint32_t)TW_BLOCK_SIZE - 1)
 #define TW__HEAD_SHIFT (TW_BLOCK_SIZE == 256 ? 24 : TW_BLOCK_SIZE == 512 ? 23 : 22)
 
 /* The head's offset in a block that a drop has closed. The next record must be a sync. */
-#define TW__CLOSED 1u
+#define TW__CLOSED TW_FLAG_GAP
 
 #define TW__COMMITTED 0x80000000u
 #define TW__TIME_BITS (TW_CLOCK_BITS < 31 ? TW_CLOCK_BITS : 31)
 #define TW__TIME_MASK ((1u << TW__TIME_BITS) - 1)
 #define TW__QUARTER_SHIFT (TW__TIME_BITS - 2)
 
-/* Headers that never reach the wire as tags. Padding is one word that gives up the rest of its block. */
-#define TW__ZONE_END_HEADER 1u
-#define TW__PADDING_HEADER 2u
+/* Padding is one word that gives up the rest of its block. */
+#define TW__PADDING_HEADER 0xffffffffu
 
-/* A sync restates all that the reader would otherwise have to work out from the records before it. It is
- * the heartbeat, and the first record after a drop. Its header holds the frame's context bits. */
+/* A sync is a copy of the context, which the reader otherwise works out from the records before it. It is
+ * the heartbeat, and the first record after a drop. Its header holds the next frame's flags. */
+#define TW__FLAGS (TW__TIME_BITS << TW_FLAG_CLOCK_BITS_SHIFT)
+#define TW__SYNC_WORDS (sizeof(struct tw__context) / 4)
 #define TW__TAG_SYNC 0xffu
-enum {
-    TW__SYNC_LOST,
-    TW__SYNC_THREAD,
-    TW__SYNC_QUARTERS,
-    TW__SYNC_WORDS
-};
-#define TW__SYNC_HEADER TW__HEADER(TW__TAG_SYNC, TW__SYNC_WORDS, 0)
-
-struct tw__lane {
-    /* The address of the newest record, rotated so that its offset in the block is in the top bits: taking
-     * more room than is left then borrows. It is 0, which has no room, until tw_init(). */
-    volatile uint32_t head;
-    const volatile uint32_t *clock;
-    volatile uint32_t released; /* blocks given back; tells a head that stood still from one that lapped */
-    volatile uint32_t lost;
-    volatile uint32_t quarters; /* quarter wraps of the clock, as of the last tw_tick() */
-
-    /* Whoever changes these does so before recording the change, so a sync in between is never behind. */
-    volatile uint32_t thread;
-    volatile uint32_t depth;
-};
-
-extern struct tw__lane tw__lane;
+#define TW__SYNC_HEADER TW__HEADER(TW__TAG_SYNC, TW__SYNC_WORDS, TW__FLAGS)
 
 /* Record `header` and its words, or count the event as dropped. */
 void tw__lane_append(uint32_t header, const uint32_t *words);
 
-TW__INLINE void tw__lane_sync(void)
-{
-    tw__lane_append(TW__SYNC_HEADER, NULL);
-}
+void tw__lane_sync(void);
+
+/* Add the record to the total of lost events, if it is an event. */
+void tw__lane_count_lost(uint32_t header);
 
 TW__INLINE uint32_t tw__head_address(uint32_t head)
 {

@@ -4,54 +4,47 @@
 #include "lane.h"
 #include "names.h"
 
-/* A slot's name is 0 while it is free, and this while its thread is being filled in. */
-#define CLAIMED 1u
+static struct {
+    uint32_t repeats;
+    struct slot {
+        volatile uint32_t key;     /* the thread's complement, so that 0 is a free slot */
+        const char *volatile name; /* NULL while the slot is being taken or given up */
+    } slots[TW_NAME_SLOTS];
+} names;
 
-static struct slot {
-    volatile uint32_t name;
-    volatile uint32_t thread;
-} slots[TW_NAME_SLOTS];
-
-static uint32_t next_to_repeat;
-
-static void send(uint32_t thread, const char *name)
+__attribute__((noinline)) static void send(uint32_t thread, const char *name)
 {
-    uint32_t words[1 + TW__TEXT_WORDS];
-    words[0] = thread;
-    uint32_t *end = tw__put_text(words + 1, name, TW__TEXT_WORDS);
-    tw__record(TW__HEADER(TW_TAG_THREAD_NAME, end - words, 0), words);
+    if (name != NULL) {
+        uint32_t words[1 + TW__TEXT_WORDS];
+        words[0] = thread;
+        uint32_t *end = tw__put_text(words + 1, name, TW_MAX_STRING);
+        tw__record(TW__HEADER(TW_TAG_THREAD_NAME, end - words, 0), words);
+    }
 }
 
+/* The name goes into the first slot that is the thread's or free. A later slot of the thread is given up. */
 void tw_thread_name(uint32_t thread, const char *name)
 {
-    for (struct slot *slot = slots; slot < slots + TW_NAME_SLOTS; slot++) {
-        if (slot->name > CLAIMED && slot->thread == thread) {
-            slot->name = 0;
-        }
-    }
-    if (name == NULL) {
-        return;
-    }
-
-    for (struct slot *slot = slots; slot < slots + TW_NAME_SLOTS;) {
-        if (slot->name != 0) {
-            slot++;
-        } else if (tw__arch_swap(&slot->name, 0, CLAIMED, &slot->name, 0)) {
-            slot->thread = thread;
-            slot->name = (uint32_t)name;
-            break;
-        }
-    }
     send(thread, name);
+    for (struct slot *slot = names.slots; slot < names.slots + TW_NAME_SLOTS; slot++) {
+        tw__arch_replace(&slot->key, 0, ~thread);
+        if (slot->key == ~thread) {
+            slot->name = name;
+            if (name == NULL) {
+                slot->key = 0;
+            }
+            name = NULL;
+        }
+    }
 }
 
 void tw__names_repeat_one(void)
 {
-    const struct slot *slot = &slots[next_to_repeat++ % TW_NAME_SLOTS];
-    uint32_t name = slot->name;
-    uint32_t thread = slot->thread;
-    if (name > CLAIMED && slot->name == name) {
-        send(thread, (const char *)name);
+    const struct slot *slot = &names.slots[names.repeats++ % TW_NAME_SLOTS];
+    uint32_t key = slot->key;
+    const char *name = slot->name;
+    if (slot->key == key) {
+        send(~key, name);
     }
 }
 

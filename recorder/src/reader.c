@@ -3,42 +3,48 @@
 #if TW_ENABLED
 #include "reader.h"
 
-/* Two heartbeats are at least one whole period apart. */
-#define PATIENCE 2
-
-struct tw__reader tw__reader;
-
 static volatile uint32_t tw__buffer[TW_BUFFER_SIZE / 4] __attribute__((aligned(TW_BLOCK_SIZE)));
 
-/* Append an all-zero block to the chain. A link holds the address of the next block's link. */
-static void release(volatile uint32_t *link)
+/* Give back a block that has been read: append it to the chain, where a link holds the address of the next
+ * block's link. If `missing` of its bytes are still to be written, pin it instead: its link then holds the
+ * next pinned block, plus that number. */
+__attribute__((noinline)) static void retire(struct tw__state *state, volatile uint32_t *block,
+                                             uint32_t missing)
 {
-    *link = 0;
-    tw__lane.released++;
-    *tw__reader.last_link = (uint32_t)link;
-    tw__reader.last_link = link;
+    volatile uint32_t *link = tw__link_of(block);
+    if (missing != 0) {
+        *link = state->pinned + missing;
+        state->pinned = (uint32_t)block;
+    } else {
+        *link = 0;
+        state->released++;
+        *state->last_link = (uint32_t)link;
+        state->last_link = link;
+    }
 }
 
-void tw__reader_start(void)
+void tw__reader_start(struct tw__state *state)
 {
-    tw__reader.at = tw__buffer;
-    tw__reader.last_link = tw__link_of(tw__buffer);
-    for (uint32_t i = TW__BLOCK_WORDS; i < TW_BUFFER_SIZE / 4; i += TW__BLOCK_WORDS) {
-        release(tw__link_of(tw__buffer + i));
+    state->at = state->last_link = tw__link_of(tw__buffer);
+    for (volatile uint32_t *block = tw__buffer + TW_BUFFER_SIZE / 4;
+         (block -= TW__BLOCK_WORDS) != tw__buffer;) {
+        retire(state, block, 0);
     }
-    tw__lane.head = tw__address_head((uint32_t)tw__buffer | TW__CLOSED);
+    state->head = tw__address_head((uint32_t)state->at);
 }
 
 volatile uint32_t *tw__reader_erase(volatile uint32_t *end)
 {
-    if (end[-1] == TW__PADDING_HEADER) {
-        end[-1] = 0;
+    uint32_t header = *--end;
+    *end = 0;
+    if (header == TW__PADDING_HEADER) {
         return tw__block_of((uint32_t)end);
     }
-    for (uint32_t count = tw__words_of(end[-1]) + 2; count > 0; count--) {
-        *--end = 0;
+    volatile uint32_t *start = end - tw__words_of(header) - 1;
+    for (volatile uint32_t *word = start; word < end; word++) {
+        *word = 0;
     }
-    return end;
+    return start;
 }
 
 /* Where the unfinished stretch below `end` stops; `end` itself if a finished record or padding is there. */
@@ -50,103 +56,84 @@ static volatile uint32_t *past_hole(volatile uint32_t *end, volatile uint32_t *l
     }
     /* A writer may have woken during that walk, so that what ended it is an argument. A header is stored
      * before the words below it, so reading the zeros again, upwards, finds it. */
-    for (volatile uint32_t *again = at; again < end; again++) {
-        if (*again != 0) {
-            at = again + 1;
+    for (volatile uint32_t *again = at; again < end;) {
+        if (*again++ != 0) {
+            at = again;
         }
     }
-    if (at != end) {
-        return at;
+    if (at == end) {
+        uint32_t header = end[-1];
+        if (header != TW__PADDING_HEADER && end[-2] < TW__COMMITTED) {
+            at -= 2 + tw__words_of(header);
+        }
     }
-
-    uint32_t header = end[-1];
-    bool finished = header == TW__PADDING_HEADER || end[-2] >= TW__COMMITTED;
-    return finished ? end : end - 2 - tw__words_of(header);
+    return at;
 }
 
-/* Free a block that has been read, or pin it if `missing` of its bytes are still to be written. A pinned
- * block's link holds the next pinned block, plus that number. */
-static void retire(volatile uint32_t *block, uint32_t missing)
+void tw__reader_reclaim(struct tw__state *state)
 {
-    if (missing == 0) {
-        release(tw__link_of(block));
-    } else {
-        *tw__link_of(block) = tw__reader.pinned | missing;
-        tw__reader.pinned = (uint32_t)block;
-    }
-}
+    uint32_t next = state->pinned;
+    state->pinned = 0;
+    while (next != 0) {
+        volatile uint32_t *block = (volatile uint32_t *)next;
+        volatile uint32_t *end = tw__link_of(block);
+        uint32_t missing = *end & TW__OFFSET_MASK;
+        next = *end - missing;
 
-void tw__reader_reclaim(void)
-{
-    uint32_t pinned = tw__reader.pinned;
-    tw__reader.pinned = 0;
-    while (pinned != 0) {
-        volatile uint32_t *block = tw__block_of(pinned);
-        volatile uint32_t *link = tw__link_of(block);
-        uint32_t missing = *link & TW__OFFSET_MASK;
-        pinned = *link - missing;
-
-        for (volatile uint32_t *end = link, *below; end > block; end = below) {
-            below = past_hole(end, block);
+        while (end != block) {
+            volatile uint32_t *below = past_hole(end, block);
             if (below == end) {
-                uint32_t header = end[-1];
-                bool counted = header != TW__PADDING_HEADER && tw__tag_of(header) < TW_TAG_FIRST_UNCOUNTED;
-                while (counted) {
-                    uint32_t lost = tw__lane.lost;
-                    counted = !tw__arch_swap(&tw__lane.lost, lost, lost + 1, &tw__lane.lost, lost);
-                }
+                tw__lane_count_lost(end[-1]);
                 below = tw__reader_erase(end);
                 missing -= (uint32_t)end - (uint32_t)below;
             }
+            end = below;
         }
-        retire(block, missing);
+        retire(state, block, missing);
     }
 }
 
-enum tw__reading tw__reader_next(void)
+enum tw__reading tw__reader_next(struct tw__state *state)
 {
-    struct tw__reader *reader = &tw__reader;
     for (;;) {
-        volatile uint32_t *at = reader->at;
+        volatile uint32_t *at = state->at;
         volatile uint32_t *block = tw__block_of((uint32_t)at);
-        uint32_t head = tw__head_address(tw__lane.head) & ~TW__CLOSED;
-        bool current = tw__block_of(head) == block;
-        reader->limit = current ? (volatile uint32_t *)head : block;
-
-        if (at == reader->limit) {
-            if (current) {
-                return TW__EMPTY;
-            }
-            reader->at = (volatile uint32_t *)*tw__link_of(block);
-            retire(block, reader->skipped);
-            reader->skipped = 0;
-            reader->hole = NULL;
+        uint32_t head = tw__head_address(state->head) & ~TW__CLOSED;
+        if (head == (uint32_t)at) {
+            return TW__EMPTY;
+        }
+        if (at == block) {
+            state->at = (volatile uint32_t *)*tw__link_of(block);
+            retire(state, block, state->skipped);
+            state->skipped = 0;
+            state->hole = NULL;
             continue;
         }
 
-        if (past_hole(at, reader->limit) == at) {
+        volatile uint32_t *limit = tw__block_of(head) == block ? (volatile uint32_t *)head : block;
+        if (past_hole(at, limit) == at) {
             if (at[-1] != TW__PADDING_HEADER) {
                 return TW__RECORD;
             }
-            reader->at = tw__reader_erase(at);
+            state->at = tw__reader_erase(at);
             continue;
         }
 
-        /* Waiting costs nothing until the writers reach the last free block. */
-        if (reader->hole != at) {
-            reader->hole = at;
-            reader->patience = PATIENCE;
+        /* Waiting loses nothing until the writers reach the last free block. */
+        if (state->hole != at) {
+            state->hole = at;
+            state->patience = 2;
         }
-        if (reader->patience > 0 && tw__link_of(tw__block_of(head)) != reader->last_link) {
+        if (state->patience != 0 && (head ^ (uint32_t)state->last_link) >= TW_BLOCK_SIZE) {
             return TW__WAITING;
         }
 
         /* The record may be a thread switch or an interrupt's entry. If it is still unfinished after this
          * sync, all that its writer records next comes after the sync, which restates the context. */
         tw__lane_sync();
-        reader->at = past_hole(at, reader->limit);
-        if (reader->at != at) {
-            reader->skipped = (uint16_t)(reader->skipped + (uint32_t)at - (uint32_t)reader->at);
+        state->at = past_hole(at, limit);
+        if (state->at != at) {
+            state->skipped += (uint32_t)at - (uint32_t)state->at;
             return TW__SKIPPED;
         }
     }

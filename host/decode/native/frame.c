@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#define MIN_CLOCK_BITS 8
+
 bool tw_native_frame_intact(const uint8_t *bytes, size_t size)
 {
     if (size <= TW_WIRE_CRC_SIZE || size > TW_NATIVE_MAX_FRAME) {
@@ -80,8 +82,7 @@ bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, s
             return false;
         }
     }
-    frame->start = (uint64_t)frame->field[TW_FIELD_TIME_HIGH] << 32 | frame->field[TW_FIELD_TIME_LOW];
-    frame->end = frame->start;
+    frame->start = frame->end = 0;
     frame->record_count = 0;
     frame->event_count = 0;
 
@@ -99,5 +100,15 @@ bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, s
         }
         frame->event_count += record->tag < TW_TAG_FIRST_UNCOUNTED || record->tag >= TW_TAG_FIRST_ZONE;
     }
-    return frame->end >= frame->start;
+    return tw_native_clock_bits(frame->field) >= MIN_CLOCK_BITS &&
+           frame->field[TW_FIELD_DEPTH] <= TW_IRQ_LEVEL_MASK + 1;
+}
+
+void tw_native_frame_place(struct tw_native_frame *frame, uint64_t start)
+{
+    frame->start += start;
+    frame->end += start;
+    for (size_t i = 0; i < frame->record_count; i++) {
+        frame->records[i].time += start;
+    }
 }

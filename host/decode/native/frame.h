@@ -31,5 +31,14 @@ struct tw_native_frame {
 /* Whether the bytes between two zeros end in their CRC. */
 bool tw_native_frame_intact(const uint8_t *bytes, size_t size);
 
-/* Read an intact frame. False if it is malformed or of another version; field[TW_FIELD_VERSION] tells. */
+/* Read an intact frame, with times that count from its header. False if it is malformed or of another
+ * version; field[TW_FIELD_VERSION] tells which. */
 bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, size_t size);
+
+/* Move its times to where they belong in the run. */
+void tw_native_frame_place(struct tw_native_frame *frame, uint64_t start);
+
+static inline uint32_t tw_native_clock_bits(const uint32_t field[TW_FIELD_COUNT])
+{
+    return field[TW_FIELD_FLAGS] >> TW_FLAG_CLOCK_BITS_SHIFT & TW_FLAG_CLOCK_BITS_MASK;
+}

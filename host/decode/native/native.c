@@ -1,10 +1,10 @@
-/* Finds the frames in the stream, and decides how each follows from the last: directly, after a gap, or
- * as a new run. */
+/* Finds the frames in the stream, and turns them into runs, gaps and totals. */
 #include "decode/native/native.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "decode/native/continuity.h"
 #include "decode/native/run.h"
 
 /* Console text on the same line would otherwise be told of between every two frames. */
@@ -27,7 +27,7 @@ struct native {
     tw_id run_id;
     uint64_t run_offset;
     struct tw_tally tally;
-    uint32_t expected[TW_FIELD_COUNT]; /* of the next frame, if nothing goes missing */
+    struct tw_native_continuity continuity;
     uint8_t last_crc[TW_WIRE_CRC_SIZE];
 
     struct tw_native_frame frame;
@@ -49,23 +49,6 @@ static void report_tally(struct native *native, uint64_t offset)
         native->tally.bytes = offset - native->run_offset;
         native->sink->tally(native->sink, native->run_id, &native->tally);
     }
-}
-
-/* The counters wrap, so one has gone back if it is less than half their range behind. */
-static bool went_back(const struct native *native, enum tw_wire_field field)
-{
-    return (int32_t)(native->frame.field[field] - native->expected[field]) < 0;
-}
-
-static bool starts_run(const struct native *native)
-{
-    const uint32_t *field = native->frame.field, *expected = native->expected;
-    bool is_next = field[TW_FIELD_SEQUENCE] == expected[TW_FIELD_SEQUENCE];
-    return native->run == NULL || field[TW_FIELD_FIRMWARE] != expected[TW_FIELD_FIRMWARE] ||
-           field[TW_FIELD_CLOCK_HZ] != expected[TW_FIELD_CLOCK_HZ] ||
-           native->frame.start < native->tally.last_tick || went_back(native, TW_FIELD_SEQUENCE) ||
-           went_back(native, TW_FIELD_EVENTS) || went_back(native, TW_FIELD_LOST) ||
-           (is_next && field[TW_FIELD_EVENTS] != expected[TW_FIELD_EVENTS]);
 }
 
 /* The target may have been flashed with a new build of the same file, so read it again before refusing. */
@@ -113,7 +96,6 @@ static bool start_run(struct native *native, uint64_t offset, struct tw_error *e
     native->run = tw_native_run_new(native->sink, native->run_id, native->sites);
     native->run_offset = first ? 0 : offset;
     native->tally = (struct tw_tally){.last_tick = frame->start};
-    memcpy(native->expected, frame->field, sizeof native->expected);
 
     if (!first) {
         tell(native, TW_LEVEL_INFO, offset, "the target restarted; a new run begins");
@@ -121,46 +103,7 @@ static bool start_run(struct native *native, uint64_t offset, struct tw_error *e
         tell(native, TW_LEVEL_WARN, offset,
              "without --elf, sites have only numbers, and arguments and counters are raw words");
     }
-    if (frame->field[TW_FIELD_SEQUENCE] == 0) {
-        native->expected[TW_FIELD_LOST] = 0;
-    } else {
-        tw_native_run_gap(native->run, &(struct tw_gap){native->run_id, TW_GAP_JOINED, frame->start,
-                                                        frame->start, 0, offset});
-    }
     return true;
-}
-
-static void account_for_losses(struct native *native, uint64_t offset, bool new_run)
-{
-    const struct tw_native_frame *frame = &native->frame;
-    const uint32_t *field = frame->field, *expected = native->expected;
-    uint32_t context = field[TW_FIELD_CONTEXT];
-    struct tw_gap gap = {
-        .run = native->run_id,
-        .cause = TW_GAP_DROPPED,
-        .start = native->tally.last_tick,
-        .end = frame->start,
-        .lost = (uint64_t)(field[TW_FIELD_LOST] - expected[TW_FIELD_LOST]) +
-                (field[TW_FIELD_EVENTS] - expected[TW_FIELD_EVENTS]),
-        .offset = offset,
-    };
-    native->tally.lost += gap.lost;
-
-    if (field[TW_FIELD_SEQUENCE] != expected[TW_FIELD_SEQUENCE]) {
-        gap.cause = TW_GAP_LINK;
-        gap.offset = native->skipped > 0 ? native->skipped_offset : offset;
-        native->skipped = 0;
-    } else if ((context & TW_CONTEXT_CLOCK_GAP) != 0) {
-        gap.cause = TW_GAP_CLOCK;
-    } else if ((context & TW_CONTEXT_GAP) == 0 || (new_run && gap.lost == 0)) {
-        return; /* a total that grows without a gap counts a record whose gap was shown earlier */
-    }
-
-    /* The header has the time of the last record sent, and a skipped one may lie anywhere up to the next. */
-    if ((context & TW_CONTEXT_NO_THREAD) != 0 && frame->record_count > 0) {
-        gap.end = frame->records[0].time;
-    }
-    tw_native_run_gap(native->run, &gap);
 }
 
 static void tell_of_skipped(struct native *native)
@@ -176,7 +119,7 @@ static void tell_of_skipped(struct native *native)
 static bool take_frame(struct native *native, uint64_t offset, struct tw_error *err)
 {
     const struct tw_native_frame *frame = &native->frame;
-    uint32_t lane = frame->field[TW_FIELD_CONTEXT] >> TW_CONTEXT_LANE_SHIFT;
+    uint32_t lane = frame->field[TW_FIELD_FLAGS] >> TW_FLAG_LANE_SHIFT;
     if (lane != 0) {
         return tw_fail(err, TW_ERR_UNSUPPORTED,
                        "%s: byte %" PRIu64 ": a frame of lane %u, but this build reads one lane; update the "
@@ -184,11 +127,19 @@ static bool take_frame(struct native *native, uint64_t offset, struct tw_error *
                        native->source, offset, lane);
     }
 
-    bool new_run = starts_run(native);
-    if (new_run && !start_run(native, offset, err)) {
+    struct tw_native_step step = tw_native_follow(&native->continuity, &native->frame);
+    if (step.new_run && !start_run(native, offset, err)) {
         return false;
     }
-    account_for_losses(native, offset, new_run);
+    if (step.has_gap) {
+        step.gap.run = native->run_id;
+        step.gap.offset = offset;
+        if (step.gap.cause == TW_GAP_LINK && native->skipped > 0) {
+            step.gap.offset = native->skipped_offset;
+            native->skipped = 0;
+        }
+        tw_native_run_gap(native->run, &step.gap);
+    }
     tell_of_skipped(native);
     if (!tw_native_run_frame(native->run, frame, offset)) {
         return tw_fail(err, TW_ERR_MISMATCH,
@@ -198,18 +149,16 @@ static bool take_frame(struct native *native, uint64_t offset, struct tw_error *
 
     native->tally.events += frame->event_count;
     native->tally.last_tick = frame->end;
-    memcpy(native->expected, frame->field, sizeof native->expected);
-    native->expected[TW_FIELD_SEQUENCE]++;
-    native->expected[TW_FIELD_EVENTS] += frame->event_count;
+    native->tally.lost += step.gap.lost;
     return true;
 }
 
-/* A relay that sends a stretch twice must not look like a reset. Frame 0 again is one. */
+/* A relay that sends a frame twice must not look like a reset. Frame 0 again is one. */
 static bool is_repeat(struct native *native, const uint8_t *crc)
 {
-    bool repeat = native->run != NULL && native->frame.field[TW_FIELD_SEQUENCE] != 0 &&
-                  memcmp(crc, native->last_crc, TW_WIRE_CRC_SIZE) == 0 &&
-                  went_back(native, TW_FIELD_SEQUENCE);
+    uint32_t sequence = native->frame.field[TW_FIELD_SEQUENCE];
+    bool repeat = sequence != 0 && sequence + 1 == native->continuity.expected[TW_FIELD_SEQUENCE] &&
+                  memcmp(crc, native->last_crc, TW_WIRE_CRC_SIZE) == 0;
     memcpy(native->last_crc, crc, TW_WIRE_CRC_SIZE);
     return repeat;
 }

@@ -6,7 +6,7 @@
 #define UNKNOWN_EXCEPTION UINT32_MAX
 
 /* A level can hold two handlers: the recorder leaves it just before it records the exit. */
-#define MAX_HANDLERS (2 * (TW_CONTEXT_DEPTH_MASK + 1))
+#define MAX_HANDLERS (2 * (TW_IRQ_LEVEL_MASK + 1))
 
 struct handler {
     uint32_t level;
@@ -155,7 +155,7 @@ static void name_thread(struct tw_native_run *run, const struct tw_native_record
 
 static uint32_t level_of(const struct tw_native_record *record)
 {
-    return record->value >> TW_IRQ_LEVEL_SHIFT & TW_CONTEXT_DEPTH_MASK;
+    return record->value >> TW_IRQ_LEVEL_SHIFT & TW_IRQ_LEVEL_MASK;
 }
 
 static struct handler *innermost(struct tw_native_run *run)
@@ -309,13 +309,12 @@ static bool take_record(struct tw_native_run *run, const struct tw_native_record
 
 bool tw_native_run_frame(struct tw_native_run *run, const struct tw_native_frame *frame, uint64_t offset)
 {
-    uint32_t context = frame->field[TW_FIELD_CONTEXT];
     run->frame = frame;
     run->offset = offset;
-    if (!run->thread_known && (context & TW_CONTEXT_NO_THREAD) == 0) {
+    if (!run->thread_known && frame->field[TW_FIELD_THREAD] != TW_UNKNOWN_THREAD) {
         set_thread(run, frame->field[TW_FIELD_THREAD], frame->start);
     }
-    reach_depth(run, context >> TW_CONTEXT_DEPTH_SHIFT & TW_CONTEXT_DEPTH_MASK);
+    reach_depth(run, frame->field[TW_FIELD_DEPTH]);
 
     bool agrees = true;
     for (size_t i = 0; agrees && i < frame->record_count; i++) {

@@ -28,6 +28,22 @@ TW__INLINE uint32_t tw__arch_exception(void)
     return number;
 }
 
+TW__INLINE void tw__arch_increment(volatile uint32_t *word)
+{
+    uint32_t value, failed;
+    do {
+        __asm__ __volatile__("ldrex %0, [%2]\n"
+                             "adds %0, #1\n"
+                             "strex %1, %0, [%2]"
+                             : "=&l"(value), "=&l"(failed)
+                             : "r"(word)
+                             : "cc", "memory");
+    } while (failed);
+}
+
+/* If *word is `old`, set it to `value`. */
+bool tw__arch_replace(volatile uint32_t *word, uint32_t old, uint32_t value);
+
 /* In one step as far as this core can see: if *word is `old` and *guard is `expected`, set *word to `value`.
  * Every exception clears the exclusive monitor, so this also fails if one came in between. */
 TW__INLINE bool tw__arch_swap(volatile uint32_t *word, uint32_t old, uint32_t value,
@@ -36,8 +52,8 @@ TW__INLINE bool tw__arch_swap(volatile uint32_t *word, uint32_t old, uint32_t va
     uint32_t failed, other;
     __asm__ __volatile__("ldrex %0, [%2]\n"
                          "ldr %1, [%5]\n"
-                         "eor %0, %0, %3\n"
-                         "eor %1, %1, %6\n"
+                         "subs %0, %0, %3\n"
+                         "subs %1, %1, %6\n"
                          "orrs %0, %0, %1\n"
                          "it eq\n"
                          "strexeq %0, %4, [%2]"

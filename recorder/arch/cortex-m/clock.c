@@ -15,7 +15,9 @@ bool tw__arch_start_clock(void)
 {
 #ifdef TW__CLOCK_IS_DWT
     DEMCR |= DEMCR_TRCENA;
-    DWT_LAR = DWT_LAR_KEY; /* a Cortex-M7 may be locked; the other cores ignore this */
+#ifdef __ARM_ARCH_7EM__
+    DWT_LAR = DWT_LAR_KEY; /* a Cortex-M7 may be locked; an M4 ignores this */
+#endif
     DWT_CTRL |= DWT_CTRL_CYCCNTENA;
 
     /* An absent unit reads as zeros, which also says "counter present". So see it move. */

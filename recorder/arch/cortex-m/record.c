@@ -10,6 +10,8 @@
 #define FAST_PATH __attribute__((naked, no_instrument_function))
 #define UNUSED __attribute__((unused))
 
+_Static_assert(offsetof(struct tw__state, head) == 0, "the head is where the state is");
+
 /* clang-format off */
 
 /* Take `size` bytes and read the clock in one exclusive window. An interrupt inside it makes the store
@@ -36,27 +38,19 @@
     "   .balign 4\n"                                                                           \
     "4: .word  %c[lane]\n"                                                                     \
     :                                                                                          \
-    : [lane] "i"(&tw__lane), [append] "i"(tw__lane_append), [shift] "i"(TW__HEAD_SHIFT),       \
-      [clock] "i"(offsetof(struct tw__lane, clock)), [committed] "i"(TW__COMMITTED),           \
-      [size] "i"((8u + 4u * (words)) << TW__HEAD_SHIFT), [zone_end] "i"(TW__ZONE_END_HEADER)
-
-#define RECORD_HEADER_ONLY                \
-    RESERVE("%[size]", "r1", "r2", "r3")  \
-    "   str    r0, [r1, #4]\n"            \
-    COMMIT("r2", "[r1]")                  \
-    "   bx     lr\n"                      \
-    RARE(0, "b %c[append]\n")
+    : [lane] "i"(&tw__state), [append] "i"(tw__lane_append), [shift] "i"(TW__HEAD_SHIFT),      \
+      [clock] "i"(offsetof(struct tw__state, clock)), [committed] "i"(TW__COMMITTED),          \
+      [size] "i"((8u + 4u * (words)) << TW__HEAD_SHIFT)
 
 #define APPEND_REGISTERS "push {r1, r2}\nmov r1, sp\nbl %c[append]\npop {r1, r2, r4, pc}\n"
 
-FAST_PATH void tw__zone_end(void)
-{
-    __asm__("movs r0, %[zone_end]\n" RECORD_HEADER_ONLY);
-}
-
 FAST_PATH void tw__record0(UNUSED uint32_t header)
 {
-    __asm__(RECORD_HEADER_ONLY);
+    __asm__(RESERVE("%[size]", "r1", "r2", "r3")
+            "str r0, [r1, #4]\n"
+            COMMIT("r2", "[r1]")
+            "bx lr\n"
+            RARE(0, "b %c[append]\n"));
 }
 
 FAST_PATH void tw__record1(UNUSED uint32_t header, UNUSED uint32_t a)
@@ -102,11 +96,6 @@ FAST_PATH void tw__record(UNUSED uint32_t header, UNUSED const uint32_t *words)
 /* clang-format on */
 
 #else /* A call cannot be made inside an exclusive window, so a clock function takes the general path. */
-
-void tw__zone_end(void)
-{
-    tw__lane_append(TW__ZONE_END_HEADER, NULL);
-}
 
 void tw__record0(uint32_t header)
 {

@@ -90,7 +90,7 @@ void tw_tick(void);
 void tw_irq_enter(void);
 void tw_irq_exit(void);
 
-/* From the scheduler: `thread`, any number that identifies it, runs from now. Thread 0 runs at boot. */
+/* From the scheduler: `thread`, any number but UINT32_MAX, runs from now. Thread 0 runs at boot. */
 void tw_thread_switch(uint32_t thread);
 
 /* Name a thread. `name` is sent again from time to time, so it must stay valid until the thread is given

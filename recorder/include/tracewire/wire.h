@@ -13,22 +13,23 @@ enum tw_wire_field {
     TW_FIELD_FIRMWARE, /* tw_wire_firmware_id() */
     TW_FIELD_CLOCK_HZ, /* 0 if the clock does not count */
     TW_FIELD_SEQUENCE, /* frames before this one */
-    TW_FIELD_TIME_LOW, /* the ticks that the first record's delta is added to */
-    TW_FIELD_TIME_HIGH,
-    TW_FIELD_EVENTS, /* events in the frames before this one */
-    TW_FIELD_LOST,   /* events dropped so far */
+    TW_FIELD_EVENTS,   /* events in those frames */
+    TW_FIELD_CLOCK,    /* its low bits are the reading that the first delta is added to */
+    TW_FIELD_FLAGS,
+    TW_FIELD_LOST,     /* events dropped so far */
+    TW_FIELD_QUARTERS, /* quarter wraps of the clock, counted less than a wrap before TW_FIELD_CLOCK */
     TW_FIELD_THREAD,
-    TW_FIELD_CONTEXT,
+    TW_FIELD_DEPTH, /* traced interrupts that are active */
     TW_FIELD_COUNT
 };
 
-/* The bits of TW_FIELD_CONTEXT. */
-#define TW_CONTEXT_GAP 1u       /* events may be missing just before this frame */
-#define TW_CONTEXT_CLOCK_GAP 2u /* whole wraps of the clock may be missing just before this frame */
-#define TW_CONTEXT_NO_THREAD 4u /* TW_FIELD_THREAD is not known */
-#define TW_CONTEXT_DEPTH_SHIFT 3
-#define TW_CONTEXT_DEPTH_MASK 0x7fu /* traced interrupts that are active */
-#define TW_CONTEXT_LANE_SHIFT 10
+/* The bits of TW_FIELD_FLAGS. */
+#define TW_FLAG_GAP 1u /* events may be missing just before this frame */
+#define TW_FLAG_CLOCK_BITS_SHIFT 1
+#define TW_FLAG_CLOCK_BITS_MASK 0x1fu
+#define TW_FLAG_LANE_SHIFT 6
+
+#define TW_UNKNOWN_THREAD 0xffffffffu
 
 /* A tag's range gives the shape of its record, so a host can pass over a tag that it does not know. */
 enum tw_wire_tag {
@@ -54,6 +55,7 @@ enum tw_wire_tag {
 };
 
 #define TW_IRQ_LEVEL_SHIFT 9
+#define TW_IRQ_LEVEL_MASK 0x7fu
 #define TW_WIRE_MAX_WORDS 32
 #define TW_WIRE_MAX_ARGS 12
 #define TW_WIRE_NUMBER_SIZE 5 /* at most */

@@ -14,14 +14,14 @@
 extern "C" {
 #endif
 
-/* Copy `text`, which may be NULL, into at most `room` words, and return the end. */
-uint32_t *tw__put_text(uint32_t *out, const char *text, uint32_t room);
+/* Copy at most `most` bytes of `text`, which may be NULL, then a NUL and padding. Returns the end. */
+uint32_t *tw__put_text(uint32_t *out, const char *text, uint32_t most);
 
 #ifdef __cplusplus
 }
 #endif
 
-/* Each of these writes one argument and returns the end. `room` matters only to a string. */
+/* Each of these writes one argument and returns the end. `room`, in words, matters only to a string. */
 #define TW__DEFINE_PUT(name, type)                                                \
     TW__INLINE uint32_t *tw__put_##name(uint32_t *out, type value, uint32_t room) \
     {                                                                             \
@@ -39,7 +39,8 @@ TW__DEFINE_PUT(POINTER, const volatile void *)
 
 TW__INLINE uint32_t *tw__put_STRING(uint32_t *out, const char *value, uint32_t room)
 {
-    return tw__put_text(tw__put_POINTER(out, value, 0), value, room);
+    uint32_t most = room * 4 <= TW_MAX_STRING ? room * 4 - 1 : TW_MAX_STRING;
+    return tw__put_text(tw__put_POINTER(out, value, 0), value, most);
 }
 
 /* clang-format off */

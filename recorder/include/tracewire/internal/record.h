@@ -16,13 +16,13 @@
 
 /* The first word of a record in the buffer. A plain zone's is only its tag, which one instruction loads. */
 #define TW__HEADER(tag, words, value) ((uint32_t)(words) << 24 | (uint32_t)(tag) << 16 | (value))
+#define TW__ZONE_END_HEADER 1u
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 void tw_irq_exit(void);
-void tw__zone_end(void);
 void tw__record0(uint32_t header);
 void tw__record1(uint32_t header, uint32_t a);
 void tw__record2(uint32_t header, uint32_t a, uint32_t b);
@@ -71,7 +71,7 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
     } while (0)
 
 #define TW__ZONE_BEGIN(text, ...) TW__IF_ARGS(TW__BEGIN_WITH, TW__BEGIN_PLAIN, __VA_ARGS__)(text, __VA_ARGS__)
-#define TW__ZONE_END() tw__zone_end()
+#define TW__ZONE_END() tw__record0(TW__ZONE_END_HEADER)
 #define TW__ZONE_END_WITH(text, ...) TW__EVENT(TW_TAG_ZONE_END, 0, text, "", __VA_ARGS__)
 #define TW__FRAME_MARK(name) TW__EVENT(TW_TAG_FRAME_MARK, 0, "", name)
 
@@ -104,7 +104,7 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
 TW__INLINE void tw__leave_zone(const char *scope)
 {
     (void)scope;
-    tw__zone_end();
+    tw__record0(TW__ZONE_END_HEADER);
 }
 
 TW__INLINE void tw__leave_irq(const char *scope)
