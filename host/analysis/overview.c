@@ -82,3 +82,9 @@ const struct tw_notice *tw_query_notice(const struct tw_snapshot *snapshot, uint
     return index < notices->count ? tw_table_get(notices, index)
                                   : tw_damage_notice(snapshot->loader.damage, index - notices->count);
 }
+
+int64_t tw_query_time(const struct tw_snapshot *snapshot, tw_id run, uint64_t tick)
+{
+    const struct tw_run_entry *entry = tw_catalog_run(&snapshot->catalog, run);
+    return entry != NULL ? tw_clock_ns(entry, tick) : 0;
+}
