@@ -59,7 +59,7 @@ static struct tw_reply answer(struct tw_server *server, const struct mg_connecti
 {
     const struct mg_request_info *info = mg_get_request_info(connection);
     const char *query = info->query_string != NULL ? info->query_string : "";
-    g_autoptr(GHashTable) params = g_uri_parse_params(query, -1, "&", G_URI_PARAMS_NONE, NULL);
+    g_autoptr(GHashTable) params = g_uri_parse_params(query, -1, "&", G_URI_PARAMS_WWW_FORM, NULL);
     if (params == NULL) {
         return tw_api_error(400, "the query must be NAME=VALUE pairs in percent-encoded UTF-8, joined by &");
     }

@@ -40,7 +40,7 @@ export function drawCounter(pen: Pen, row: Row, loaded: Loaded, { min, max }: Co
     while (right < columns && lows[right] === low && highs[right] === high) right++;
     if (low > high) continue;
     const [x, width] = [pen.snap(left), pen.snap(right) - pen.snap(left)];
-    const [top, under] = [pen.snap(y(high)), pen.snap(y(low) + LINE)];
+    const [top, under] = [pen.snap(y(high)), pen.snap(y(low)) + pen.snap(LINE)];
     envelope.rect(x, top, width, under - top);
     area.rect(x, under, width, bottom + 4 - under);
   }

@@ -17,7 +17,14 @@ function frame(
   pen.outline(pen.palette.text, (left + right - width) / 2, strip.top, width, strip.height, line);
 }
 
-/** In the coordinates of the scrolled content. */
+/** Carry the selection's ends through every lane. This and the next draw on the scrolled content. */
+export function drawGuides(pen: Pen, { selection, scroll }: App): void {
+  const extent = selection.extent.value;
+  for (const time of extent ? new Set([extent.start, extent.end]) : []) {
+    pen.fill(pen.palette.text, pen.x(time), scroll.top.value, pen.hair, pen.height, 0.3);
+  }
+}
+
 export function drawHighlights(pen: Pen, { hovered, selection, scroll }: App): void {
   const hit = hovered.value;
   if (hit?.kind === 'span') frame(pen, hit.item, hit.row, 2, pen.hair);
@@ -25,9 +32,6 @@ export function drawHighlights(pen: Pen, { hovered, selection, scroll }: App): v
 
   const [thing, extent, message] = [selection.thing.value, selection.extent.value, selection.message.value];
   if (!thing || !extent) return;
-  for (const time of new Set([extent.start, extent.end])) {
-    pen.fill(pen.palette.text, pen.x(time), scroll.top.value, pen.hair, pen.height, 0.3);
-  }
   const lane = laneOf(scroll.layout.value, thing.kind === 'span' ? thing.track : (message?.track ?? 0));
   if (!lane) return;
   if (thing.kind !== 'span') frame(pen, extent, marksStrip(lane), 12, 1.5);

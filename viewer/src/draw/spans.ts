@@ -2,49 +2,70 @@ import { duration } from '../model/format';
 import { within, type SpanItem } from '../model/items';
 import type { Row } from '../model/layout';
 import type { Loaded } from '../model/loader';
-import { lengthOf } from '../model/range';
+import { lengthOf, touches, type Range } from '../model/range';
 import type { Pen } from './pen';
 
 /** Narrower than this, in CSS pixels, a span only adds to the density of its column. */
 const MIN_BOX = 2;
 const MIN_LABELLED = 26;
 const MAX_FLAGGED = 8;
+const MIN_NAMED_BAND = 80;
 const SHADES = 12;
+const FAINTEST = 0.42;
 const FADE = 36;
 
-/** Narrow and merged spans: the busier a pixel's time, the stronger the colour of its longest span. */
-function drawDensity(pen: Pen, row: Row, items: SpanItem[]): void {
-  const columns = Math.ceil(pen.width);
-  const busy = new Float32Array(columns);
-  const longest = new Float64Array(columns).fill(-1);
-  const labels = new Uint32Array(columns);
+/** For each column of pixels: how busy its time is, or -1 if it is empty, and its longest span's label. */
+interface Columns {
+  shades: Int8Array;
+  labels: Uint32Array;
+}
+
+function gather(pen: Pen, items: SpanItem[]): Columns {
+  const count = Math.ceil(pen.width);
+  const busy = new Float32Array(count);
+  const longest = new Float64Array(count).fill(-1);
+  const [shades, labels] = [new Int8Array(count).fill(-1), new Uint32Array(count)];
   for (const item of items) {
     const left = pen.x(item.start);
     const right = Math.max(pen.x(item.end), left + 1e-3);
     const density = item.busy / Math.max(1, lengthOf(item));
-    for (let x = Math.max(0, Math.floor(left)); x < Math.min(columns, right); x++) {
-      busy[x] = (busy[x] ?? 0) + density * (Math.min(right, x + 1) - Math.max(left, x));
+    for (let x = Math.max(0, Math.floor(left)); x < Math.min(count, right); x++) {
+      const total = (busy[x] ?? 0) + density * (Math.min(right, x + 1) - Math.max(left, x));
+      busy[x] = total;
+      shades[x] = Math.round(Math.min(1, total) * SHADES);
       if (item.longest > (longest[x] ?? 0)) {
         longest[x] = item.longest;
         labels[x] = item.label;
       }
     }
   }
-  const shadeAt = (x: number): number =>
-    longest[x] === -1 ? -1 : Math.round(Math.min(1, busy[x] ?? 0) * SHADES);
-  for (let left = 0, right = 1; left < columns; left = right++) {
-    const [shade, label] = [shadeAt(left), labels[left] ?? 0];
-    while (right < columns && labels[right] === label && shadeAt(right) === shade) right++;
-    if (shade >= 0) {
-      pen.fill(
-        pen.palette.series(label),
-        left,
-        row.top,
-        right - left,
-        row.height,
-        0.42 + (0.58 * shade) / SHADES,
-      );
-    }
+  return { shades, labels };
+}
+
+function drawDensity(pen: Pen, row: Row, { shades, labels }: Columns): void {
+  for (let left = 0, right = 1; left < shades.length; left = right++) {
+    const [shade, label] = [shades[left] ?? -1, labels[left] ?? 0];
+    while (labels[right] === label && shades[right] === shade) right++;
+    const strength = FAINTEST + ((1 - FAINTEST) * shade) / SHADES;
+    if (shade >= 0) pen.fill(pen.palette.series(label), left, row.top, right - left, row.height, strength);
+  }
+}
+
+/** Name the first long stretch that is all of one colour. */
+function nameBand(pen: Pen, row: Row, { shades, labels }: Columns, loaded: Loaded): void {
+  for (let left = 0, right = 1; left < shades.length; left = right++) {
+    if (shades[left] === -1) continue;
+    while (labels[right] === labels[left] && shades[right] !== -1) right++;
+    if (right - left < MIN_NAMED_BAND) continue;
+    const ink = (shades[left + 2] ?? 0) > SHADES / 2 ? pen.palette.onSeries : pen.palette.text;
+    pen.text(
+      ink,
+      loaded.nameOf(row, labels[left] ?? 0),
+      left + 5,
+      row.top + row.height / 2,
+      right - left - 8,
+    );
+    return;
   }
 }
 
@@ -84,26 +105,30 @@ function drawBox(pen: Pen, row: Row, item: SpanItem, name: string): void {
   if (width >= MIN_LABELLED && !row.lane.collapsed) drawLabel(pen, row, item, name, left, right);
 }
 
-function drawFlag(pen: Pen, row: Row, item: SpanItem): void {
-  const x = pen.snap(pen.x(item.longestStart + item.longest / 2));
-  const { top } = row;
+/** The flag goes on the outermost unusual span only: `flagged` collects those of a track, depth by depth. */
+function drawUnusual(pen: Pen, row: Row, item: SpanItem, flagged: Range[]): void {
+  const span = { start: item.longestStart, end: item.longestStart + item.longest };
+  const [x, top] = [pen.snap(pen.x((span.start + span.end) / 2)), row.top];
   pen.fill(pen.palette.series(item.label), x - 1, top, 2, row.height);
+  if (flagged.some((outer) => touches(outer, span))) return;
+  flagged.push(span);
   pen.polygon(pen.palette.surface, [x - 5.5, top - 1], [x + 5.5, top - 1], [x, top + 7.5]);
   pen.polygon(pen.palette.text, [x - 3.5, top], [x + 3.5, top], [x, top + 5.5]);
 }
 
-export function drawSpans(pen: Pen, row: Row, loaded: Loaded): void {
+export function drawSpans(pen: Pen, row: Row, loaded: Loaded, flagged: Range[]): void {
   const items = within(loaded.of('spans', row), pen.view);
   const isBox = (item: SpanItem): boolean => item.count === 1 && lengthOf(item) * pen.pixelsPerNs >= MIN_BOX;
-  drawDensity(
-    pen,
-    row,
-    items.filter((item) => !isBox(item)),
-  );
+  const narrow = items.filter((item) => !isBox(item));
   pen.font(500);
+  if (narrow.length > 0) {
+    const columns = gather(pen, narrow);
+    drawDensity(pen, row, columns);
+    if (!row.lane.collapsed) nameBand(pen, row, columns, loaded);
+  }
   for (const item of items.filter(isBox)) drawBox(pen, row, item, loaded.nameOf(row, item.label));
   if (row.lane.kind === 'cpu') return;
   for (const item of items) {
-    if (item.unusual && item.longest * pen.pixelsPerNs < MAX_FLAGGED) drawFlag(pen, row, item);
+    if (item.unusual && item.longest * pen.pixelsPerNs < MAX_FLAGGED) drawUnusual(pen, row, item, flagged);
   }
 }

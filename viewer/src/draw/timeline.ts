@@ -1,8 +1,9 @@
 import type { App } from '../model/app';
 import { lanesBetween, RULER_HEIGHT } from '../model/layout';
+import type { Range } from '../model/range';
 import { drawCounter } from './counter';
 import { drawMarks } from './marks';
-import { drawHighlights, drawMeasurement } from './overlays';
+import { drawGuides, drawHighlights, drawMeasurement } from './overlays';
 import type { Pen } from './pen';
 import { drawRuler, ticksOf } from './ruler';
 import { drawGaps, drawRunGround, drawRunLabels } from './runs';
@@ -34,8 +35,11 @@ export function drawTimeline(pen: Pen, app: App): void {
   for (const lane of lanesBetween(layout, top, bottom)) {
     pen.fill(palette.grid, 0, lane.top + lane.height - 1, pen.width, pen.hair);
   }
+  drawGuides(pen, app);
+  let flagged: Range[] = [];
   for (const row of rows) {
-    if (row.kind === 'spans') drawSpans(pen, row, loaded);
+    if (row.depth === 0) flagged = [];
+    if (row.kind === 'spans') drawSpans(pen, row, loaded, flagged);
     if (row.kind === 'marks') drawMarks(pen, row, loaded);
     const summary = row.kind === 'counter' && app.counters.value.get(row.lane);
     if (summary) drawCounter(pen, row, loaded, summary);

@@ -21,7 +21,7 @@ function CounterFigures({ app, lane }: { app: App; lane: Lane }): VNode | null {
   return (
     <>
       <span class="value">{quantity(summary.value, 4)}</span>
-      {!lane.collapsed && summary.min <= summary.max && (
+      {!lane.collapsed && summary.min < summary.max && (
         <span class="range">
           {quantity(summary.min, 4)} to {quantity(summary.max, 4)}
         </span>
