@@ -244,6 +244,7 @@ static void finish(struct tw_capture *capture)
     }
     ok &= tw_trace_finish(capture->written, &capture->error);
     ok &= keep_if_worthwhile(capture, ok);
+    tw__output_name_in(&capture->output, &capture->error);
     tw__output_close(&capture->output);
     tw__output_close(&capture->raw_output);
     if (ok && capture->sources[0].content == TW_CONTENT_TRACE) {

@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,9 +51,16 @@ bool tw__output_keep(struct tw_output *output, struct tw_error *err)
         return tw_fail(err, TW_ERR_IO, "%s: cannot overwrite: %s; the new data is in %s", output->name,
                        g_strerror(errno), output->path);
     }
-    g_free(output->path);
-    output->path = g_steal_pointer(&output->replaces);
+    g_clear_pointer(&output->replaces, g_free);
     return true;
+}
+
+void tw__output_name_in(const struct tw_output *output, struct tw_error *err)
+{
+    if (output->path != NULL && g_str_has_prefix(err->text, output->path)) {
+        g_autofree char *rest = g_strdup(err->text + strlen(output->path));
+        g_snprintf(err->text, sizeof err->text, "%s%s", output->name, rest);
+    }
 }
 
 void tw__output_close(struct tw_output *output)

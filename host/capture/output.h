@@ -6,7 +6,7 @@
 /* Zero-initialised, it is no file, and keeping or closing it does nothing. */
 struct tw_output {
     const char *name; /* as the user wrote it */
-    char *path;       /* where it is now */
+    char *path;       /* under which it was created */
     char *replaces;   /* the earlier file, until it is replaced */
     bool kept;
 };
@@ -17,6 +17,9 @@ TW_MUST_CHECK bool tw__output_create(struct tw_output *output, const char *name,
 
 /* It now holds something: give it its name, and do not remove it. */
 TW_MUST_CHECK bool tw__output_keep(struct tw_output *output, struct tw_error *err);
+
+/* Where a message begins with the name under which the file was created, put in the user's. */
+void tw__output_name_in(const struct tw_output *output, struct tw_error *err);
 
 /* Remove the file unless it was kept. */
 void tw__output_close(struct tw_output *output);

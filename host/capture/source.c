@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#define NOISE_SIZE 8192 /* more than a boot banner or a frame */
+
 bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_source_setup *setup,
                      struct tw_error *err)
 {
@@ -108,16 +110,35 @@ static void tell_link(struct tw_source *source)
     source->tap.observer->link(source->tap.observer->context, source->link);
 }
 
+/* A link that never ends would otherwise say only at Ctrl-C that nothing on it can be decoded. */
+static void tell_of_noise(const struct tw_source *source, size_t just_fed)
+{
+    const struct tw_link *link = source->link;
+    if (link->endless && !source->tap.has_run && link->bytes >= NOISE_SIZE &&
+        link->bytes - just_fed < NOISE_SIZE) {
+        const struct tw_notice notice = {
+            0, TW_LEVEL_WARN, link->bytes,
+            "bytes arrive, but no trace so far; check the baud rate or the port"};
+        source->tap.observer->notice(source->tap.observer->context, link->name, &notice);
+    }
+}
+
 bool tw__source_feed(struct tw_source *source, const uint8_t *bytes, size_t size, struct tw_error *err)
 {
     if (source->link->endless && !source->told_connected) {
         tell_link(source);
     }
+    bool ok;
     if (source->first_bytes != NULL) {
         g_byte_array_append(source->first_bytes, bytes, (guint)size);
-        return recognise_pipe(source, false, err);
+        ok = recognise_pipe(source, false, err);
+    } else {
+        ok = consume(source, bytes, size, err);
     }
-    return consume(source, bytes, size, err);
+    if (ok) {
+        tell_of_noise(source, size);
+    }
+    return ok;
 }
 
 /* A tunnel or a proxy accepts and hangs up for as long as the target behind it is away. So after a

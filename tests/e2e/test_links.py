@@ -232,6 +232,15 @@ def test_serial_follows_a_port_that_comes_goes_and_is_replaced(log, board, tmp_p
     ]
 
 
+def test_noise_is_pointed_out_once_while_it_lasts(log, board):
+    with Port(raw=True) as port, log(f"serial:{port.path}") as run:
+        port.send(b"\xf8\x80\x00" * 10000)
+        run.err.wait_for("no trace so far; check the baud rate")
+        port.send(board.say())
+        stop_after_all(run, board)
+    assert run.err.text.count("no trace so far") == 1
+
+
 def test_idle_links_do_not_spin(program, tmp_path):
     with Port() as port, reserved_port() as absent:
         sources = [

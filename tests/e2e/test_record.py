@@ -237,13 +237,14 @@ def test_a_failure_keeps_what_came_before_it(program, record, board, other, trac
 
 
 def test_a_full_disk_ends_the_capture_and_keeps_the_start(program, record, board, trace, saved):
-    with record("listen:0") as run, run.connect() as peer:
+    trace.write_bytes(b"earlier")
+    with record("listen:0", "-f") as run, run.connect() as peer:
         peer.sendall(board.say(5))
         until(lambda: info(program, trace).get("events") == 5)
         resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (trace.stat().st_size + 10,) * 2)
         peer.sendall(board.say(500))
         run.wait(status=1)
-    assert "file too large" in run.err.text.lower()
+    assert re.search(f"tracewire: {re.escape(str(trace))}: .*file too large", run.err.text)
     assert saved() == board.said()[:5]
 
 
