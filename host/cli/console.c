@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "cli/text.h"
 
@@ -15,13 +17,16 @@
 
 struct piece {
     enum tw_stream stream;
-    GString *text;
+    size_t size;
+    char bytes[];
 };
 
+/* libuv's locks, because ThreadSanitizer cannot see GLib's. */
 static struct {
-    GThreadPool *writer;
-    GMutex lock;
-    GCond written;
+    uv_thread_t writer;
+    uv_mutex_t lock;
+    uv_cond_t queued, written;
+    GQueue pieces;         /* a NULL ends the writer */
     atomic_size_t backlog; /* bytes */
     atomic_int stdout_error;
     char *status;
@@ -44,37 +49,58 @@ static int write_all(int fd, const char *bytes, size_t size)
     return 0;
 }
 
-static void write_piece(void *data, void *unused)
+static void write_pieces(void *unused)
 {
     (void)unused;
-    struct piece *piece = data;
-    if (piece->stream == TW_STDERR) {
-        write_all(STDERR_FILENO, piece->text->str, piece->text->len);
-    } else if (console.stdout_error == 0) {
-        console.stdout_error = write_all(STDOUT_FILENO, piece->text->str, piece->text->len);
+    uv_mutex_lock(&console.lock);
+    for (;;) {
+        while (g_queue_is_empty(&console.pieces)) {
+            uv_cond_wait(&console.queued, &console.lock);
+        }
+        struct piece *piece = g_queue_pop_head(&console.pieces);
+        uv_mutex_unlock(&console.lock);
+        if (piece == NULL) {
+            return;
+        }
+        if (piece->stream == TW_STDERR) {
+            write_all(STDERR_FILENO, piece->bytes, piece->size);
+        } else if (console.stdout_error == 0) {
+            console.stdout_error = write_all(STDOUT_FILENO, piece->bytes, piece->size);
+        }
+        uv_mutex_lock(&console.lock);
+        console.backlog -= piece->size;
+        g_free(piece);
+        uv_cond_signal(&console.written);
     }
-    g_mutex_lock(&console.lock);
-    console.backlog -= piece->text->len;
-    g_cond_signal(&console.written);
-    g_mutex_unlock(&console.lock);
-    g_string_free(piece->text, TRUE);
-    g_free(piece);
 }
 
-static void wait_for_backlog(size_t at_most, size_t then_add)
+static void wait_for_backlog(size_t at_most)
 {
-    g_mutex_lock(&console.lock);
+    uv_mutex_lock(&console.lock);
     while (console.backlog > at_most) {
-        g_cond_wait(&console.written, &console.lock);
+        uv_cond_wait(&console.written, &console.lock);
     }
-    console.backlog += then_add;
-    g_mutex_unlock(&console.lock);
+    uv_mutex_unlock(&console.lock);
+}
+
+static void push(struct piece *piece)
+{
+    uv_mutex_lock(&console.lock);
+    console.backlog += piece != NULL ? piece->size : 0;
+    g_queue_push_tail(&console.pieces, piece);
+    uv_cond_signal(&console.queued);
+    uv_mutex_unlock(&console.lock);
 }
 
 static void enqueue(enum tw_stream stream, GString *text)
 {
-    wait_for_backlog(MAX_BACKLOG, text->len);
-    g_thread_pool_push(console.writer, g_memdup2(&(struct piece){stream, text}, sizeof(struct piece)), NULL);
+    wait_for_backlog(MAX_BACKLOG);
+    struct piece *piece = g_malloc(sizeof *piece + text->len);
+    piece->stream = stream;
+    piece->size = text->len;
+    memcpy(piece->bytes, text->str, text->len);
+    g_string_free(text, TRUE);
+    push(piece);
 }
 
 static void draw_status(const char *line)
@@ -90,12 +116,16 @@ static void draw_status(const char *line)
 
 void tw_console_open(void)
 {
-    console.writer = g_thread_pool_new(write_piece, NULL, 1, TRUE, NULL);
+    if (uv_mutex_init(&console.lock) != 0 || uv_cond_init(&console.queued) != 0 ||
+        uv_cond_init(&console.written) != 0 || uv_thread_create(&console.writer, write_pieces, NULL) != 0) {
+        g_error("cannot start a thread");
+    }
 }
 
 void tw_console_close(void)
 {
-    g_thread_pool_free(console.writer, FALSE, TRUE);
+    push(NULL);
+    uv_thread_join(&console.writer);
 }
 
 void tw_console_write(enum tw_stream stream, GString *text)
@@ -159,7 +189,7 @@ bool tw_console_is_gone(void)
 
 bool tw_console_check(struct tw_error *err)
 {
-    wait_for_backlog(0, 0);
+    wait_for_backlog(0);
     int error = console.stdout_error;
     return error == 0 || error == EPIPE ||
            tw_fail(err, TW_ERR_IO, "cannot write to standard output: %s", g_strerror(error));

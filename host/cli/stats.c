@@ -73,8 +73,8 @@ static void tell_what_was_left_out(const struct tw_snapshot *snapshot, const str
     struct tw_overview overview;
     tw_query_overview(snapshot, &overview);
     if (overview.gap_count > 0) {
-        tw_say("the trace has %s, with %s known to be lost", tw_count_of(overview.gap_count, "gap").text,
-               tw_count_of(overview.lost, "event").text);
+        tw_say("the trace has %s, in which spans may be missing",
+               tw_count_of(overview.gap_count, "gap").text);
     }
 }
 

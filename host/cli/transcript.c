@@ -63,8 +63,9 @@ static void print_interruption(struct tw_transcript *self, const struct interrup
         g_string_printf(self->scratch, "the target restarted; run %u begins", item->gap.run);
     } else {
         g_autofree char *text = tw_gap_text(item->gap.cause, item->gap.lost);
-        g_string_printf(self->scratch, "gap of %s: %s", tw_duration(item->end_ns - item->start_ns).text,
-                        text);
+        int64_t ns = item->end_ns - item->start_ns;
+        struct tw_number length = tw_duration(ns);
+        g_string_printf(self->scratch, "gap%s%s: %s", ns > 0 ? " of " : "", ns > 0 ? length.text : "", text);
     }
     if (self->json) {
         write_out(self);

@@ -216,6 +216,7 @@ def test_a_live_log_reads_as_its_file_does(program, tracewire, tmp_path, style):
             live.out.wait_for(rf"step {step}\b.*\n")
         live.stop()
     assert live.out.text.count("step") == 24
+    assert "gap: the target was already running" in (live.err if style else live.out).text
     assert live.out.text == tracewire("log", trace, *style).stdout
 
 
