@@ -15,12 +15,10 @@ __attribute__((noinline)) bool tw_init(const struct tw_setup *setup)
     if (state->head == 0) {
         state->write = setup->write;
         state->write_context = setup->context;
-        state->field[TW_FIELD_VERSION] = TW_WIRE_VERSION;
-        state->field[TW_FIELD_FIRMWARE] = tw__firmware_id();
-        state->field[TW_FIELD_FLAGS] = TW__FLAGS;
         if (tw__arch_start_clock()) {
-            state->field[TW_FIELD_CLOCK_HZ] = setup->clock_hz;
+            state->clock_hz = setup->clock_hz;
         }
+        tw__frame_start(state, tw__firmware_id());
 #ifdef TW__CLOCK_REGISTER
         state->clock = TW__CLOCK_REGISTER;
 #endif
@@ -30,7 +28,7 @@ __attribute__((noinline)) bool tw_init(const struct tw_setup *setup)
         tw_tick();
         state->drain_free = 1;
     }
-    return state->field[TW_FIELD_CLOCK_HZ] != 0;
+    return state->clock_hz != 0;
 }
 
 void tw_tick(void)
@@ -43,12 +41,12 @@ void tw_tick(void)
     uint32_t now = tw__upwards(TW__CLOCK_READING());
     uint32_t passed = ((now >> TW__QUARTER_SHIFT) - quarters) & 3;
     uint32_t quiet = (now - state->last_heartbeat) & TW__TIME_MASK;
-    bool due = passed != 0 || quiet > state->field[TW_FIELD_CLOCK_HZ] / HEARTBEATS_PER_SECOND;
+    bool due = passed != 0 || quiet > state->clock_hz / HEARTBEATS_PER_SECOND;
     if (due && tw__arch_replace(&state->context.quarters, quarters, quarters + passed)) {
         state->last_heartbeat = now;
-        state->patience >>= 1;
+        state->waited = (uint8_t)(state->waited << 1);
         tw__lane_sync();
-        tw__names_repeat_one();
+        tw__names_repeat(state->heartbeats++);
     }
 }
 
@@ -64,15 +62,15 @@ __attribute__((noinline)) static bool fill(struct tw__state *state, bool flush)
             }
             break;
         case TW__SKIPPED:
-            state->field[TW_FIELD_FLAGS] = TW__FLAGS | TW_FLAG_GAP;
-            state->packed.thread = TW_UNKNOWN_THREAD;
-            state->packed.depth = 0;
+            state->next.flags = TW__FLAGS | TW_FLAG_GAP;
+            state->next.context.thread = TW_UNKNOWN_THREAD;
+            state->next.context.depth = 0;
             return true;
         case TW__WAITING:
             return flush;
         case TW__EMPTY:
             /* Only a header tells of drops, and none may have followed the last of them. */
-            if (!flush || state->context.lost == state->packed.lost) {
+            if (!flush || state->context.lost == state->next.context.lost) {
                 return false;
             }
             tw__lane_sync();
@@ -84,7 +82,7 @@ __attribute__((noinline)) static bool fill(struct tw__state *state, bool flush)
 TW__INLINE bool frame_is_old(const struct tw__state *state)
 {
     uint32_t age = (tw__upwards(TW__CLOCK_READING()) - state->opened) & TW__TIME_MASK;
-    return age >= state->field[TW_FIELD_CLOCK_HZ] / (1000 / TW_FLUSH_MS);
+    return age >= state->clock_hz / (1000 / TW_FLUSH_MS);
 }
 
 static bool step(bool flush)

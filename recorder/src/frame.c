@@ -9,11 +9,16 @@
 #define LONGEST_HEADER (1 + 1 + 1 + 2 + TW_WIRE_NUMBER_SIZE * (TW_FIELD_COUNT - 3))
 _Static_assert(LONGEST_HEADER + TW_WIRE_NUMBER_SIZE * TW_WIRE_MAX_WORDS <= LAST_START, "any record fits");
 
+_Static_assert(sizeof(struct tw__header) == 4 * (TW_FIELD_COUNT - TW_FIELD_SEQUENCE), "all of the fields");
+
 /* Seven bits to a byte, lowest first. The last byte holds its bits plus one, so no byte is zero. */
 static inline uint8_t *put(uint8_t *out, uint32_t value)
 {
-    for (; value >= 0x7f; value >>= 7) {
-        *out++ = (uint8_t)(value | ~0x7fu);
+    if (__builtin_expect(value >= 0x7f, 1)) {
+        do {
+            *out++ = (uint8_t)(value | ~0x7fu);
+            value >>= 7;
+        } while (__builtin_expect(value >= 0x7f, 0));
     }
     *out++ = (uint8_t)(value + 1);
     return out;
@@ -37,6 +42,14 @@ uint32_t tw__crc(const uint32_t *words, const void *end)
     return crc;
 }
 
+void tw__frame_start(struct tw__state *state, uint32_t firmware)
+{
+    /* The first byte stays zero. It ends whatever else was on the line, such as a boot banner. */
+    const uint32_t constants[TW_FIELD_SEQUENCE] = {TW_WIRE_VERSION, firmware, state->clock_hz};
+    state->after_constants = put_all(state->bytes + 1, constants, TW_FIELD_SEQUENCE);
+    state->next.flags = TW__FLAGS;
+}
+
 void tw__frame_seal(struct tw__state *state)
 {
     uint8_t *out = state->end;
@@ -51,94 +64,106 @@ void tw__frame_seal(struct tw__state *state)
 }
 
 /* Only a frame's header can tell of a gap or restate the context, so a sync becomes one. */
-TW__INLINE void open_frame(struct tw__state *state)
+TW__INLINE void open_frame(struct tw__state *state, uint32_t header)
 {
     volatile uint32_t *at = state->at;
-    uint32_t header = at[-1];
     if (tw__tag_of(header) == TW__TAG_SYNC) {
-        state->field[TW_FIELD_FLAGS] |= (uint8_t)header;
-        state->field[TW_FIELD_CLOCK] = tw__upwards(at[-2]);
-        state->packed = ((const volatile struct tw__context *)(at - 2))[-1];
+        state->next.flags |= (uint8_t)header;
+        state->next.clock = tw__upwards(at[-2]);
+        state->next.context = ((const volatile struct tw__context *)(at - 2))[-1];
         state->at = tw__reader_erase(at);
     }
 
-    /* The first byte stays zero. It ends whatever else was on the line, such as a boot banner. */
-    state->opened = state->field[TW_FIELD_CLOCK];
-    state->end = put_all(state->bytes + 1, state->field, TW_FIELD_COUNT);
-    state->field[TW_FIELD_SEQUENCE]++;
-    state->field[TW_FIELD_FLAGS] = TW__FLAGS;
+    state->opened = state->next.clock;
+    state->end = put_all(state->after_constants, state->next_words, TW_FIELD_COUNT - TW_FIELD_SEQUENCE);
+    state->next.sequence++;
+    state->next.flags = TW__FLAGS;
 }
 
-/* Any record but a plain zone's. Returns NULL if it belongs in the next frame. */
-__attribute__((noinline)) static uint8_t *put_record(struct tw__state *state, uint8_t *out, uint32_t lead,
-                                                     volatile uint32_t *end)
+/* Twice the ticks from one reading of the clock to the next, which is how a record starts. */
+TW__INLINE uint32_t lead_of(uint32_t clock, uint32_t stamp)
 {
-    uint32_t header = end[-1];
+    return ((tw__upwards(stamp) - clock) & TW__TIME_MASK) << 1;
+}
+
+TW__INLINE bool record_fits_below(const volatile uint32_t *at)
+{
+    return ((uint32_t)at & (TW__OFFSET_MASK - 7)) != 0;
+}
+
+/* The common case, with everything in registers. It stops at any other record, at free space, which is
+ * zero, at the end of the block, and when the frame is full. */
+TW__INLINE void pack_plain_zones(struct tw__state *state)
+{
+    volatile uint32_t *at = state->at;
+    uint8_t *out = state->end;
+    uint32_t clock = state->next.clock;
+    do {
+        uint32_t stamp, header;
+        if (tw__arch_load_record(at, &stamp, &header) >= TW__HEADER(1, 0, 0)) {
+            break;
+        }
+        tw__arch_zero_record(at);
+        at -= 2;
+
+        uint32_t value = lead_of(clock, stamp);
+        clock = tw__upwards(stamp);
+        if (header == TW__ZONE_END_HEADER) {
+            out = put(out, value + 1);
+        } else {
+            out = put(put(out, value), header);
+        }
+    } while (record_fits_below(at) && out <= state->bytes + LAST_START);
+
+    state->next.events += ((uint32_t)state->at - (uint32_t)at) / 8;
+    state->next.clock = clock;
+    state->at = at;
+    state->end = out;
+}
+
+TW__INLINE void pack_other(struct tw__state *state, uint32_t header)
+{
+    volatile uint32_t *at = state->at;
     uint32_t tag = tw__tag_of(header);
     uint32_t count = tw__words_of(header);
     uint32_t value = header & 0xffff;
-    if (tag == TW__TAG_SYNC || out + TW_WIRE_NUMBER_SIZE * count > state->bytes + LAST_START) {
-        return NULL;
-    }
+    uint32_t stamp = at[-2];
 
-    out = put(out, lead);
+    uint8_t *out = put(state->end, lead_of(state->next.clock, stamp));
+    state->next.clock = tw__upwards(stamp);
     *out++ = (uint8_t)(tag + 1);
     if (tag >= TW_TAG_FIRST_LONG) {
         *out++ = (uint8_t)(count + 1);
     }
     if (tag == TW_TAG_SWITCH) {
-        state->packed.thread = end[-3];
+        state->next.context.thread = at[-3];
     } else {
         out = put(out, value);
     }
     if (tag <= TW_TAG_IRQ_EXIT) {
-        state->packed.depth = (value >> TW_IRQ_LEVEL_SHIFT) + TW_TAG_IRQ_EXIT - tag;
+        state->next.context.depth = (value >> TW_IRQ_LEVEL_SHIFT) + TW_TAG_IRQ_EXIT - tag;
     }
-    state->field[TW_FIELD_EVENTS] -= tag >= TW_TAG_FIRST_UNCOUNTED;
-    return put_all(out, end - 2 - count, count);
+    state->next.events += tag < TW_TAG_FIRST_UNCOUNTED;
+    state->end = put_all(out, at - 2 - count, count);
+    state->at = tw__reader_erase(at);
 }
 
 bool tw__frame_pack(struct tw__state *state)
 {
-    if (state->end == NULL) {
-        open_frame(state);
-        return true;
-    }
-
-    /* Free space is zero, so only the block's end has to be watched for. */
-    volatile uint32_t *at = state->at;
-    uint8_t *out = state->end;
-    uint32_t clock = state->field[TW_FIELD_CLOCK];
-    uint32_t packed = 0;
-    while (((uint32_t)at & (TW__OFFSET_MASK - 7)) != 0 && out <= state->bytes + LAST_START) {
-        uint32_t stamp = at[-2]; /* first: if it is committed, the header is there too */
-        uint32_t header = at[-1];
-        if (stamp < TW__COMMITTED) {
-            break;
-        }
-        uint32_t lead = ((tw__upwards(stamp) - clock) & TW__TIME_MASK) << 1;
-
-        if (header < TW__HEADER(1, 0, 0)) {
-            *--at = 0;
-            *--at = 0;
-            out = header == TW__ZONE_END_HEADER ? put(out, lead + 1) : put(put(out, lead), header);
+    do {
+        uint32_t header = state->at[-1];
+        if (state->end == NULL) {
+            open_frame(state, header);
+        } else if (tw__tag_of(header) == TW__TAG_SYNC ||
+                   state->end + TW_WIRE_NUMBER_SIZE * tw__words_of(header) > state->bytes + LAST_START) {
+            return false;
+        } else if (header < TW__HEADER(1, 0, 0)) {
+            pack_plain_zones(state);
         } else {
-            uint8_t *after = put_record(state, out, lead, at);
-            if (after == NULL) {
-                break;
-            }
-            out = after;
-            at = tw__reader_erase(at);
+            pack_other(state, header);
         }
-        clock = tw__upwards(stamp);
-        packed++;
-    }
-
-    state->at = at;
-    state->end = out;
-    state->field[TW_FIELD_CLOCK] = clock;
-    state->field[TW_FIELD_EVENTS] += packed;
-    return packed != 0;
+    } while (record_fits_below(state->at) && state->at[-2] >= TW__COMMITTED);
+    return true;
 }
 
 #endif

@@ -4,6 +4,9 @@
 
 #include "lane.h"
 
+/* Once, when the clock's rate is known. */
+void tw__frame_start(struct tw__state *state, uint32_t firmware);
+
 /* Move committed records from the reader's cursor into the frame, opening one if need be. At least one
  * must be there. Returns false if the frame has to be sealed before the next can be packed. */
 bool tw__frame_pack(struct tw__state *state);

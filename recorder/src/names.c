@@ -4,13 +4,10 @@
 #include "lane.h"
 #include "names.h"
 
-static struct {
-    uint32_t repeats;
-    struct slot {
-        volatile uint32_t key;     /* the thread's complement, so that 0 is a free slot */
-        const char *volatile name; /* NULL while the slot is being taken or given up */
-    } slots[TW_NAME_SLOTS];
-} names;
+static struct slot {
+    volatile uint32_t key;     /* the thread's complement, so that 0 is a free slot */
+    const char *volatile name; /* NULL while the slot is being taken or given up */
+} slots[TW_NAME_SLOTS];
 
 __attribute__((noinline)) static void send(uint32_t thread, const char *name)
 {
@@ -26,7 +23,7 @@ __attribute__((noinline)) static void send(uint32_t thread, const char *name)
 void tw_thread_name(uint32_t thread, const char *name)
 {
     send(thread, name);
-    for (struct slot *slot = names.slots; slot < names.slots + TW_NAME_SLOTS; slot++) {
+    for (struct slot *slot = slots; slot < slots + TW_NAME_SLOTS; slot++) {
         tw__arch_replace(&slot->key, 0, ~thread);
         if (slot->key == ~thread) {
             slot->name = name;
@@ -38,9 +35,9 @@ void tw_thread_name(uint32_t thread, const char *name)
     }
 }
 
-void tw__names_repeat_one(void)
+void tw__names_repeat(uint32_t turn)
 {
-    const struct slot *slot = &names.slots[names.repeats++ % TW_NAME_SLOTS];
+    const struct slot *slot = &slots[turn % TW_NAME_SLOTS];
     uint32_t key = slot->key;
     const char *name = slot->name;
     if (slot->key == key) {

@@ -2,7 +2,9 @@
 #ifndef TRACEWIRE_NAMES_H
 #define TRACEWIRE_NAMES_H
 
-/* Send the name in the next slot again. */
-void tw__names_repeat_one(void);
+#include <stdint.h>
+
+/* Send the name in one slot again. Consecutive turns go through them all. */
+void tw__names_repeat(uint32_t turn);
 
 #endif

@@ -96,6 +96,8 @@ void tw__reader_reclaim(struct tw__state *state)
 enum tw__reading tw__reader_next(struct tw__state *state)
 {
     for (;;) {
+        uint32_t waited = state->waited;
+        state->waited = 0;
         volatile uint32_t *at = state->at;
         volatile uint32_t *block = tw__block_of((uint32_t)at);
         uint32_t head = tw__head_address(state->head) & ~TW__CLOSED;
@@ -106,7 +108,6 @@ enum tw__reading tw__reader_next(struct tw__state *state)
             state->at = (volatile uint32_t *)*tw__link_of(block);
             retire(state, block, state->skipped);
             state->skipped = 0;
-            state->hole = NULL;
             continue;
         }
 
@@ -119,12 +120,10 @@ enum tw__reading tw__reader_next(struct tw__state *state)
             continue;
         }
 
-        /* Waiting loses nothing until the writers reach the last free block. */
-        if (state->hole != at) {
-            state->hole = at;
-            state->patience = 2;
-        }
-        if (state->patience != 0 && (head ^ (uint32_t)state->last_link) >= TW_BLOCK_SIZE) {
+        /* Waiting loses nothing until the writers reach the last free block. Two heartbeats are at least
+         * a whole period apart. */
+        if (waited < 4 && (head ^ (uint32_t)state->last_link) >= TW_BLOCK_SIZE) {
+            state->waited = (uint8_t)(waited + (waited == 0));
             return TW__WAITING;
         }
 
@@ -133,7 +132,7 @@ enum tw__reading tw__reader_next(struct tw__state *state)
         tw__lane_sync();
         state->at = past_hole(at, limit);
         if (state->at != at) {
-            state->skipped += (uint32_t)at - (uint32_t)state->at;
+            state->skipped = (uint16_t)(state->skipped + (uint32_t)at - (uint32_t)state->at);
             return TW__SKIPPED;
         }
     }

@@ -5,7 +5,6 @@
 
 #include "../arch/cortex-m/arch.h"
 
-/* In the order of the frame's last fields. */
 struct tw__context {
     uint32_t lost;
     uint32_t quarters; /* quarter wraps of the clock, as of the last tw_tick() */
@@ -13,6 +12,12 @@ struct tw__context {
     /* Whoever changes these does so before recording the change, so a sync in between is never behind. */
     uint32_t thread;
     uint32_t depth;
+};
+
+/* The fields of a frame's header that change, in order. */
+struct tw__header {
+    uint32_t sequence, events, clock, flags;
+    struct tw__context context;
 };
 
 struct tw__state {
@@ -25,30 +30,30 @@ struct tw__state {
     volatile uint32_t released; /* blocks given back; tells a head that stood still from one that lapped */
     volatile struct tw__context context;
 
+    uint8_t heartbeats; /* so far; it wraps */
+
     /* The reader (reader.h). */
+    volatile uint8_t waited;      /* 1 on meeting an uncommitted record, doubled by each heartbeat; else 0 */
+    uint16_t skipped;             /* bytes of the current block that were passed over */
     volatile uint32_t *at;        /* the end of the next record: at[-1] is its header, at[-2] its time */
     volatile uint32_t *last_link; /* of the last free block */
     uint32_t pinned;              /* the first block that a suspended writer still holds, or 0 */
-    uint32_t skipped;             /* bytes of the current block that were passed over */
-    volatile uint32_t *hole;      /* the uncommitted record that is being waited for */
-    volatile uint32_t patience;   /* reaches 0 at the second heartbeat of that wait */
 
     /* The drain (drain.c). */
     tw_write_function *write;
     void *write_context;
+    uint32_t clock_hz;
     volatile uint32_t drain_free; /* 0 before tw_init(), and while a drain runs */
     volatile uint32_t last_heartbeat;
     const uint8_t *unsent; /* the rest of the sealed frame, or NULL */
 
     /* The frame (frame.h). */
-    uint8_t *end;    /* of what has been written; NULL if there is no frame */
-    uint32_t opened; /* its TW_FIELD_CLOCK */
+    uint8_t *end;             /* of what has been written; NULL if there is no frame */
+    uint32_t opened;          /* its header's clock */
+    uint8_t *after_constants; /* the fields that never change stay in `bytes` from frame to frame */
     union {
-        uint32_t field[TW_FIELD_COUNT]; /* the next frame's header, as of the last record packed */
-        struct {
-            uint32_t before_context[TW_FIELD_LOST];
-            struct tw__context packed;
-        };
+        struct tw__header next; /* as of the last record packed */
+        uint32_t next_words[sizeof(struct tw__header) / 4];
     };
     union {
         uint8_t bytes[TW_FRAME_SIZE];

@@ -28,6 +28,27 @@ TW__INLINE uint32_t tw__arch_exception(void)
     return number;
 }
 
+/* Load the two words below `end` as of one moment: an interrupt makes LDRD start again. Returns the header
+ * if the time's top bit is set, else all ones. */
+TW__INLINE uint32_t tw__arch_load_record(const volatile uint32_t *end, uint32_t *time, uint32_t *header)
+{
+    uint32_t low, high, result;
+    __asm__ __volatile__("ldrd %0, %1, [%3, #-8]\n"
+                         "orn %2, %1, %0, asr #31"
+                         : "=&r"(low), "=&r"(high), "=r"(result)
+                         : "r"(end)
+                         : "memory");
+    *time = low;
+    *header = high;
+    return result;
+}
+
+/* Zero the two words below `end`. */
+TW__INLINE void tw__arch_zero_record(volatile uint32_t *end)
+{
+    __asm__ __volatile__("strd %1, %1, [%0, #-8]" : : "r"(end), "r"(0) : "memory");
+}
+
 TW__INLINE void tw__arch_increment(volatile uint32_t *word)
 {
     uint32_t value, failed;

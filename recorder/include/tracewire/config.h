@@ -27,10 +27,10 @@
 #define TW_BLOCK_SIZE 512
 #endif
 
-/* The most bytes that the transport is offered at once: 224 to 512. Larger frames spend less of the link
+/* The most bytes that the transport is offered at once: 216 to 512. Larger frames spend less of the link
  * on headers, and lose more when a byte is damaged. */
 #ifndef TW_FRAME_SIZE
-#define TW_FRAME_SIZE 224
+#define TW_FRAME_SIZE 216
 #endif
 
 /* Milliseconds after which tw_drain() sends a frame that is not full. */
@@ -73,17 +73,17 @@
 #if TW_BUFFER_SIZE % TW_BLOCK_SIZE != 0 || TW_BUFFER_SIZE < 3 * TW_BLOCK_SIZE
 #error "Tracewire: TW_BUFFER_SIZE must be a multiple of TW_BLOCK_SIZE, and three blocks or more"
 #endif
-#if TW_FRAME_SIZE < 224 || TW_FRAME_SIZE > 512 || TW_FRAME_SIZE % 4 != 0
-#error "Tracewire: TW_FRAME_SIZE must be a multiple of 4 from 224 to 512"
+#if TW_FRAME_SIZE < 216 || TW_FRAME_SIZE > 512 || TW_FRAME_SIZE % 4 != 0
+#error "Tracewire: TW_FRAME_SIZE must be a multiple of 4 from 216 to 512"
 #endif
 #if TW_FLUSH_MS < 1 || TW_FLUSH_MS > 1000
 #error "Tracewire: TW_FLUSH_MS must be from 1 to 1000"
 #endif
-#if TW_MAX_STRING < 3 || TW_MAX_STRING > 123
-#error "Tracewire: TW_MAX_STRING must be from 3 to 123"
+#if TW_MAX_STRING < 3 || TW_MAX_STRING > 115
+#error "Tracewire: TW_MAX_STRING must be from 3 to 115"
 #endif
-#if TW_NAME_SLOTS < 1
-#error "Tracewire: TW_NAME_SLOTS must be 1 or more"
+#if TW_NAME_SLOTS < 1 || TW_NAME_SLOTS > 256
+#error "Tracewire: TW_NAME_SLOTS must be from 1 to 256"
 #endif
 #if TW_CLOCK_BITS < 16 || TW_CLOCK_BITS > 32
 #error "Tracewire: TW_CLOCK_BITS must be from 16 to 32"

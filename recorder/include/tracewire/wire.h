@@ -56,7 +56,7 @@ enum tw_wire_tag {
 
 #define TW_IRQ_LEVEL_SHIFT 9
 #define TW_IRQ_LEVEL_MASK 0x7fu
-#define TW_WIRE_MAX_WORDS 32
+#define TW_WIRE_MAX_WORDS 30
 #define TW_WIRE_MAX_ARGS 12
 #define TW_WIRE_NUMBER_SIZE 5 /* at most */
 #define TW_WIRE_CRC_SIZE 5
@@ -107,8 +107,8 @@ struct tw_wire_site {
 static inline uint32_t tw_wire_crc(uint32_t crc, uint32_t word)
 {
     uint32_t t = crc ^ word;
-    uint32_t u = t ^ (t << 17) ^ (t << 26) ^ (t << 28) ^ (t << 29);
-    return u ^ (u >> 15) ^ (u >> 6) ^ (u >> 4) ^ (u >> 3);
+    uint32_t u = t ^ ((t ^ ((t ^ ((t ^ (t << 1)) << 2)) << 9)) << 17);
+    return u ^ ((u ^ ((u ^ ((u ^ (u >> 9)) >> 2)) >> 1)) >> 3);
 }
 
 /* From the CRC of the words of TW_SECTION_IDENTITY. 27 bits take four bytes on the wire. */

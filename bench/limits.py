@@ -1,0 +1,11 @@
+"""The most that each figure may be."""
+
+LIMITS: dict[str, float] = {
+    "m3.zone_instr": 34,
+    "m3.log2_instr": 25,
+    "m3.masked_instr": 0,
+    "m3.drain_instr": 45,
+    "m3.wire_bytes": 3.2,
+    "m3.flash_bytes": 2400,
+    "m3.ram_bytes": 400,
+}
