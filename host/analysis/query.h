@@ -1,7 +1,14 @@
 /* The questions that the command line, the viewer and the exporters ask of a snapshot.
  *
  * Times are nanoseconds on the trace's timeline: clock maps are applied here. Ranges are [start, end).
- * Pointers into a snapshot are valid until it is released; those passed to a visitor, during the call. */
+ * Pointers into a snapshot are valid until it is released; those passed to a visitor, during the call.
+ *
+ * A query fails only if it is cancelled; for an unknown track or run it visits nothing. One that meets a
+ * damaged chunk goes on without it, and from then on every snapshot has a TW_GAP_FILE gap and a notice
+ * for it, and a higher revision. So ask for gaps and notices last.
+ *
+ * Durations are ticks at the clock's nominal rate: a clock map moves a span, but does not stretch its
+ * `busy_ns`, `longest_ns` or statistics. */
 #pragma once
 
 #include <stdatomic.h>
@@ -163,6 +170,6 @@ struct tw_stats_row {
 };
 
 /* Rows in order of total time, longest first; free them with g_free. Unless `exact` is set, the median and
- * P99 of the whole trace come from log histograms, without a scan; the other figures are always exact. */
+ * P99 come from log histograms, and the whole trace needs no scan; the other figures are always exact. */
 TW_MUST_CHECK bool tw_query_stats(const struct tw_query *query, bool exact, struct tw_stats_row **rows,
                                   size_t *count, struct tw_error *err);

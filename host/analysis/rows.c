@@ -1,5 +1,6 @@
 /* The queries that draw a row. Each takes a node's summary if that is fine enough, and else goes down to
  * its children and in the end to the blocks themselves. */
+#include "analysis/band.h"
 #include "analysis/merge.h"
 #include "store/clock.h"
 
@@ -44,7 +45,7 @@ static void load(void *context, struct tw_merge *merge, const struct tw_scope *s
     struct tw_summary summary = tw_summary_new(drawing->row, 1, drawing->grain, scope->range);
     bool is_drawn = true;
     if (ref->level == 0) {
-        tw_summarise_block(scope->loader, scope->stream, ref, &summary);
+        tw_band_summarise(scope, ref, &summary);
     } else {
         struct tw_node node = tw_load_node(scope->loader, scope->stream, ref);
         bool is_stale = drawing->row == TW_ROW_MARKS && scope->loader->catalog->levels_changed;

@@ -20,6 +20,16 @@ struct tw_ref tw_ref_get(struct tw_bytes *in)
     return ref;
 }
 
+const struct tw_chunk *tw_load_chunk(const struct tw_loader *loader, uint64_t offset)
+{
+    struct tw_cache_key key = {{offset}};
+    const struct tw_chunk *chunk = tw_cache_find(loader->cache, key);
+    if (chunk == NULL && (chunk = tw_chunk_read(loader->file, offset)) != NULL) {
+        tw_cache_keep(loader->cache, key, chunk, chunk->size);
+    }
+    return chunk;
+}
+
 void tw_report_bad_block(const struct tw_loader *loader, tw_stream_id stream, const struct tw_ref *ref)
 {
     tw_id run = tw_catalog_stream_run(loader->catalog, stream);
@@ -32,7 +42,7 @@ const struct tw_chunk *tw_load_block(const struct tw_loader *loader, tw_stream_i
                                      const struct tw_ref *ref, struct tw_block *block)
 {
     const struct tw_chunk *chunk =
-        ref->unwritten != NULL ? tw_shared_acquire(ref->unwritten) : tw_cache_read(loader->cache, ref->chunk);
+        ref->unwritten != NULL ? tw_shared_acquire(ref->unwritten) : tw_load_chunk(loader, ref->chunk);
     if (chunk != NULL && tw_chunk_is(chunk->kind, TW_CHUNK_EVENTS) && ref->position < chunk->size) {
         struct tw_bytes in = tw_bytes_of(chunk->data + ref->position, chunk->size - ref->position);
         if (tw_block_parse(&in, block) && block->stream == stream &&
@@ -98,7 +108,7 @@ static void find_blocks(const struct tw_loader *loader, tw_stream_id stream, con
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
         while (tw_chunk_next(loader->file, limits[i], &place)) {
             const struct tw_chunk *chunk =
-                tw_chunk_is(place.kind, TW_CHUNK_EVENTS) ? tw_cache_read(loader->cache, place.offset) : NULL;
+                tw_chunk_is(place.kind, TW_CHUNK_EVENTS) ? tw_load_chunk(loader, place.offset) : NULL;
             if (chunk != NULL) {
                 find_blocks_in(chunk, stream, &ref->bounds, blocks);
             }
@@ -126,7 +136,7 @@ struct tw_node tw_load_node(const struct tw_loader *loader, tw_stream_id stream,
 {
     struct tw_node node = {
         .children = g_array_new(false, false, sizeof(struct tw_ref)),
-        .chunk = tw_cache_read(loader->cache, ref->chunk),
+        .chunk = tw_load_chunk(loader, ref->chunk),
     };
     if (node.chunk == NULL || !tw_chunk_is(node.chunk->kind, TW_CHUNK_NODE) || !parse_node(ref, &node)) {
         tw_shared_release(node.chunk);

@@ -4,6 +4,7 @@
 #include "index/damage.h"
 #include "index/summary.h"
 #include "store/cache.h"
+#include "store/chunk.h"
 
 /* Where a block or node is, and what it holds. */
 struct tw_ref {
@@ -29,6 +30,9 @@ struct tw_loader {
     struct tw_damage *damage;
     const struct tw_catalog *catalog;
 };
+
+/* As tw_chunk_read, through the cache. */
+const struct tw_chunk *tw_load_chunk(const struct tw_loader *loader, uint64_t offset);
 
 /* Returns the chunk that holds the block's bytes, for the caller to release; NULL if it is damaged. */
 const struct tw_chunk *tw_load_block(const struct tw_loader *loader, tw_stream_id stream,

@@ -126,9 +126,7 @@ static void replay_block(struct recovery *recovery, const struct tw_block *block
     unflushed->has_blocks = true;
 
     tw_roots_add(&stream->roots, ref);
-    if (!tw_roots_gather(&stream->roots, stream->id, &trace->loader, &trace->chunks, &trace->error)) {
-        return;
-    }
+    tw_roots_gather(&stream->roots, NULL, stream->id, &trace->loader, &trace->chunks, &trace->error);
 }
 
 static bool replay_blocks(struct recovery *recovery, const struct tw_chunk *chunk)
@@ -152,7 +150,7 @@ static void replay_place(struct recovery *recovery, const struct tw_chunk_place 
             note_tail(recovery, place->offset);
         }
     } else if (is_events || tw_chunk_is(place->kind, TW_CHUNK_CATALOG)) {
-        const struct tw_chunk *chunk = tw_cache_read(recovery->trace->loader.cache, place->offset);
+        const struct tw_chunk *chunk = tw_load_chunk(&recovery->trace->loader, place->offset);
         if (chunk == NULL ||
             !(is_events ? replay_blocks(recovery, chunk) : replay_entries(recovery, chunk))) {
             note_damage(recovery, place);

@@ -3,6 +3,7 @@
 
 #define EVENTS_CHUNK_SIZE (32u << 10) /* small blocks share a chunk until it has this many bytes */
 #define ENTRIES_CHUNK_SIZE (1u << 20)
+#define MAX_RUNNING_SUMMARIES 16 /* each can take a few megabytes */
 
 static bool append(struct tw_trace *trace, enum tw_chunk_type type, const GByteArray *payload)
 {
@@ -80,16 +81,31 @@ static size_t save_chunk(struct tw_trace *trace, struct tw_stream *const *stream
     return count;
 }
 
+static void stop_running_summary(struct tw_stream *stream)
+{
+    stream->trace->running_summaries -= stream->running.rows != NULL;
+    tw_summary_clear(&stream->running);
+}
+
+static void gather(struct tw_stream *stream)
+{
+    struct tw_trace *trace = stream->trace;
+    trace->running_summaries -= stream->running.rows != NULL;
+    tw_roots_gather(&stream->roots, &stream->running, stream->id, &trace->loader, &trace->chunks,
+                    &trace->error);
+    trace->running_summaries += stream->running.rows != NULL;
+    if (trace->running_summaries > MAX_RUNNING_SUMMARIES) {
+        stop_running_summary(stream);
+    }
+}
+
 static void save_blocks(struct tw_trace *trace, struct tw_stream *const *streams, size_t count)
 {
     for (size_t done = 0; done < count && !tw_trace_failed(trace);) {
         done += save_chunk(trace, streams + done, count - done);
     }
     for (size_t i = 0; i < count && !tw_trace_failed(trace); i++) {
-        if (!tw_roots_gather(&streams[i]->roots, streams[i]->id, &trace->loader, &trace->chunks,
-                             &trace->error)) {
-            return;
-        }
+        gather(streams[i]);
     }
     if (trace->entries->len > ENTRIES_CHUNK_SIZE) {
         tw_save_entries(trace);
@@ -108,6 +124,8 @@ void tw_save_blocks(struct tw_trace *trace)
         struct tw_stream *stream = trace->streams->pdata[id];
         if (stream != NULL && stream->block.bounds.count > 0) {
             g_ptr_array_add(streams, stream);
+        } else if (stream != NULL) {
+            stop_running_summary(stream); /* it has gone quiet: let another have one */
         }
     }
     save_blocks(trace, (struct tw_stream *const *)streams->pdata, streams->len);

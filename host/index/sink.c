@@ -6,18 +6,18 @@
 static struct tw_trace *taking(struct tw_sink *sink)
 {
     struct tw_trace *trace = (struct tw_trace *)sink;
-    return trace->growing && !tw_trace_failed(trace) ? trace : NULL;
+    return trace->growing && !tw_trace_failed(trace) && trace->refusal.status == TW_OK ? trace : NULL;
 }
 
 static bool check_count(struct tw_trace *trace, const char *what, uint32_t count, uint32_t max)
 {
-    return count < max || tw_fail(&trace->error, TW_ERR_UNSUPPORTED, "%s: a trace holds at most %u %ss",
+    return count < max || tw_fail(&trace->refusal, TW_ERR_UNSUPPORTED, "%s: a trace holds at most %u %ss",
                                   tw_file_name(trace->file), max, what);
 }
 
 static bool check_defined(struct tw_trace *trace, const char *what, tw_id id, uint32_t count)
 {
-    return id - 1 < count || tw_fail(&trace->error, TW_ERR_CORRUPT, "%s: %s %u is not defined",
+    return id - 1 < count || tw_fail(&trace->refusal, TW_ERR_CORRUPT, "%s: %s %u is not defined",
                                      tw_file_name(trace->file), what, id);
 }
 
@@ -40,7 +40,8 @@ static bool define(struct tw_trace *trace, guint start, const char *what)
     GByteArray *entries = trace->entries;
     struct tw_bytes entry = tw_bytes_of(entries->data + start, entries->len - start);
     if (!tw_entries_apply(entry, &trace->catalog, &(struct tw_file_facts){0})) {
-        return tw_fail(&trace->error, TW_ERR_UNSUPPORTED,
+        g_byte_array_set_size(entries, start);
+        return tw_fail(&trace->refusal, TW_ERR_UNSUPPORTED,
                        "%s: a %s has a field out of range, or is longer than the limit of %u bytes",
                        tw_file_name(trace->file), what, TW_MAX_DEFINITION_SIZE);
     }

@@ -84,6 +84,7 @@ void tw_snapshot_publish(struct tw_trace *trace)
         .streams = tw_table_copy(&trace->views),
         .durations = tw_durations_share(&trace->durations),
         .loader = {trace->file, trace->query_cache, trace->loader.damage, &snapshot->catalog},
+        .bands = trace->bands,
     };
     tw_clock_place(&snapshot->catalog);
 

@@ -37,4 +37,5 @@ struct tw_snapshot {
     struct tw_table streams;   /* of struct tw_stream_view, by stream id */
     struct tw_table durations; /* of struct tw_durations_entry */
     struct tw_loader loader;
+    struct tw_cache *bands; /* analysis/band.h */
 };

@@ -113,9 +113,8 @@ void tw_state_save(struct tw_trace *trace, bool is_last)
     /* Eight bytes are never compressed, as zstd's own header is longer: the footer's size is fixed. */
     g_byte_array_set_size(payload, 0);
     g_byte_array_append(payload, (const guint8 *)&offset, sizeof offset);
-    if (is_last &&
-        tw_chunk_append(&trace->chunks, tw_chunk_kind_of(TW_CHUNK_FOOTER), payload, &trace->error)) {
-        trace->next_state_at = UINT64_MAX;
+    if (is_last) {
+        tw_chunk_append(&trace->chunks, tw_chunk_kind_of(TW_CHUNK_FOOTER), payload, &trace->error);
     }
 }
 

@@ -30,6 +30,7 @@ void tw_stream_free(struct tw_stream *stream)
     if (stream != NULL) {
         tw_stack_clear(&stream->stack);
         tw_block_clear(&stream->block);
+        tw_summary_clear(&stream->running);
         tw_shared_release(stream->roots);
         g_free(stream);
     }
@@ -57,18 +58,30 @@ static ALWAYS_INLINE void count_span(void *context, const struct tw_span *span)
 
 static ALWAYS_INLINE void count_new_span(void *context, const struct tw_span *span)
 {
-    struct tw_bounds *bounds = &((struct tw_stream *)context)->block.bounds;
+    struct tw_stream *stream = context;
+    struct tw_bounds *bounds = &stream->block.bounds;
     bounds->reach = MIN(bounds->reach, span->opened->start);
     bounds->depth = MAX(bounds->depth, span->depth + 1);
-    count_span(context, span);
+    tw_summary_add_span(&stream->running, span);
+    count_span(stream, span);
+}
+
+static __attribute__((noinline)) void count_point(struct tw_stream *stream, struct tw_record record)
+{
+    if (record.kind == TW_EVENT_MESSAGE) {
+        tw_catalog_count_messages(&stream->trace->catalog, record.site, 1);
+    }
+    if (stream->running.rows != NULL) {
+        tw_summary_add_point(&stream->running, &stream->trace->catalog, record);
+    }
 }
 
 static ALWAYS_INLINE void count_record(struct tw_stream *stream, const struct tw_record *record,
                                        tw_span_handler *closed)
 {
     stream->time = record->time;
-    if (record->kind == TW_EVENT_MESSAGE) {
-        tw_catalog_count_messages(&stream->trace->catalog, record->site, 1);
+    if (tw_is_point(record->kind)) {
+        count_point(stream, *record);
     } else if (!tw_stack_step(&stream->stack, record, closed, stream)) {
         stream->trace->totals.unmatched_ends++;
     }
@@ -150,17 +163,36 @@ static __attribute__((noinline)) void refuse(struct tw_trace *trace, const struc
 {
     const char *name = tw_file_name(trace->file);
     if (event->args_size > TW_MAX_ARGS_SIZE) {
-        tw_fail(&trace->error, TW_ERR_UNSUPPORTED,
+        tw_fail(&trace->refusal, TW_ERR_UNSUPPORTED,
                 "%s: an event has %u bytes of arguments, but the limit is %u", name, event->args_size,
                 TW_MAX_ARGS_SIZE);
     } else if (event->time == UINT64_MAX) {
-        tw_fail(&trace->error, TW_ERR_UNSUPPORTED, "%s: an event's time is past the limit of 2^64 - 2 ticks",
-                name);
+        tw_fail(&trace->refusal, TW_ERR_UNSUPPORTED,
+                "%s: an event's time is past the limit of 2^64 - 2 ticks", name);
     } else {
-        tw_fail(&trace->error, TW_ERR_CORRUPT,
+        tw_fail(&trace->refusal, TW_ERR_CORRUPT,
                 "%s: an event has an undefined track (%u), site (%u) or kind (%u)", name, event->track,
                 event->site, event->kind);
     }
+}
+
+static __attribute__((noinline)) bool add_any_event(struct tw_stream *stream, const struct tw_event *event)
+{
+    return add_record(
+        stream, (struct tw_record){event->time, 0, event->args, event->args_size, event->site, event->kind});
+}
+
+/* Nearly all events are the two ends of a plain zone. Spelling those out gives each code of its own. */
+static ALWAYS_INLINE bool add_event(struct tw_stream *stream, const struct tw_event *event)
+{
+    if (event->args_size == 0 && event->kind == TW_EVENT_ZONE_BEGIN) {
+        return add_record(stream, (struct tw_record){
+                                      .time = event->time, .site = event->site, .kind = TW_EVENT_ZONE_BEGIN});
+    }
+    if (event->args_size == 0 && event->kind == TW_EVENT_ZONE_END && event->site == 0) {
+        return add_record(stream, (struct tw_record){.time = event->time, .kind = TW_EVENT_ZONE_END});
+    }
+    return add_any_event(stream, event);
 }
 
 void tw_streams_add_events(struct tw_trace *trace, const struct tw_event *events, size_t count)
@@ -182,8 +214,7 @@ void tw_streams_add_events(struct tw_trace *trace, const struct tw_event *events
         if (event->time < stream->time || event->time > stream->in_order_to) {
             cross_seam(stream, event->time);
         }
-        if (!add_record(stream, (struct tw_record){event->time, 0, event->args, event->args_size, event->site,
-                                                   event->kind})) {
+        if (!add_event(stream, event)) {
             return;
         }
     }

@@ -13,46 +13,21 @@ void tw_summary_clear(struct tw_summary *summary)
     for (uint32_t i = 0; i < summary->row_count; i++) {
         g_free(summary->rows[i].items);
     }
-    g_clear_pointer(&summary->rows, g_free);
+    g_free(summary->rows);
+    *summary = (struct tw_summary){0};
 }
 
-static bool has_row(const struct tw_summary *summary, uint32_t row)
+void tw__row_append(struct tw_row *row, struct tw_item item)
 {
-    return row - summary->first_row < summary->row_count;
-}
-
-static inline __attribute__((always_inline)) void add(struct tw_summary *summary, uint32_t number,
-                                                      const struct tw_item *item)
-{
-    if (!has_row(summary, number) || !tw_range_overlaps(&summary->range, item->start, item->end)) {
-        return;
-    }
-    struct tw_row *row = &summary->rows[number - summary->first_row];
-    if (row->count > 0 && tw_item_absorb(number, &row->items[row->count - 1], item, summary->grain)) {
-        return;
-    }
     if (row->count == row->capacity) {
         row->capacity = MAX(2 * row->capacity, 16);
         row->items = g_renew(struct tw_item, row->items, row->capacity);
     }
-    row->items[row->count++] = *item;
+    row->items[row->count++] = item;
 }
 
-void tw_summary_add(struct tw_summary *summary, uint32_t row, const struct tw_item *item)
-{
-    add(summary, row, item);
-}
-
-static inline __attribute__((always_inline)) void add_span(void *context, const struct tw_span *span)
-{
-    if (span->depth >= TW_MAX_DEPTH) {
-        __builtin_unreachable(); /* tells the compiler that the row is one of spans */
-    }
-    struct tw_item item = tw_span_item_of(span);
-    add(context, TW_ROW_SPANS + span->depth, &item);
-}
-
-static void add_point(struct tw_summary *summary, const struct tw_catalog *catalog, struct tw_record record)
+void tw_summary_add_point(struct tw_summary *summary, const struct tw_catalog *catalog,
+                          struct tw_record record)
 {
     struct tw_item item = {.start = record.time, .end = record.time, .count = 1};
     if (record.kind == TW_EVENT_MESSAGE) {
@@ -77,15 +52,14 @@ static void add_point(struct tw_summary *summary, const struct tw_catalog *catal
 bool tw_summary_add_block(struct tw_summary *summary, const struct tw_catalog *catalog,
                           const struct tw_block *block)
 {
-    const uint32_t points = 1u << TW_EVENT_MESSAGE | 1u << TW_EVENT_COUNTER | 1u << TW_RECORD_GAP;
     struct tw_block reader = *block;
     struct tw_stack stack = {0};
     bool is_sound = tw_stack_load(&stack, block->open_spans);
     for (struct tw_record record; is_sound && tw_block_next(&reader, &record);) {
-        if (points >> record.kind & 1) {
-            add_point(summary, catalog, record);
+        if (tw_is_point(record.kind)) {
+            tw_summary_add_point(summary, catalog, record);
         } else {
-            tw_stack_step(&stack, &record, add_span, summary);
+            tw_stack_step(&stack, &record, tw_summary_add_span, summary);
         }
     }
     tw_stack_clear(&stack);
@@ -118,17 +92,18 @@ static void merge_again(struct tw_row *row, uint32_t number, uint64_t grain)
             row->items[++last] = row->items[i];
         }
     }
-    row->count = last + 1;
+    row->count = MIN(row->count, last + 1);
 }
 
-void tw_summary_tidy(struct tw_summary *summary, uint32_t max_items)
+void tw_summary_tidy(struct tw_summary *summary, uint64_t grain, uint32_t max_items)
 {
+    summary->grain = grain;
     for (uint32_t i = 0; i < summary->row_count; i++) {
         struct tw_row *row = &summary->rows[i];
         if (!is_sorted(row)) {
             g_qsort_with_data(row->items, (gint)row->count, sizeof *row->items, by_start, NULL);
-            merge_again(row, summary->first_row + i, summary->grain);
         }
+        merge_again(row, summary->first_row + i, grain);
         if (row->count > max_items) {
             merge_again(row, summary->first_row + i, UINT64_MAX);
         }

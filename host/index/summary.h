@@ -31,6 +31,7 @@ struct tw_row {
     uint32_t count, capacity;
 };
 
+/* One that is all zero has no rows. */
 struct tw_summary {
     uint32_t first_row, row_count;
     uint64_t grain;
@@ -42,13 +43,47 @@ struct tw_summary tw_summary_new(uint32_t first_row, uint32_t row_count, uint64_
                                  struct tw_range range);
 void tw_summary_clear(struct tw_summary *summary);
 
+void tw__row_append(struct tw_row *row, struct tw_item item);
+
 /* An item of a row that the summary does not have is left out. */
-void tw_summary_add(struct tw_summary *summary, uint32_t row, const struct tw_item *item);
+static inline __attribute__((always_inline)) void tw_summary_add(struct tw_summary *summary, uint32_t number,
+                                                                 const struct tw_item *item)
+{
+    if (number - summary->first_row >= summary->row_count ||
+        !tw_range_overlaps(&summary->range, item->start, item->end)) {
+        return;
+    }
+    struct tw_row *row = &summary->rows[number - summary->first_row];
+    if (row->count == 0 || !tw_item_absorb(number, &row->items[row->count - 1], item, summary->grain)) {
+        tw__row_append(row, *item);
+    }
+}
+
+/* A tw_span_handler. */
+static inline __attribute__((always_inline)) void tw_summary_add_span(void *summary,
+                                                                      const struct tw_span *span)
+{
+    if (span->depth >= TW_MAX_DEPTH) {
+        __builtin_unreachable(); /* tells the compiler that the row is one of spans */
+    }
+    struct tw_item item = tw_span_item_of(span);
+    tw_summary_add(summary, TW_ROW_SPANS + span->depth, &item);
+}
+
+/* Whether a record of this kind is an item by itself, and so no part of a span. */
+static inline bool tw_is_point(unsigned kind)
+{
+    return kind == TW_EVENT_MESSAGE || kind == TW_EVENT_COUNTER || kind == TW_RECORD_GAP;
+}
+
+void tw_summary_add_point(struct tw_summary *summary, const struct tw_catalog *catalog,
+                          struct tw_record record);
 
 /* Add the spans that end in the block, and its messages, samples and gaps. False if it is malformed. */
 bool tw_summary_add_block(struct tw_summary *summary, const struct tw_catalog *catalog,
                           const struct tw_block *block);
 
-/* Put each row in time order. Late data can leave a row with any number of items that overlap and are too
- * long to merge: one with more than `max_items` becomes a single item. */
-void tw_summary_tidy(struct tw_summary *summary, uint32_t max_items);
+/* Put each row in time order, and merge it to a grain that is no finer than it was. Late data can leave a row
+ * with any number of items that overlap and are too long to merge: one with more than `max_items` becomes a
+ * single item. */
+void tw_summary_tidy(struct tw_summary *summary, uint64_t grain, uint32_t max_items);

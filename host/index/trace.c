@@ -2,6 +2,7 @@
 #include "index/writer.h"
 
 #define QUERY_CACHE_SIZE (32u << 20)
+#define BANDS_CACHE_SIZE (16u << 20)
 #define WRITER_CACHE_SIZE (4u << 20)
 
 bool tw_trace_recognise(const uint8_t *bytes, size_t size)
@@ -19,8 +20,9 @@ static struct tw_trace *new_trace(struct tw_file *file)
     trace->streams = g_ptr_array_new_with_free_func((GDestroyNotify)tw_stream_free);
     trace->changed_streams = g_ptr_array_new();
     trace->loader =
-        (struct tw_loader){file, tw_cache_new(file, WRITER_CACHE_SIZE), tw_damage_new(), &trace->catalog};
-    trace->query_cache = tw_cache_new(file, QUERY_CACHE_SIZE);
+        (struct tw_loader){file, tw_cache_new(WRITER_CACHE_SIZE), tw_damage_new(), &trace->catalog};
+    trace->query_cache = tw_cache_new(QUERY_CACHE_SIZE);
+    trace->bands = tw_cache_new(BANDS_CACHE_SIZE);
     uv_mutex_init(&trace->snapshot_lock);
     tw_sink_init(trace);
     return trace;
@@ -64,7 +66,8 @@ struct tw_sink *tw_trace_sink(struct tw_trace *trace)
 bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err)
 {
     tw_snapshot_publish(trace);
-    return !tw_trace_failed(trace) || tw_fail(err, trace->error.status, "%s", trace->error.text);
+    const struct tw_error *failure = tw_trace_failed(trace) ? &trace->error : &trace->refusal;
+    return failure->status == TW_OK || tw_fail(err, failure->status, "%s", failure->text);
 }
 
 bool tw_trace_flush(struct tw_trace *trace, struct tw_error *err)
@@ -82,9 +85,7 @@ bool tw_trace_finish(struct tw_trace *trace, struct tw_error *err)
         tw_save_everything(trace);
         tw_state_save(trace, true);
         trace->growing = false;
-        if (!tw_trace_failed(trace) && !tw_file_sync(trace->file, &trace->error)) {
-            trace->changed = true;
-        }
+        tw_file_sync(trace->file, &trace->error);
     }
     return tw_trace_publish(trace, err);
 }
@@ -98,6 +99,7 @@ void tw_trace_close(struct tw_trace *trace)
     uv_mutex_destroy(&trace->snapshot_lock);
     tw_table_clear(&trace->views);
     g_ptr_array_unref(trace->changed_streams);
+    tw_cache_free(trace->bands);
     tw_cache_free(trace->query_cache);
     tw_cache_free(trace->loader.cache);
     tw_damage_free(trace->loader.damage);

@@ -23,7 +23,7 @@ struct tw_trace *tw_trace_open(const char *path, struct tw_error *err);
 struct tw_sink *tw_trace_sink(struct tw_trace *trace);
 
 /* Make all that the sink has received visible to new snapshots. Cheap enough for 50 calls a second.
- * Fails, as the next two do, if any write has failed. */
+ * Fails, as the next two do, if any write has failed or the sink was given something past a limit. */
 TW_MUST_CHECK bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err);
 
 /* Publish, and write out enough that killing the process now would lose no event. */

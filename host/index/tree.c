@@ -64,9 +64,8 @@ static void summarise(const struct tw_loader *loader, tw_stream_id stream, const
     tw_node_clear(&node);
 }
 
-/* Returns the parent of `children`, all but its place in the file, and appends its payload to `out`. */
-static struct tw_ref make_parent(const struct tw_loader *loader, tw_stream_id stream,
-                                 const struct tw_ref *children, uint32_t count, GByteArray *out)
+/* All but its place in the file. */
+static struct tw_ref parent_of(const struct tw_ref *children, uint32_t count)
 {
     struct tw_ref parent = {
         .bounds = children[0].bounds,
@@ -76,28 +75,47 @@ static struct tw_ref make_parent(const struct tw_loader *loader, tw_stream_id st
     for (uint32_t i = 1; i < count; i++) {
         tw_bounds_add(&parent.bounds, &children[i].bounds);
     }
-
-    const struct tw_bounds *bounds = &parent.bounds;
-    uint64_t items = CLAMP(bounds->count / RECORDS_PER_ITEM, MIN_ITEMS, MAX_ITEMS);
-    uint32_t slices = (uint32_t)CLAMP(items / MAX(bounds->depth, 1), MIN_SLICES, MAX_SLICES);
-    uint64_t grain = (bounds->last - bounds->first) / slices + 1;
-    struct tw_summary summary = tw_summary_new(0, TW_ROW_SPANS + bounds->depth, grain, TW_RANGE_ALL);
-    for (uint32_t i = 0; i < count; i++) {
-        summarise(loader, stream, &children[i], &summary);
-    }
-    tw_summary_tidy(&summary, 4 * slices);
-    tw_node_put(out, children, count, &summary);
-    tw_summary_clear(&summary);
     return parent;
 }
 
-bool tw_roots_gather(const struct tw_roots **roots, tw_stream_id stream, const struct tw_loader *loader,
-                     struct tw_chunk_writer *writer, struct tw_error *err)
+static void put_node(GByteArray *out, const struct tw_bounds *bounds, const struct tw_ref *children,
+                     uint32_t count, struct tw_summary *running, tw_stream_id stream,
+                     const struct tw_loader *loader)
+{
+    uint64_t items = CLAMP(bounds->count / RECORDS_PER_ITEM, MIN_ITEMS, MAX_ITEMS);
+    uint32_t slices = (uint32_t)CLAMP(items / MAX(bounds->depth, 1), MIN_SLICES, MAX_SLICES);
+    uint64_t grain = (bounds->last - bounds->first) / slices + 1;
+    uint32_t row_count = TW_ROW_SPANS + bounds->depth;
+
+    struct tw_summary summary = running != NULL ? *running : (struct tw_summary){0};
+    if (summary.row_count < row_count || summary.grain > grain) {
+        tw_summary_clear(&summary);
+        summary = tw_summary_new(0, row_count, grain, TW_RANGE_ALL);
+        for (uint32_t i = 0; i < count; i++) {
+            summarise(loader, stream, &children[i], &summary);
+        }
+    }
+    tw_summary_tidy(&summary, grain, 4 * slices);
+    tw_node_put(out, children, count, &summary);
+    tw_summary_clear(&summary);
+
+    if (running != NULL) {
+        /* The next node's grain is not known until it is full, so leave room for it to be finer. */
+        bool is_busy = bounds->count >= LOWEST_RECORDS;
+        *running = is_busy ? tw_summary_new(0, row_count, grain / 4 + 1, TW_RANGE_ALL) : summary;
+    }
+}
+
+bool tw_roots_gather(const struct tw_roots **roots, struct tw_summary *running, tw_stream_id stream,
+                     const struct tw_loader *loader, struct tw_chunk_writer *writer, struct tw_error *err)
 {
     for (uint32_t count; (count = count_due(*roots)) > 0;) {
         uint32_t keep = (*roots)->count - count;
+        const struct tw_ref *children = (*roots)->refs + keep;
+        struct tw_ref parent = parent_of(children, count);
         g_autoptr(GByteArray) payload = g_byte_array_new();
-        struct tw_ref parent = make_parent(loader, stream, (*roots)->refs + keep, count, payload);
+        put_node(payload, &parent.bounds, children, count, parent.level == 1 ? running : NULL, stream,
+                 loader);
         parent.chunk = tw_file_end(writer->file);
         if (!tw_chunk_append(writer, tw_chunk_kind_of(TW_CHUNK_NODE), payload, err)) {
             return false;

@@ -24,6 +24,7 @@ struct tw_stream {
     struct tw_block_builder block;
     size_t block_memory; /* its part of the trace's `block_memory` */
     const struct tw_roots *roots;
+    struct tw_summary running; /* see tw_roots_gather */
 
     uint64_t event_count; /* without those of `block` */
     uint32_t block_cuts;  /* the records of `block` that are not events */
@@ -32,8 +33,9 @@ struct tw_stream {
 };
 
 struct tw_trace {
-    struct tw_sink sink;   /* first, so that the sink's functions can find the trace */
-    struct tw_error error; /* the first failure; after it nothing more is taken or written */
+    struct tw_sink sink;     /* first, so that the sink's functions can find the trace */
+    struct tw_error error;   /* the first failure of the file; after it nothing more is taken or written */
+    struct tw_error refusal; /* the first input that was refused; nothing more is taken, but all is saved */
     bool growing, truncated;
 
     struct tw_file *file;
@@ -48,12 +50,13 @@ struct tw_trace {
     GHashTable *site_ids; /* from struct tw_site */
     GPtrArray *streams;   /* by id; NULL for one that has had no record */
     size_t block_memory;
+    unsigned running_summaries;
     uint64_t next_serial;
     struct tw_durations durations;
     struct tw_totals totals;
 
     struct tw_loader loader; /* with a cache of its own, so that the writer never waits for a query */
-    struct tw_cache *query_cache;
+    struct tw_cache *query_cache, *bands;
 
     bool changed;               /* since the last publication */
     GPtrArray *changed_streams; /* likewise */

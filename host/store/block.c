@@ -70,7 +70,7 @@ bool tw_block_parse(struct tw_bytes *in, struct tw_block *block)
     block->ops = tw_get_blob(in);
     block->times = tw_get_blob(in);
     block->args = tw_get_blob(in);
-    block->time = 0;
+    block->time = block->site = 0;
     block->next_serial = block->bounds.first_serial;
     block->left = block->bounds.count;
     if (block->left == 0 || block->left > TW_MAX_BLOCK_RECORDS) {

@@ -85,7 +85,7 @@ struct tw_block {
     struct tw_bounds bounds;
     struct tw_bytes open_spans; /* index/spans.h */
     struct tw_bytes ops, times, args;
-    uint64_t time, next_serial, left;
+    uint64_t time, site, next_serial, left;
 };
 
 /* Take the next block of a chunk. False at the end, and with `in->failed` at bytes that are no block. */
@@ -107,7 +107,8 @@ static inline __attribute__((always_inline)) bool tw_block_next(struct tw_block 
     unsigned op = block->ops.at < block->ops.end ? *block->ops.at++ : (unsigned)tw_bytes_fail(&block->ops);
     *record = (struct tw_record){.kind = op & TW_OP_KIND};
     if (op & TW_OP_SITE) {
-        record->site = (tw_id)tw_get_up_to(&block->ops, TW_MAX_SITES);
+        block->site += (uint64_t)tw_unzigzag(tw_get(&block->ops));
+        record->site = (tw_id)(block->site <= TW_MAX_SITES ? block->site : tw_bytes_fail(&block->ops));
     }
     if (op & TW_OP_SKIP) {
         block->next_serial += tw_get(&block->ops);
@@ -133,6 +134,7 @@ struct tw_block_builder {
     uint32_t room; /* records that can be added before the next tw_block_reserve */
     struct tw_column ops, times;
     uint64_t time;
+    tw_id site;
     struct tw_bounds bounds; /* the owner keeps `reach` and `depth` */
     GByteArray *open_spans, *args;
 };
@@ -160,8 +162,12 @@ static inline __attribute__((always_inline)) void tw_block_add(struct tw_block_b
     builder->room--;
     builder->time = record->time;
     bounds->last_serial = record->serial;
-    bounds->first = MIN(bounds->first, record->time);
-    bounds->last = MAX(bounds->last, record->time);
+    if (record->time < bounds->first) {
+        bounds->first = record->time;
+    }
+    if (record->time > bounds->last) {
+        bounds->last = record->time;
+    }
     bounds->kinds |= 1u << record->kind;
     bounds->count++;
 
@@ -170,7 +176,8 @@ static inline __attribute__((always_inline)) void tw_block_add(struct tw_block_b
     unsigned flags = 0;
     if (record->site != 0) {
         flags |= TW_OP_SITE;
-        at = tw_varint_put(at, record->site);
+        at = tw_varint_put(at, tw_zigzag((int64_t)record->site - builder->site));
+        builder->site = record->site;
     }
     if (skip != 0) {
         flags |= TW_OP_SKIP;

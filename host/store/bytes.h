@@ -61,6 +61,10 @@ static inline __attribute__((always_inline)) uint64_t tw_get(struct tw_bytes *in
     if (G_LIKELY(in->at < in->end && *in->at < 0x80)) {
         return *in->at++;
     }
+    if (tw_bytes_left(in) >= 2 && in->at[1] < 0x80) {
+        in->at += 2;
+        return (in->at[-2] & 0x7fu) | (unsigned)in->at[-1] << 7;
+    }
     uint64_t value = 0;
     return tw_varint_get(&in->at, in->end, &value) ? value : tw_bytes_fail(in);
 }

@@ -1,70 +1,75 @@
 #include "store/cache.h"
 
+#include <glib.h>
 #include <uv.h>
+#include <xxhash.h>
 
 #include "store/shared.h"
 
-#define SLOT_BITS 12
-#define SLOTS (1u << SLOT_BITS)
+#define SLOTS 8192
 
-/* A chunk has one slot that it can be in, and a hand goes round the slots to make room. */
-struct tw_cache {
-    const struct tw_file *file;
-    uv_mutex_t lock;
-    size_t budget, held, hand;
-    const struct tw_chunk *slots[SLOTS];
+struct slot {
+    struct tw_cache_key key;
+    const void *object;
+    size_t size;
 };
 
-struct tw_cache *tw_cache_new(const struct tw_file *file, size_t budget)
+/* A key has one slot that it can be in, and a hand goes round the slots to make room. */
+struct tw_cache {
+    uv_mutex_t lock;
+    size_t budget, held, hand;
+    struct slot slots[SLOTS];
+};
+
+struct tw_cache *tw_cache_new(size_t budget)
 {
     struct tw_cache *cache = g_new0(struct tw_cache, 1);
-    cache->file = file;
     cache->budget = budget;
     uv_mutex_init(&cache->lock);
     return cache;
 }
 
-static void evict(struct tw_cache *cache, size_t slot)
+static void evict(struct tw_cache *cache, struct slot *slot)
 {
-    if (cache->slots[slot] != NULL) {
-        cache->held -= cache->slots[slot]->size;
-        tw_shared_release(cache->slots[slot]);
-        cache->slots[slot] = NULL;
+    if (slot->object != NULL) {
+        cache->held -= slot->size;
+        tw_shared_release(slot->object);
+        slot->object = NULL;
     }
 }
 
 void tw_cache_free(struct tw_cache *cache)
 {
-    for (size_t slot = 0; slot < SLOTS; slot++) {
-        evict(cache, slot);
+    for (size_t i = 0; i < SLOTS; i++) {
+        evict(cache, &cache->slots[i]);
     }
     uv_mutex_destroy(&cache->lock);
     g_free(cache);
 }
 
-static void keep(struct tw_cache *cache, size_t slot, const struct tw_chunk *chunk)
+static struct slot *slot_of(struct tw_cache *cache, struct tw_cache_key key)
 {
-    uv_mutex_lock(&cache->lock);
-    evict(cache, slot);
-    while (cache->held > 0 && cache->held + chunk->size > cache->budget) {
-        evict(cache, cache->hand++ % SLOTS);
-    }
-    cache->slots[slot] = tw_shared_acquire(chunk);
-    cache->held += chunk->size;
-    uv_mutex_unlock(&cache->lock);
+    return &cache->slots[XXH3_64bits(&key, sizeof key) % SLOTS];
 }
 
-const struct tw_chunk *tw_cache_read(struct tw_cache *cache, uint64_t offset)
+const void *tw_cache_find(struct tw_cache *cache, struct tw_cache_key key)
 {
-    size_t slot = (offset * 0x9e3779b97f4a7c15u) >> (64 - SLOT_BITS);
-
+    const struct slot *slot = slot_of(cache, key);
     uv_mutex_lock(&cache->lock);
-    const struct tw_chunk *chunk = cache->slots[slot];
-    chunk = chunk != NULL && chunk->offset == offset ? tw_shared_acquire(chunk) : NULL;
+    const void *object = memcmp(&slot->key, &key, sizeof key) == 0 ? tw_shared_acquire(slot->object) : NULL;
     uv_mutex_unlock(&cache->lock);
+    return object;
+}
 
-    if (chunk == NULL && (chunk = tw_chunk_read(cache->file, offset)) != NULL) {
-        keep(cache, slot, chunk);
+void tw_cache_keep(struct tw_cache *cache, struct tw_cache_key key, const void *object, size_t size)
+{
+    struct slot *slot = slot_of(cache, key);
+    uv_mutex_lock(&cache->lock);
+    evict(cache, slot);
+    while (cache->held > 0 && cache->held + size > cache->budget) {
+        evict(cache, &cache->slots[cache->hand++ % SLOTS]);
     }
-    return chunk;
+    *slot = (struct slot){key, tw_shared_acquire(object), size};
+    cache->held += size;
+    uv_mutex_unlock(&cache->lock);
 }

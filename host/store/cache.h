@@ -1,12 +1,20 @@
-/* Recently read chunks, within a budget of bytes. Any thread may use it. */
+/* Recently used shared objects (store/shared.h), within a budget of bytes. Any thread may use it. */
 #pragma once
 
-#include "store/chunk.h"
+#include <stddef.h>
+#include <stdint.h>
 
 struct tw_cache;
 
-struct tw_cache *tw_cache_new(const struct tw_file *file, size_t budget);
+struct tw_cache_key {
+    uint64_t parts[3];
+};
+
+struct tw_cache *tw_cache_new(size_t budget);
 void tw_cache_free(struct tw_cache *cache);
 
-/* As tw_chunk_read; the caller releases the chunk. */
-const struct tw_chunk *tw_cache_read(struct tw_cache *cache, uint64_t offset);
+/* A reference for the caller to release, or NULL. */
+const void *tw_cache_find(struct tw_cache *cache, struct tw_cache_key key);
+
+/* The cache takes a reference of its own. */
+void tw_cache_keep(struct tw_cache *cache, struct tw_cache_key key, const void *object, size_t size);

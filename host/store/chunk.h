@@ -10,7 +10,7 @@ enum tw_chunk_type {
     TW_CHUNK_CATALOG = 1, /* store/catalog.h */
     TW_CHUNK_EVENTS,      /* store/block.h */
     TW_CHUNK_NODE,        /* index/node.h */
-    TW_CHUNK_STATE,       /* index/state.h */
+    TW_CHUNK_STATE,       /* index/state.c */
     TW_CHUNK_FOOTER,
 };
 
@@ -54,8 +54,8 @@ struct tw_chunk_writer {
 };
 
 /* The chunk starts at tw_file_end. It is compressed if that makes it smaller. */
-TW_MUST_CHECK bool tw_chunk_append(struct tw_chunk_writer *writer, struct tw_chunk_kind kind,
-                                   const GByteArray *payload, struct tw_error *err);
+bool tw_chunk_append(struct tw_chunk_writer *writer, struct tw_chunk_kind kind, const GByteArray *payload,
+                     struct tw_error *err);
 void tw_chunk_writer_clear(struct tw_chunk_writer *writer);
 
 /* NULL if there is no whole, undamaged chunk at `offset`. Bytes that the disk cannot give are damage. */

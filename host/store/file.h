@@ -32,7 +32,7 @@ uint64_t tw_file_size(const struct tw_file *file);
 TW_MUST_CHECK bool tw_file_append(struct tw_file *file, const void *bytes, size_t size, struct tw_error *err);
 
 /* Wait for the disk. Some file systems report a failed write only here. */
-TW_MUST_CHECK bool tw_file_sync(struct tw_file *file, struct tw_error *err);
+bool tw_file_sync(struct tw_file *file, struct tw_error *err);
 
 /* False unless all of the bytes could be read. */
 TW_MUST_CHECK bool tw_file_read(const struct tw_file *file, uint64_t offset, void *bytes, size_t size);
