@@ -1,6 +1,7 @@
 /* What to draw: the items of some rows over one range. They go out as doubles, which a browser uses in
  * place, where JSON would cost it more to parse than to draw. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "server/routes.h"
@@ -11,13 +12,16 @@ enum {
     MAX_NUMBERS = 8 << 20,
 };
 
+#define COARSEST_NS (INT64_MAX / 4)
+
 struct timeline {
     struct tw_request *request;
     int64_t resolution_ns;
-    json_t *sites;   /* the names of the sites that the spans refer to, by id */
-    bool name_sites; /* the labels of the current row are sites */
-    tw_id last_site; /* saves a look-up for each span of a long series */
-    uint64_t item_count;
+    json_t *sites;       /* the names of the sites that the spans refer to, by id */
+    bool name_sites;     /* the labels of the current row are sites */
+    tw_id last_site;     /* saves a look-up for each span of a long series */
+    uint64_t item_count; /* of the current row */
+    int64_t first_sample_ns;
 };
 
 static double from_origin(const struct timeline *timeline, int64_t ns)
@@ -63,6 +67,10 @@ static void add_span(void *context, const struct tw_span_item *item)
 
 static void add_sample(void *context, const struct tw_counter_item *item)
 {
+    struct timeline *timeline = context;
+    if (timeline->item_count == 0) {
+        timeline->first_sample_ns = item->end_ns;
+    }
     const double numbers[] = {
         from_origin(context, item->start_ns),
         from_origin(context, item->end_ns),
@@ -70,8 +78,53 @@ static void add_sample(void *context, const struct tw_counter_item *item)
         item->min,
         item->max,
         item->last,
+        INFINITY, /* see note_gap */
     };
     add_item(context, numbers, G_N_ELEMENTS(numbers));
+}
+
+enum {
+    SAMPLE_END = 1,
+    SAMPLE_NEXT_GAP = 6,
+    SAMPLE_SIZE,
+};
+
+/* The samples that have no gap after them yet. */
+struct samples {
+    const struct timeline *timeline;
+    double *at, *end;
+};
+
+static void note_gap(void *context, const struct tw_gap_item *gap)
+{
+    struct samples *samples = context;
+    double start = from_origin(samples->timeline, gap->start_ns);
+    double end = from_origin(samples->timeline, gap->end_ns);
+    for (; samples->at < samples->end && samples->at[SAMPLE_END] < end; samples->at += SAMPLE_SIZE) {
+        samples->at[SAMPLE_NEXT_GAP] = MAX(start, samples->at[SAMPLE_END]);
+    }
+}
+
+/* A value is known to hold only until the next gap. For the first sample, that may lie before the range. */
+static bool add_counter(struct timeline *timeline, tw_id track, tw_id run)
+{
+    struct tw_request *request = timeline->request;
+    size_t first = request->numbers->len;
+    if (!tw_query_counter(&request->query, track, timeline->resolution_ns, add_sample, timeline,
+                          &request->err)) {
+        return false;
+    }
+    if (timeline->item_count == 0) {
+        return true;
+    }
+    double *numbers = &g_array_index(request->numbers, double, 0);
+    struct samples samples = {timeline, numbers + first, numbers + request->numbers->len};
+    struct tw_query before = request->query;
+    before.start_ns = timeline->first_sample_ns;
+    before.end_ns = request->query.start_ns;
+    return (before.start_ns >= before.end_ns ||
+            tw_query_gaps(&before, run, COARSEST_NS, note_gap, &samples, &request->err)) &&
+           tw_query_gaps(&request->query, run, timeline->resolution_ns, note_gap, &samples, &request->err);
 }
 
 static void add_mark(void *context, const struct tw_mark_item *item)
@@ -127,7 +180,7 @@ static bool add_row(struct timeline *timeline, const char *row)
                tw_query_spans(query, id, depth, resolution_ns, add_span, timeline, err);
     }
     if (is_track && count == 2 && strcmp(parts[0], "counter") == 0) {
-        return tw_query_counter(query, id, resolution_ns, add_sample, timeline, err);
+        return add_counter(timeline, id, track.track.run);
     }
     if (is_track && count == 2 && strcmp(parts[0], "marks") == 0) {
         return tw_query_marks(query, id, resolution_ns, add_mark, timeline, err);
@@ -169,7 +222,7 @@ bool tw_route_timeline(struct tw_request *request)
     if (!tw_request_require(request, "start_ns") || !tw_request_require(request, "end_ns") ||
         !tw_request_require(request, "resolution_ns") || !tw_request_require(request, "rows") ||
         !tw_request_range(request) ||
-        !tw_request_integer(request, "resolution_ns", 1, INT64_MAX / 4, &timeline.resolution_ns)) {
+        !tw_request_integer(request, "resolution_ns", 1, COARSEST_NS, &timeline.resolution_ns)) {
         return false;
     }
     uint64_t width_ns = (uint64_t)request->query.end_ns - (uint64_t)request->query.start_ns;

@@ -26,7 +26,9 @@ def test_the_timeline_gives_each_kind_of_row(server):
     assert (name, head["counts"]) == ("outer", [1, 1, 0, 3])
     assert numbers[:8] == [1e6, 5e6, 1, 4e6, 1e6, 4e6, int(site), 0]
     assert numbers[8:12] == [4.5e6, 4.5e6, 1, 3]
-    assert numbers[18:24] == [4e6, 4e6, 1, 30.5, 30.5, 30.5]
+    assert numbers[19:26] == [4e6, 4e6, 1, 30.5, 30.5, 30.5, 7e6]
+    _, numbers = server.timeline(f"counter.{level}", **{**WHOLE, "start_ns": 9000 * US})
+    assert numbers == [7e6, 7e6, 1, 20, 20, 20, 7e6], "the gap before the range is told of"
 
     _, (start, end, count, lost, _, cause) = server.timeline("gaps.1", **WHOLE)
     assert (start, end, count, lost, cause) == (7e6, 8e6, 1, 17, 1)

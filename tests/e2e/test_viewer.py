@@ -1,7 +1,9 @@
 """The timeline of a finished trace: what is drawn, and how a person moves about in it."""
 
+import firmware
 import pytest
-from live import until
+from api_client import Server
+from live import Running, until
 from playwright.sync_api import expect
 from scene import MAIN, US, known_target
 from wire import I32, STRING, Target
@@ -83,12 +85,27 @@ def test_a_gap_is_hatched_and_the_span_that_it_cuts_is_incomplete(viewer):
 
 
 def test_a_counter_shows_its_value_and_range(viewer):
-    expect(viewer.lane("level").locator(".value")).to_have_text("20")
+    expect(viewer.lane("level").locator(".value")).to_have_text("20?")
     expect(viewer.lane("level").locator(".range")).to_have_text("10 to 30.5")
     line = viewer.pixel("level", 4700 * US, dy=5.5)
     assert line != viewer.colour("surface")
     assert viewer.pixel("level", 2700 * US, dy=5.5) == viewer.colour("surface")
     assert viewer.pixel("level", 2700 * US, dy=-5.5) == line
+    after_the_gap = viewer.pixels(viewer.point("level", 8500 * US, dy=2), height=40)
+    assert set(after_the_gap) == {viewer.colour("surface")}, "a lost sample may have changed the value"
+
+
+def test_merged_samples_keep_their_extremes(serve, browse):
+    target = Target()
+    noise = target.counter("noise")
+    for n in range(20_000):
+        target.event(n, noise, {15_000: 100, 5_000: -100}.get(n, n % 21 - 10))
+    viewer = browse(serve(target))
+    expect(viewer.lane("noise").locator(".range")).to_have_text("-100 to 100")
+    line = viewer.pixel("noise", 11_000 * US, dy=23)
+    for time, dy, reaches in (15_000, 6, True), (5_000, -6, True), (11_000, 6, False):
+        x, y = viewer.point("noise", time * US, dy=dy)
+        assert (line in viewer.pixels((x - 2, y), width=5)) == reaches
 
 
 def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(viewer):
@@ -140,7 +157,8 @@ def test_a_rare_long_span_can_be_found_among_merged_ones(serve, browse):
 
     x, y = viewer.point(thread, 0, dy=6)
     top = viewer.pixels((x, y), width=int(viewer.x(3e9) - x))
-    flagged = [x + index for index, colour in enumerate(top) if colour == viewer.colour("text")]
+    ink = viewer.colour("text")
+    flagged = [x + index for index, colour in enumerate(top) if colour == ink]
     assert flagged and all(abs(at - viewer.x(2.1e9)) < 5 for at in flagged)
     assert viewer.pixel(thread, 2.9e9) < viewer.pixel(thread, 0.9e9) < viewer.colour("surface"), "density"
 
@@ -261,3 +279,19 @@ def test_the_keys_are_explained(viewer):
 def test_the_address_with_a_token_works(serve, browse):
     viewer = browse(serve(known_target(), "--token", "a b+c&d"))
     assert viewer.pixel("main", 4200 * US) == viewer.colour_of("outer")
+
+
+def test_the_missed_deadline_of_the_example_firmware_is_one_click_away(program, browse, tmp_path):
+    sources = sorted((firmware.ROOT / "examples" / "motor").glob("*.c"))
+    elf = firmware.build(tmp_path / "motor.elf", sources, ["-O2", "-DMOTOR_RUN_MS=1500"])
+    with Running(program, "view", firmware.run(elf).stream, "--elf", elf, "--no-open", "--port", 0) as run:
+        run.err.wait_for("all is read")
+        server = Server(run)
+        viewer = browse(server)
+        (miss,) = server.api("messages", level="error")["messages"]
+        viewer.stats_row("control").locator(".jump").click()
+        expect(viewer.details.locator(".slow")).to_be_visible()
+        viewer.wait_for_view(lambda start, end: start < miss["time_ns"] < end < start + 5000 * US)
+        viewer.hover("control", miss["time_ns"] - 300 * US, depth=2)
+        expect(viewer.tooltip.locator("h3")).to_have_text("rebuild_gain_table")
+        run.stop()

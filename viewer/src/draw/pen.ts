@@ -5,11 +5,15 @@ import type { Palette } from './palette';
 const OVERHANG = 16;
 const HATCH_PITCH = 7;
 
+type Style = string | CanvasPattern | CanvasGradient;
+
 /** Draws in CSS pixels, with edges on device pixels. */
 export class Pen {
   readonly pixelsPerNs: number;
   /** One device pixel, or as many as make a line look one CSS pixel wide. */
   readonly hair: number;
+  private style: Style | undefined;
+  private alpha: number | undefined;
 
   constructor(
     readonly context: CanvasRenderingContext2D,
@@ -23,32 +27,40 @@ export class Pen {
     this.hair = Math.max(1, Math.floor(scale)) / scale;
   }
 
+  /** Setting a style costs more than filling a column with it, so it is set only when it changes. */
+  private use(style: Style, alpha: number): void {
+    if (style !== this.style) this.context.fillStyle = this.style = style;
+    if (alpha !== this.alpha) this.context.globalAlpha = this.alpha = alpha;
+  }
+
+  /** Draw from now on as if the canvas began `y` lower. */
+  shift(y: number): void {
+    this.context.setTransform(this.scale, 0, 0, this.scale, 0, Math.round(y * this.scale));
+  }
+
   x(time: number): number {
     return clamp((time - this.view.start) * this.pixelsPerNs, -OVERHANG, this.width + OVERHANG);
+  }
+
+  /** The columns of CSS pixels that a range covers on the canvas. */
+  columns({ start, end }: Range): { first: number; count: number } {
+    const first = Math.max(0, Math.floor(this.x(start)));
+    return { first, count: Math.max(0, Math.ceil(Math.min(this.width, this.x(end) + 1)) - first) };
   }
 
   snap(pixels: number): number {
     return Math.round(pixels * this.scale) / this.scale;
   }
 
-  fill(
-    style: string | CanvasPattern | CanvasGradient,
-    x: number,
-    y: number,
-    width: number,
-    height: number,
-    alpha = 1,
-  ): void {
+  fill(style: Style, x: number, y: number, width: number, height: number, alpha = 1): void {
     const [left, top] = [this.snap(x), this.snap(y)];
-    this.context.fillStyle = style;
-    this.context.globalAlpha = alpha;
+    this.use(style, alpha);
     this.context.fillRect(left, top, this.snap(x + width) - left, this.snap(y + height) - top);
-    this.context.globalAlpha = 1;
   }
 
   box(style: string, x: number, y: number, width: number, height: number, radius: number): void {
     const [left, top] = [this.snap(x), this.snap(y)];
-    this.context.fillStyle = style;
+    this.use(style, 1);
     this.context.beginPath();
     this.context.roundRect(left, top, this.snap(x + width) - left, this.snap(y + height) - top, radius);
     this.context.fill();
@@ -57,6 +69,7 @@ export class Pen {
   outline(style: string, x: number, y: number, width: number, height: number, thickness: number): void {
     const line = this.snap(thickness);
     const [left, top] = [this.snap(x) - line / 2, this.snap(y) - line / 2];
+    this.use(style, 1);
     this.context.strokeStyle = style;
     this.context.lineWidth = line;
     this.context.beginPath();
@@ -65,7 +78,7 @@ export class Pen {
   }
 
   polygon(style: string, ...points: [number, number][]): void {
-    this.context.fillStyle = style;
+    this.use(style, 1);
     this.context.beginPath();
     for (const [x, y] of points) this.context.lineTo(x, y);
     this.context.fill();
@@ -86,7 +99,7 @@ export class Pen {
   }
 
   /** Write as much of a text as fits in `room`, with its middle at `y`. Returns the width that it took. */
-  text(style: string, text: string, x: number, y: number, room = Infinity): number {
+  text(style: string, text: string, x: number, y: number, room = Infinity, alpha = 1): number {
     // No letter is narrower than two pixels, so a huge text costs no more than a long one.
     let letters = Array.from(text.slice(0, Math.ceil(Math.max(0, Math.min(room, this.width)) / 2) + 2));
     let shown = letters.join('');
@@ -97,7 +110,7 @@ export class Pen {
       shown = `${letters.join('')}…`;
       width = this.measure(shown);
     }
-    this.context.fillStyle = style;
+    this.use(style, alpha);
     this.context.fillText(shown, this.snap(x), this.snap(y + 4));
     return width;
   }

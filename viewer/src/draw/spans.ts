@@ -2,7 +2,7 @@ import { duration } from '../model/format';
 import { within, type SpanItem } from '../model/items';
 import type { Row } from '../model/layout';
 import type { Loaded } from '../model/loader';
-import { lengthOf, touches, type Range } from '../model/range';
+import { lengthOf, rangeOf, touches, type Range } from '../model/range';
 import type { Pen } from './pen';
 
 /** Narrower than this, in CSS pixels, a span only adds to the density of its column. */
@@ -12,22 +12,24 @@ const MAX_FLAGGED = 8;
 const MIN_NAMED_BAND = 80;
 const SHADES = 12;
 const FAINTEST = 0.42;
+const FAINTEST_ALONE = 0.75;
 const FADE = 36;
 
 /** For each column of pixels: how busy its time is, or -1 if it is empty, and its longest span's label. */
 interface Columns {
+  first: number;
   shades: Int8Array;
   labels: Uint32Array;
 }
 
-function gather(pen: Pen, items: SpanItem[]): Columns {
-  const count = Math.ceil(pen.width);
+function gather(pen: Pen, row: Row, items: SpanItem[]): Columns {
+  const { first, count } = pen.columns(rangeOf(row.run));
   const busy = new Float32Array(count);
   const longest = new Float64Array(count).fill(-1);
   const [shades, labels] = [new Int8Array(count).fill(-1), new Uint32Array(count)];
   for (const item of items) {
-    const left = pen.x(item.start);
-    const right = Math.max(pen.x(item.end), left + 1e-3);
+    const left = pen.x(item.start) - first;
+    const right = Math.max(pen.x(item.end) - first, left + 1e-3);
     const density = item.busy / Math.max(1, lengthOf(item));
     for (let x = Math.max(0, Math.floor(left)); x < Math.min(count, right); x++) {
       const total = (busy[x] ?? 0) + density * (Math.min(right, x + 1) - Math.max(left, x));
@@ -39,20 +41,24 @@ function gather(pen: Pen, items: SpanItem[]): Columns {
       }
     }
   }
-  return { shades, labels };
+  return { first, shades, labels };
 }
 
-function drawDensity(pen: Pen, row: Row, { shades, labels }: Columns): void {
+function drawDensity(pen: Pen, row: Row, { first, shades, labels }: Columns): void {
   for (let left = 0, right = 1; left < shades.length; left = right++) {
     const [shade, label] = [shades[left] ?? -1, labels[left] ?? 0];
     while (labels[right] === label && shades[right] === shade) right++;
-    const strength = FAINTEST + ((1 - FAINTEST) * shade) / SHADES;
-    if (shade >= 0) pen.fill(pen.palette.series(label), left, row.top, right - left, row.height, strength);
+    // A sliver with nothing beside it would be lost at the strength that suits a band.
+    const alone = right - left <= MIN_BOX && (shades[left - 1] === -1 || shades[right] === -1);
+    const faintest = alone ? FAINTEST_ALONE : FAINTEST;
+    const strength = faintest + ((1 - faintest) * shade) / SHADES;
+    if (shade >= 0)
+      pen.fill(pen.palette.series(label), first + left, row.top, right - left, row.height, strength);
   }
 }
 
 /** Name the first long stretch that is all of one colour. */
-function nameBand(pen: Pen, row: Row, { shades, labels }: Columns, loaded: Loaded): void {
+function nameBand(pen: Pen, row: Row, { first, shades, labels }: Columns, loaded: Loaded): void {
   for (let left = 0, right = 1; left < shades.length; left = right++) {
     if (shades[left] === -1) continue;
     while (labels[right] === labels[left] && shades[right] !== -1) right++;
@@ -61,7 +67,7 @@ function nameBand(pen: Pen, row: Row, { shades, labels }: Columns, loaded: Loade
     pen.text(
       ink,
       loaded.nameOf(row, labels[left] ?? 0),
-      left + 5,
+      first + left + 5,
       row.top + row.height / 2,
       right - left - 8,
     );
@@ -77,9 +83,7 @@ function drawLabel(pen: Pen, row: Row, item: SpanItem, name: string, left: numbe
   const used = pen.text(ink, name, x, y, room) + 6;
   const note = item.state === 'complete' ? duration(item.longest) : item.state;
   if (used + 30 < room && used + pen.measure(note) < room) {
-    pen.context.globalAlpha = 0.68;
-    pen.text(ink, note, x + used, y);
-    pen.context.globalAlpha = 1;
+    pen.text(ink, note, x + used, y, room, 0.68);
   }
 }
 
@@ -122,7 +126,7 @@ export function drawSpans(pen: Pen, row: Row, loaded: Loaded, flagged: Range[]):
   const narrow = items.filter((item) => !isBox(item));
   pen.font(500);
   if (narrow.length > 0) {
-    const columns = gather(pen, narrow);
+    const columns = gather(pen, row, narrow);
     drawDensity(pen, row, columns);
     if (!row.lane.collapsed) nameBand(pen, row, columns, loaded);
   }

@@ -19,17 +19,16 @@ function veilUnloaded(pen: Pen, app: App): void {
 
 /** One whole frame. It visits only what is in view. */
 export function drawTimeline(pen: Pen, app: App): void {
-  const { context, palette } = pen;
+  const { palette } = pen;
   const [layout, top, bottom] = [app.scroll.layout.value, app.scroll.top.value, app.scroll.bottom.value];
   const [loaded, rows] = [app.loader.loaded.value, app.visibleRows.value];
   const ticks = ticksOf(pen);
 
-  context.setTransform(pen.scale, 0, 0, pen.scale, 0, 0);
+  pen.shift(0);
   pen.fill(palette.surface, 0, 0, pen.width + 1, pen.height + 1);
   if (layout.lanes.length === 0) return;
 
-  context.save();
-  context.translate(0, pen.snap(RULER_HEIGHT - top));
+  pen.shift(RULER_HEIGHT - top);
   for (const band of layout.bands) drawRunGround(pen, band);
   for (const time of ticks.times) pen.fill(palette.grid, pen.x(time), top, pen.hair, pen.height);
   for (const lane of lanesBetween(layout, top, bottom)) {
@@ -47,8 +46,8 @@ export function drawTimeline(pen: Pen, app: App): void {
   for (const band of layout.bands) drawRunLabels(pen, band);
   for (const row of rows) if (row.kind === 'gaps') drawGaps(pen, row, loaded, top);
   drawHighlights(pen, app);
-  context.restore();
 
+  pen.shift(0);
   veilUnloaded(pen, app);
   drawRuler(pen, ticks);
   if (app.selection.measured.value) drawMeasurement(pen, app.selection.measured.value);

@@ -16,7 +16,7 @@ import type { Message, MessagePage, StatsRow } from './types';
 export class App {
   readonly session: Session = new Session(() => this.loader.caughtUp());
   readonly camera = new Camera(() => this.session.live.value);
-  readonly scroll = new Scroll(this.session);
+  readonly scroll = new Scroll();
   readonly loader = new Loader(this.session, this.camera, this.scroll);
   readonly selection = new Selection(this.session);
   readonly statistics = new Statistics(this.session, this.selection);

@@ -6,6 +6,8 @@ import type { Range } from './range';
 export interface CounterSummary {
   /** At the end of the view. */
   value: number;
+  /** A gap has passed since that value was set. */
+  doubtful: boolean;
   /** Of the finite values. */
   min: number;
   max: number;
@@ -17,15 +19,18 @@ export const samplesIn = (loaded: Loaded, row: Row, range: Range): SampleItem[] 
 
 /** What a counter's lane shows in the view, over all of its runs. */
 export function summarise(loaded: Loaded, rows: Row[], lane: Lane, view: Range): CounterSummary | null {
-  let [value, min, max] = [undefined as number | undefined, Infinity, -Infinity];
+  let latest: SampleItem | undefined;
+  let [min, max] = [Infinity, -Infinity];
   for (const row of rows.filter((row) => row.lane === lane)) {
     for (const sample of samplesIn(loaded, row, view)) {
       // A merged item that lies before the view gives only its last value to it.
       for (const each of sample.end < view.start ? [sample.last] : [sample.min, sample.max]) {
         if (Number.isFinite(each)) [min, max] = [Math.min(min, each), Math.max(max, each)];
       }
-      value = sample.last;
+      latest = sample;
     }
   }
-  return value === undefined ? null : min <= max ? { value, min, max } : { value, min: NaN, max: NaN };
+  if (!latest) return null;
+  if (min > max) min = max = NaN;
+  return { value: latest.last, doubtful: latest.nextGap < view.end, min, max };
 }

@@ -19,6 +19,8 @@ export interface SampleItem extends Range {
   min: number;
   max: number;
   last: number;
+  /** From here on, a lost sample may have changed the value. */
+  nextGap: number;
 }
 
 export interface MarkItem extends Range {
@@ -54,7 +56,15 @@ const READERS: { [Kind in RowKind]: (next: () => number) => ItemTypes[Kind] } = 
     state: SPAN_STATES[next()] ?? 'incomplete',
     unusual: false,
   }),
-  counter: (next) => ({ start: next(), end: next(), count: next(), min: next(), max: next(), last: next() }),
+  counter: (next) => ({
+    start: next(),
+    end: next(),
+    count: next(),
+    min: next(),
+    max: next(),
+    last: next(),
+    nextGap: next(),
+  }),
   marks: (next) => ({ start: next(), end: next(), count: next(), level: LEVELS[next()] ?? 'error' }),
   gaps: (next) => ({
     start: next(),

@@ -1,4 +1,4 @@
-import { batch, effect, signal, untracked } from '@preact/signals';
+import { batch, computed, effect, signal, untracked } from '@preact/signals';
 import type { Camera } from './camera';
 import { readTimeline, type Item, type ItemTypes } from './items';
 import { rowsIn, type Row, type RowKind } from './layout';
@@ -57,6 +57,7 @@ export class Loader {
   readonly loaded = signal(new Loaded());
   readonly busy = signal(false);
 
+  private readonly layout = computed(() => this.scroll.layoutFor(this.session.info.value));
   private flight: { window: Window; began: number; abort: AbortController; done: Promise<void> } | undefined;
   private failed: Window | undefined;
 
@@ -89,7 +90,7 @@ export class Loader {
       info,
       range,
       resolution: Math.max(1, Math.floor(lengthOf(view) / columns)),
-      rows: rowsIn(this.scroll.layout.value, range, top, bottom),
+      rows: rowsIn(this.layout.value, range, top, bottom),
     };
   }
 
@@ -139,6 +140,7 @@ export class Loader {
     // The view moves to the live edge only now, together with what there is to draw there.
     batch(() => {
       this.loaded.value = loaded;
+      this.scroll.info.value = window.info;
       this.camera.setBounds(rangeOf(window.info));
     });
   }

@@ -53,7 +53,7 @@ export function pick(loaded: Loaded, rows: Row[], time: number, y: number, nsPer
   }
   for (const row of under.filter(({ run }) => touches(rangeOf(run), point))) {
     const sample = samplesIn(loaded, row, point).at(-1);
-    if (sample) return { kind: 'sample', row, item: sample };
+    if (sample && time <= sample.nextGap) return { kind: 'sample', row, item: sample };
     if (row.kind === 'gaps' && y < row.top + row.lane.height)
       return { kind: 'run', row, item: rangeOf(row.run) };
   }

@@ -1,7 +1,7 @@
 import { computed, signal } from '@preact/signals';
-import { laneOf, layOut, marksStrip, spanStrip } from './layout';
+import { laneOf, layOut, marksStrip, spanStrip, type Layout } from './layout';
 import { clamp } from './range';
-import type { Session } from './session';
+import type { Info } from './types';
 
 /** Which lanes are in view: the vertical counterpart of the camera. */
 export class Scroll {
@@ -10,14 +10,18 @@ export class Scroll {
   private readonly collapsed = signal<ReadonlySet<string>>(new Set());
   private readonly wantedTop = signal(0);
 
-  readonly layout = computed(() => layOut(this.session.info.value, this.collapsed.value));
+  /** The snapshot that is ready to draw. */
+  readonly info = signal<Info | null>(null);
+  readonly layout = computed(() => this.layoutFor(this.info.value));
   readonly contentHeight = computed(() => this.layout.value.height);
   readonly top = computed(() =>
     Math.round(clamp(this.wantedTop.value, 0, Math.max(0, this.contentHeight.value - this.height.value))),
   );
   readonly bottom = computed(() => this.top.value + this.height.value);
 
-  constructor(private readonly session: Session) {}
+  layoutFor(info: Info | null): Layout {
+    return layOut(info, this.collapsed.value);
+  }
 
   to(top: number): void {
     this.wantedTop.value = top;
@@ -31,7 +35,7 @@ export class Scroll {
 
   /** Open and scroll to one depth of a track, or with no depth to its messages. */
   reveal(track: number, depth?: number): void {
-    const open = layOut(this.session.info.value, new Set());
+    const open = layOut(this.info.value, new Set());
     const lane = laneOf(open, track);
     const head = open.bands.find((band) => lane && lane.top < band.bottom)?.head;
     this.collapsed.value = new Set(

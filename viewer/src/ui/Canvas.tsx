@@ -13,6 +13,10 @@ import { appliedTheme } from './theme';
 function keepDrawn(canvas: HTMLCanvasElement, context: CanvasRenderingContext2D, app: App): () => void {
   const size = signal({ width: 0, height: 0, scale: 1 });
   let [palette, paletteTheme] = [readPalette(canvas), appliedTheme.peek()];
+  const stale = signal(true);
+  const stopTelling = effect(() => {
+    canvas.ariaBusy = String(stale.value || app.loader.busy.value || app.camera.gliding.value);
+  });
   let frame = 0;
   let unwatch = (): void => undefined;
 
@@ -26,7 +30,6 @@ function keepDrawn(canvas: HTMLCanvasElement, context: CanvasRenderingContext2D,
     canvas.dataset.start = String(view.start);
     canvas.dataset.end = String(view.end);
     canvas.dataset.events = String(app.loader.loaded.value.window?.info.events ?? 0);
-    canvas.ariaBusy = String(app.loader.busy.value || app.camera.gliding.value);
   };
   const drawAndWatch = (): void => {
     cancelAnimationFrame(frame);
@@ -35,11 +38,12 @@ function keepDrawn(canvas: HTMLCanvasElement, context: CanvasRenderingContext2D,
     // The second run reads nothing, so it is the last.
     unwatch = effect(() => {
       if (drawn) {
-        canvas.ariaBusy = 'true';
+        stale.value = true;
         frame = requestAnimationFrame(drawAndWatch);
       } else {
         drawn = true;
         draw();
+        stale.value = false;
       }
     });
   };
@@ -68,6 +72,7 @@ function keepDrawn(canvas: HTMLCanvasElement, context: CanvasRenderingContext2D,
   observer.observe(holder);
   return () => {
     observer.disconnect();
+    stopTelling();
     scaleQuery?.removeEventListener('change', resize);
     cancelAnimationFrame(frame);
     unwatch();
@@ -77,7 +82,7 @@ function keepDrawn(canvas: HTMLCanvasElement, context: CanvasRenderingContext2D,
 export function Canvas({ app }: { app: App }): VNode {
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {
-    const context = canvas.current?.getContext('2d');
+    const context = canvas.current?.getContext('2d', { alpha: false });
     return context ? keepDrawn(context.canvas, context, app) : undefined;
   }, [app]);
   return (

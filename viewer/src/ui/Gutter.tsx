@@ -20,7 +20,13 @@ function CounterFigures({ app, lane }: { app: App; lane: Lane }): VNode | null {
   if (!summary) return null;
   return (
     <>
-      <span class="value">{quantity(summary.value, 4)}</span>
+      <span
+        class="value"
+        title={summary.doubtful ? 'Set before a gap, which may hide a later value' : undefined}
+      >
+        {quantity(summary.value, 4)}
+        {summary.doubtful && '?'}
+      </span>
       {!lane.collapsed && summary.min < summary.max && (
         <span class="range">
           {quantity(summary.min, 4)} to {quantity(summary.max, 4)}

@@ -77,7 +77,7 @@ function Scope({ app }: { app: App }): VNode {
       {stats && !stats.exact && ' · ≈ percentiles are approximate '}
       {stats && !stats.exact && !app.session.live.value && (
         <button type="button" class="jump" onClick={() => app.statistics.computeExact()}>
-          Compute exactly
+          {app.statistics.whole.value.value ? 'Compute exactly' : 'Computing…'}
         </button>
       )}
     </span>
