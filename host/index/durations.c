@@ -38,27 +38,47 @@ static uint32_t append(struct tw_durations *durations, struct tw_durations_entry
     uint32_t had = durations->site_capacity;
     if (entry->site >= had) {
         durations->site_capacity = MAX(2 * had, entry->site + 1);
-        durations->site_entries = g_renew(uint32_t, durations->site_entries, durations->site_capacity);
-        memset(durations->site_entries + had, 0, (durations->site_capacity - had) * sizeof(uint32_t));
+        durations->sites = g_renew(struct tw_durations_site, durations->sites, durations->site_capacity);
+        memset(durations->sites + had, 0, (durations->site_capacity - had) * sizeof *durations->sites);
     }
     uint32_t index = durations->entries.count;
-    entry->next = durations->site_entries[entry->site];
-    durations->site_entries[entry->site] = index + 1;
+    entry->next = durations->sites[entry->site].first;
+    durations->sites[entry->site].first = index + 1;
     tw_table_set(&durations->entries, index, entry);
     return index;
 }
 
-static __attribute__((noinline)) struct tw_durations_entry *
-start_entry(struct tw_durations *durations, const struct tw_open_span *opened, uint64_t ticks_per_second)
+static bool is_for(const struct tw_durations_entry *entry, const struct tw_open_span *opened,
+                   uint64_t ticks_per_second)
 {
+    return entry->kind == opened->kind && entry->ticks_per_second == ticks_per_second;
+}
+
+/* The index of the span's entry, which is made if there is none. */
+static uint32_t find(struct tw_durations *durations, const struct tw_open_span *opened,
+                     uint64_t ticks_per_second)
+{
+    uint32_t number = opened->label < durations->site_capacity ? durations->sites[opened->label].first : 0;
+    while (number != 0) {
+        const struct tw_durations_entry *entry = tw_table_get(&durations->entries, number - 1);
+        if (is_for(entry, opened, ticks_per_second)) {
+            return number - 1;
+        }
+        number = entry->next;
+    }
     struct tw_durations_entry like = {
         .ticks_per_second = ticks_per_second, .site = opened->label, .kind = opened->kind, .min = UINT64_MAX};
-    return tw_table_get(&durations->entries, append(durations, new_entry(durations, &like, 0, 0)));
+    return append(durations, new_entry(durations, &like, 0, 0));
+}
+
+static bool can_take(const struct tw_durations *durations, const struct tw_durations_entry *entry,
+                     uint32_t bucket)
+{
+    return entry->generation == durations->generation && bucket - entry->first_bucket < entry->bucket_count;
 }
 
 /* Replace an entry by one that no snapshot has, and that has this bucket unless it is BUCKETS. */
-static __attribute__((noinline)) struct tw_durations_entry *renew(struct tw_durations *durations,
-                                                                  uint32_t index, uint32_t bucket)
+static struct tw_durations_entry *renew(struct tw_durations *durations, uint32_t index, uint32_t bucket)
 {
     const struct tw_durations_entry *old = tw_table_get(&durations->entries, index);
     uint32_t first = old->first_bucket;
@@ -76,32 +96,11 @@ static __attribute__((noinline)) struct tw_durations_entry *renew(struct tw_dura
     return entry;
 }
 
-void tw_durations_add(struct tw_durations *durations, const struct tw_span *span, tw_id track,
-                      uint64_t ticks_per_second)
+static inline __attribute__((always_inline)) void take(struct tw_durations_entry *entry,
+                                                       const struct tw_span *span, tw_id track)
 {
     const struct tw_open_span *opened = span->opened;
-    struct tw_durations_entry *entry = NULL;
-    uint32_t number = opened->label < durations->site_capacity ? durations->site_entries[opened->label] : 0;
-    for (; number != 0; number = entry->next) {
-        entry = tw_table_get(&durations->entries, number - 1);
-        if (entry->kind == opened->kind && entry->ticks_per_second == ticks_per_second) {
-            break;
-        }
-    }
-    if (number == 0) {
-        entry = start_entry(durations, opened, ticks_per_second);
-        number = durations->entries.count;
-    }
-    if (span->ending != TW_ENDED) {
-        renew(durations, number - 1, BUCKETS)->incomplete++;
-        return;
-    }
-
     uint64_t ticks = span->end - opened->start;
-    uint32_t bucket = tw_bucket_of(ticks);
-    if (entry->generation != durations->generation || bucket - entry->first_bucket >= entry->bucket_count) {
-        entry = renew(durations, number - 1, bucket);
-    }
     if (ticks >= entry->max &&
         (ticks > entry->max || entry->count == 0 || opened->serial < entry->slowest.serial)) {
         entry->max = ticks;
@@ -114,7 +113,38 @@ void tw_durations_add(struct tw_durations *durations, const struct tw_span *span
     entry->total += ticks;
     entry->self += ticks - opened->nested;
     entry->min = MIN(entry->min, ticks);
-    entry->buckets[bucket - entry->first_bucket]++;
+    entry->buckets[tw_bucket_of(ticks) - entry->first_bucket]++;
+}
+
+static __attribute__((noinline)) void add_slowly(struct tw_durations *durations, const struct tw_span *span,
+                                                 tw_id track, uint64_t ticks_per_second)
+{
+    uint32_t index = find(durations, span->opened, ticks_per_second);
+    uint32_t bucket = span->ending == TW_ENDED ? tw_bucket_of(span->end - span->opened->start) : BUCKETS;
+    struct tw_durations_entry *entry = tw_table_get(&durations->entries, index);
+    if (!can_take(durations, entry, bucket)) {
+        entry = renew(durations, index, bucket);
+    }
+    durations->sites[entry->site].recent = entry;
+    if (span->ending == TW_ENDED) {
+        take(entry, span, track);
+    } else {
+        entry->incomplete++;
+    }
+}
+
+void tw_durations_add(struct tw_durations *durations, const struct tw_span *span, tw_id track,
+                      uint64_t ticks_per_second)
+{
+    const struct tw_open_span *opened = span->opened;
+    struct tw_durations_entry *entry =
+        opened->label < durations->site_capacity ? durations->sites[opened->label].recent : NULL;
+    if (entry != NULL && span->ending == TW_ENDED && is_for(entry, opened, ticks_per_second) &&
+        can_take(durations, entry, tw_bucket_of(span->end - opened->start))) {
+        take(entry, span, track);
+    } else {
+        add_slowly(durations, span, track, ticks_per_second);
+    }
 }
 
 struct tw_table tw_durations_share(struct tw_durations *durations)
@@ -188,6 +218,6 @@ void tw_durations_get(struct tw_bytes *in, struct tw_durations *durations)
 void tw_durations_clear(struct tw_durations *durations)
 {
     tw_table_clear(&durations->entries);
-    g_free(durations->site_entries);
+    g_free(durations->sites);
     *durations = (struct tw_durations){0};
 }

@@ -22,11 +22,16 @@ struct tw_durations_entry {
     uint64_t buckets[];
 };
 
+struct tw_durations_site {
+    uint32_t first;                    /* index + 1 of its first entry */
+    struct tw_durations_entry *recent; /* the one that was used last, and nearly always the only one */
+};
+
 /* Zero-initialise before use. */
 struct tw_durations {
     struct tw_table entries;
     uint64_t generation;
-    uint32_t *site_entries; /* index + 1 of the first entry, by site id */
+    struct tw_durations_site *sites; /* by id */
     uint32_t site_capacity;
 };
 

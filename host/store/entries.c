@@ -121,7 +121,7 @@ static void apply_site(struct tw_bytes *in, struct tw_catalog *catalog)
     site.arg_count = (uint32_t)tw_get_up_to(in, tw_bytes_left(in));
     site.name = tw_get_text(in);
     site.file = tw_get_text(in);
-    g_autofree const char **arg_names = g_new(const char *, site.arg_count);
+    const char **arg_names = g_new(const char *, site.arg_count);
     for (uint32_t i = 0; i < site.arg_count; i++) {
         arg_names[i] = tw_get_text(in);
     }
@@ -129,6 +129,7 @@ static void apply_site(struct tw_bytes *in, struct tw_catalog *catalog)
     if (!in->failed) {
         tw_catalog_set_site(catalog, id, &site);
     }
+    g_free(arg_names);
 }
 
 void tw_entry_put_notice(GByteArray *out, uint32_t index, const struct tw_notice *notice)

@@ -74,6 +74,9 @@ static bool groups_from(const struct check *check, const GArray *truth, guint at
                         enum identity_from from)
 {
     const struct thing *things = (const struct thing *)(void *)truth->data;
+    if (things == NULL) {
+        return items->len == 0;
+    }
     EACH(struct thing, item, items)
     {
         while (item->count == 1 && at < truth->len &&

@@ -28,7 +28,8 @@ static GByteArray *append_zeros(struct tw_chunk_writer *writer, guint size)
 {
     struct tw_error err = {0};
     uint64_t offset = tw_file_end(writer->file);
-    GByteArray *bytes = g_byte_array_new_take(g_malloc0(size), size);
+    GByteArray *bytes = g_byte_array_set_size(g_byte_array_new(), size);
+    memset(bytes->data, 0, size);
     assert_true(tw_chunk_append(writer, tw_chunk_kind_of(TW_CHUNK_EVENTS), bytes, &err));
     g_byte_array_set_size(bytes, (guint)(tw_file_end(writer->file) - offset));
     assert_true(tw_file_read(writer->file, offset, bytes->data, bytes->len));
