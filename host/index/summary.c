@@ -20,7 +20,7 @@ void tw_summary_clear(struct tw_summary *summary)
 void tw__row_append(struct tw_row *row, struct tw_item item)
 {
     if (row->count == row->capacity) {
-        row->capacity = MAX(2 * row->capacity, 16);
+        row->capacity = MAX(2 * row->capacity, 2);
         row->items = g_renew(struct tw_item, row->items, row->capacity);
     }
     row->items[row->count++] = item;

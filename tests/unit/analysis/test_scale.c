@@ -146,6 +146,32 @@ static void test_recovery_replays_only_the_tail(void **state)
     remove_file(path);
 }
 
+/* The busy track's full block is in the file, and the quiet track's message is not. */
+static void test_what_follows_the_last_flush_is_a_gap(void **state)
+{
+    (void)state;
+    char *path = temporary_file();
+    struct subject live = subject_create(path);
+    start(&live, 2);
+    add_zone(&live, 10, 20);
+    SUCCEEDS(tw_trace_flush(live.trace, &err));
+    live.sink->events(live.sink, &(struct tw_event){.time = 50, .track = 2, .kind = TW_EVENT_MESSAGE}, 1);
+    for (uint64_t i = 0; i < TW_MAX_BLOCK_RECORDS / 2 + 1; i++) {
+        add_zone(&live, 100 + 2 * i, 101 + 2 * i);
+    }
+    subject_close(&live);
+
+    struct subject opened = subject_open(path);
+    g_autoptr(GArray) gaps = gaps_of(whole(opened.snapshot), 1, 0);
+    assert_int_equal(gaps->len, 1);
+    assert_int_equal(g_array_index(gaps, struct tw_gap_item, 0).cause, TW_GAP_FILE);
+    assert_int_equal(g_array_index(gaps, struct tw_gap_item, 0).start_ns, 20);
+    assert_int_equal(g_array_index(gaps, struct tw_gap_item, 0).end_ns, 99 + TW_MAX_BLOCK_RECORDS);
+    assert_int_equal(overview_of(opened.snapshot).notice_count, 1);
+    subject_close(&opened);
+    remove_file(path);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +180,7 @@ int main(void)
         cmocka_unit_test(test_exact_percentiles_of_long_spans),
         cmocka_unit_test(test_events_of_many_tracks_come_in_order),
         cmocka_unit_test(test_recovery_replays_only_the_tail),
+        cmocka_unit_test(test_what_follows_the_last_flush_is_a_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
