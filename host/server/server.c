@@ -219,3 +219,12 @@ void tw_server_stop(struct tw_server *server)
         stop_http_and_free(server);
     }
 }
+
+#ifdef __SANITIZE_THREAD__
+/* So the program may end before CivetWeb has joined its threads. Races in them are still reported. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "thread:libcivetweb";
+}
+#endif
