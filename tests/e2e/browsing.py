@@ -7,7 +7,7 @@ from live import PATIENCE, until
 from playwright.sync_api import expect, sync_playwright
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-SPAN_PITCH, FIRST_SPAN = 20, 9
+SPAN_PITCH, FIRST_SPAN = 20, 8
 
 expect.set_options(timeout=PATIENCE * 1000)
 

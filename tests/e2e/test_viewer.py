@@ -192,6 +192,21 @@ def test_runs_share_their_lanes_and_namesakes_in_one_run_do_not(serve, browse):
     assert min(viewer.pixels((x - 2, y), width=4)) < "#808080", "a dark line parts the runs"
 
 
+def test_a_reset_loop_does_not_hide_the_tracks(serve, browse):
+    target = Target()
+    boot = target.zone("boot")
+    for _ in range(300):  # more rows than one request may name
+        target.reset()
+        target.begin(10, boot)
+        target.end(990)
+        target.heartbeat(1000)
+    server = serve(target)
+    viewer = browse(server)
+    for time in 10_000 * US, 290_000 * US:
+        assert viewer.colour_of("boot") in viewer.pixels(viewer.point("main", time), width=8)
+        assert min(viewer.pixels(viewer.point("main", time, dy=-5), width=8)) > "#e0"
+
+
 def test_lanes_collapse_and_scroll_and_only_those_in_view_are_asked_for(serve, browse):
     target = Target()
     work, deep = target.zone("work"), target.zone("deep")

@@ -7,6 +7,7 @@ import { rangeOf, touches } from '../model/range';
 import type { Pen } from './pen';
 
 const MIN_GAP_WIDTH = 3;
+const CROWDED_WIDTH = 24;
 
 /** Beneath the tracks: time outside every run is shaded, because nothing is known of it. */
 export function drawRunGround(pen: Pen, { head, bottom }: Band): void {
@@ -23,7 +24,14 @@ export function drawRunLabels(pen: Pen, { head, bottom }: Band): void {
   head.members.forEach(({ run }, index) => {
     if (!touches(rangeOf(run), pen.view)) return;
     const left = pen.x(run.start_ns);
-    if (index > 0) pen.fill(pen.palette.text, left - 1, head.top, 2, bottom - head.top, 0.75);
+    const previous = head.members[index - 1]?.run;
+    if (previous) {
+      // The lines of a target that resets in a loop would hide its tracks, so they stay in the source's lane.
+      const crowded = (run.end_ns - previous.start_ns) * pen.pixelsPerNs < CROWDED_WIDTH;
+      if (crowded) pen.fill(pen.palette.muted, left, head.top + 4, 1, head.height - 8);
+      else pen.fill(pen.palette.text, left - 1, head.top, 2, bottom - head.top, 0.75);
+    }
+    if (pen.x(run.end_ns) - left < CROWDED_WIDTH) return;
     const parts = [`Run ${index + 1}`, index > 0 ? 'after a reset' : '', run.firmware];
     const x = Math.max(0, left) + 8;
     const label = parts.filter(Boolean).join(' · ');
