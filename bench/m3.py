@@ -45,7 +45,9 @@ def barectf(folder: Path) -> Tracer:
     generated = folder / "barectf" / "generated"
     generated.mkdir(parents=True, exist_ok=True)
     firmware.output_of("barectf", "generate", HERE / "barectf.yaml", cwd=generated)
-    return Tracer("barectf", generated.parent, [generated / "barectf.c"], [f"-I{generated}", "-DNDEBUG", "-w"])
+    return Tracer(
+        "barectf", generated.parent, [generated / "barectf.c"], [f"-I{generated}", "-DNDEBUG", "-w"]
+    )
 
 
 def call_figures(tracer: Tracer, optimisation: str = "-O2") -> dict[str, float]:
@@ -67,17 +69,14 @@ def stream_figures(tracer: Tracer, optimisation: str = "-O2") -> dict[str, float
     }
 
 
-def disassembly(*files: Path) -> list[tuple[int, str]]:
-    listing = firmware.output_of("arm-none-eabi-objdump", "-d", "--no-show-raw-insn", *files)
-    return [(int(at, 16), text) for at, text in re.findall(r"^ *([0-9a-f]+):\t(.*)$", listing, re.MULTILINE)]
-
-
 def longest_masked(tracer: Tracer) -> int:
     """Single-step a run with block switches and drains, and follow the instructions that set a mask."""
     elf = tracer.build("calls", calls=200)
     log = elf.with_suffix(".log")
-    firmware.run(elf, options=["-singlestep", "-d", "exec,nochain", "-D", str(log)])
-    text_at = dict(disassembly(elf))
+    renamed = "-singlestep" not in firmware.output_of("qemu-system-arm", "-help")  # since QEMU 9
+    step = ["-accel", "tcg,one-insn-per-tb=on"] if renamed else ["-singlestep"]
+    firmware.run(elf, options=[*step, "-d", "exec,nochain", "-D", str(log)])
+    text_at = {line.address: line.text for line in firmware.disassemble(elf)}
 
     longest, length, previous = 0, 0, None
     for word in re.findall(r"^Trace \d+: \S+ \[\w+/(\w+)/", log.read_text(), re.MULTILINE):
@@ -94,7 +93,9 @@ def longest_masked(tracer: Tracer) -> int:
     return max(longest, length)
 
 
-def sizes(objects: Sequence[Path], functions: Sequence[str], buffer: str = ".bss.tw__buffer") -> tuple[int, int]:
+def sizes(
+    objects: Sequence[Path], functions: Sequence[str], buffer: str = ".bss.tw__buffer"
+) -> tuple[int, int]:
     """Flash and RAM of what these functions need, the buffer left out."""
     linked = objects[0].with_name("linked.o")
     roots = [f"--require-defined={name}" for name in functions]
@@ -117,8 +118,8 @@ def own_figures(folder: Path) -> dict[str, float]:
     tracer = tracewire(folder)
     small = recorder_objects(folder, "-Os")
     flash, ram = sizes(small, MEASURED_FUNCTIONS)
-    code = disassembly(*small, *recorder_objects(folder, "-O2"))
-    masking_anywhere = sum(bool(MASKS.match(text)) for _, text in code)
+    code = firmware.disassemble(*small, *recorder_objects(folder, "-O2"))
+    masking_anywhere = sum(bool(MASKS.match(line.text)) for line in code)
     return {
         **call_figures(tracer),
         "masked_instr": max(longest_masked(tracer), masking_anywhere),
@@ -134,7 +135,9 @@ def own_figures(folder: Path) -> dict[str, float]:
 def peer_figures(folder: Path) -> dict[str, float]:
     tracer = barectf(folder)
     flags = ["-Os", '-DTRACER="with_barectf.h"', *tracer.flags]
-    objects = firmware.compile_objects(tracer.folder / "small", [*tracer.sources, HERE / "with_barectf.c"], flags)
+    objects = firmware.compile_objects(
+        tracer.folder / "small", [*tracer.sources, HERE / "with_barectf.c"], flags
+    )
     events = [f"barectf_default_trace_{name}" for name in ("begin", "end", "log")]
     flash, ram = sizes(objects, ["tracer_start", *events], buffer=".bss.packets")
     return {

@@ -10,6 +10,7 @@ from limits import LIMITS
 
 def main(output: Path) -> int:
     folder = output.resolve().parent / "bench"
+    folder.mkdir(parents=True, exist_ok=True)
     own = {f"m3.{key}": value for key, value in m3.own_figures(folder).items()}
     peer = {f"barectf.m3.{key}": value for key, value in m3.peer_figures(folder).items()}
     output.write_text(json.dumps(own | peer, indent=2) + "\n")

@@ -1,5 +1,6 @@
 """Builds firmware for QEMU's MPS2 boards and runs it, for the tests and the benchmarks."""
 
+import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +30,13 @@ CORES = {
 }
 
 
+@dataclass(frozen=True)
+class Instruction:
+    address: int
+    function: str
+    text: str
+
+
 def output_of(*command: str | Path, cwd: Path | None = None) -> str:
     done = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
     if done.returncode != 0:
@@ -49,6 +57,16 @@ def c_library(name: str, core: str = "m3") -> Path:
 def c_headers() -> Path:
     listing = output_of("arm-none-eabi-gcc", "-M", "-xc", "-include", "newlib.h", "/dev/null")
     return next(Path(word).resolve().parent for word in listing.split() if word.endswith("/newlib.h"))
+
+
+def disassemble(*files: Path) -> list[Instruction]:
+    listing = output_of("arm-none-eabi-objdump", "-d", "--no-show-raw-insn", *files)
+    instructions, function = [], ""
+    for name, address, text in re.findall(r"^(?:\w+ <(.+)>:| *(\w+):\t(.*))$", listing, re.MULTILINE):
+        function = name or function
+        if address and not text.startswith("."):
+            instructions.append(Instruction(int(address, 16), function, text))
+    return instructions
 
 
 def compile_objects(
@@ -117,6 +135,10 @@ def qemu_command(elf: Path, serial: str, core: str = "m3", icount: str = "shift=
     ]
 
 
+class Crashed(Exception):
+    """The firmware did not exit with status 0."""
+
+
 @dataclass
 class Run:
     stream: Path
@@ -131,11 +153,13 @@ class Run:
 def run(
     elf: Path, core: str = "m3", shift: int = 5, options: Sequence[str] = (), timeout: float = 240
 ) -> Run:
-    """Run until the firmware exits, which it must do with status 0."""
+    """Run in the ELF's folder until the firmware exits, which it must do with status 0."""
     stream = elf.with_suffix(".bin")
     command = qemu_command(elf, f"file:{stream}", core, f"shift={shift},sleep=off")
-    done = subprocess.run([*command, *options], capture_output=True, text=True, timeout=timeout)
+    done = subprocess.run(
+        [*command, *options], capture_output=True, text=True, timeout=timeout, cwd=elf.parent
+    )
     if done.returncode != 0:
-        raise RuntimeError(f"{elf.name} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+        raise Crashed(f"{elf.name} exited with {done.returncode}:\n{done.stderr[-2000:]}")
     pairs = (line.partition("=") for line in done.stderr.splitlines())
     return Run(stream, [(name, int(value)) for name, _, value in pairs if value.isdigit()])

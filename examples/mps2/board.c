@@ -30,11 +30,12 @@ struct tw_uart board_uart = {
 
 static uint32_t calibration_ticks;
 
-static void semihost(uint32_t operation, const void *argument)
+uint32_t board_semihost(uint32_t operation, const void *argument)
 {
     register uint32_t r0 __asm__("r0") = operation;
     register const void *r1 __asm__("r1") = argument;
     __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
+    return r0;
 }
 
 void board_print(const char *name, uint32_t value)
@@ -47,15 +48,15 @@ void board_print(const char *name, uint32_t value)
         *--at = (char)('0' + value % 10);
     } while ((value /= 10) != 0);
     *--at = '=';
-    semihost(SEMIHOST_PRINT, name);
-    semihost(SEMIHOST_PRINT, at);
+    board_semihost(SEMIHOST_PRINT, name);
+    board_semihost(SEMIHOST_PRINT, at);
 }
 
 void board_exit(int status)
 {
     const uint32_t reason[] = {SEMIHOST_APPLICATION_EXIT, (uint32_t)status};
     for (;;) {
-        semihost(SEMIHOST_EXIT, reason);
+        board_semihost(SEMIHOST_EXIT, reason);
     }
 }
 

@@ -42,7 +42,8 @@ void board_enable_irq(int irq, uint8_t priority);
 /* Keep the core busy for this long, not counting the time that interrupts take. */
 void board_work_us(uint32_t microseconds);
 
-/* These two reach QEMU by semihosting. */
+/* These reach QEMU by semihosting. */
+uint32_t board_semihost(uint32_t operation, const void *argument);
 void board_print(const char *name, uint32_t value);
 __attribute__((noreturn)) void board_exit(int status);
 

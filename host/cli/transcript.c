@@ -34,7 +34,7 @@ char *tw_gap_text(enum tw_gap_cause cause, uint64_t lost)
 {
     static const char *const causes[TW_GAP_CAUSE_COUNT] = {
         [TW_GAP_JOINED] = "the target was already running",
-        [TW_GAP_DROPPED] = "the target's buffer was full",
+        [TW_GAP_DROPPED] = "the target dropped events",
         [TW_GAP_LINK] = "bytes were lost or damaged on the link",
         [TW_GAP_CLOCK] = "the time that passed is not known",
         [TW_GAP_FILE] = "the file is damaged",

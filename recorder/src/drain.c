@@ -1,5 +1,5 @@
 /* Start-up, the heartbeat, and the loop that takes records from the lane to the transport. */
-#include "../include/tracewire/config.h"
+#include "../include/tracewire/tracewire.h"
 
 #if TW_ENABLED
 #include "frame.h"

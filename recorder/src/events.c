@@ -1,5 +1,5 @@
 /* The events that have no site, and the copying of strings. */
-#include "../include/tracewire/config.h"
+#include "../include/tracewire/tracewire.h"
 
 #if TW_ENABLED
 #include "lane.h"

@@ -1,5 +1,5 @@
 /* Writing to the lane in every case: a new block, a full buffer, the first record after a drop. */
-#include "../include/tracewire/config.h"
+#include "../include/tracewire/tracewire.h"
 
 #if TW_ENABLED
 #include "lane.h"

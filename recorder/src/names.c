@@ -1,4 +1,4 @@
-#include "../include/tracewire/config.h"
+#include "../include/tracewire/tracewire.h"
 
 #if TW_ENABLED
 #include "lane.h"
@@ -40,9 +40,7 @@ void tw__names_repeat(uint32_t turn)
     const struct slot *slot = &slots[turn % TW_NAME_SLOTS];
     uint32_t key = slot->key;
     const char *name = slot->name;
-    if (slot->key == key) {
-        send(~key, name);
-    }
+    send(~key, slot->key == key ? name : NULL);
 }
 
 #endif

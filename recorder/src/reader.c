@@ -1,4 +1,4 @@
-#include "../include/tracewire/config.h"
+#include "../include/tracewire/tracewire.h"
 
 #if TW_ENABLED
 #include "reader.h"

@@ -183,7 +183,7 @@ def test_log_puts_gaps_and_restarts_between_the_messages(run):
     assert run("log", "app.twt").stdout.splitlines() == [
         "   0.000000000  debug  main          boot",
         "   0.200800000  warn   main          90 degrees",
-        "   0.200800000  -----  gap of 100.0 µs: the target's buffer was full; 5 events lost",
+        "   0.200800000  -----  gap of 100.0 µs: the target dropped events; 5 events lost",
         "   0.200900000  warn   main          91 degrees",
         f"   0.{second}  -----  the target restarted; run 2 begins",
         f"   0.{second}  debug  main          boot",

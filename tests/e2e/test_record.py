@@ -67,7 +67,7 @@ def test_the_summary_is_exact(tracewire, board, trace, saved):
         "file_bytes": trace.stat().st_size,
         "compression_ratio": pytest.approx(len(data) / trace.stat().st_size, rel=1e-5),
     }
-    assert "gap: the target's buffer was full; 7 events lost" in done.stderr
+    assert "gap: the target dropped events; 7 events lost" in done.stderr
     assert f"saved {trace}: 200 events over 200.0 ms, 7 lost, 1 gap;" in done.stderr
     assert saved() == board.said()
 

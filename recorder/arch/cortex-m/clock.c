@@ -1,5 +1,5 @@
 /* The default clock: the cycle counter of the Data Watchpoint and Trace unit. */
-#include "../../include/tracewire/config.h"
+#include "../../include/tracewire/tracewire.h"
 
 #if TW_ENABLED
 #include "arch.h"

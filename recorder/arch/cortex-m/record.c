@@ -1,6 +1,6 @@
 /* The common case of recording: the record fits in the current block. It is assembly so that it costs the
  * same at every optimisation level. Anything else goes to tw__lane_append(). */
-#include "../../include/tracewire/config.h"
+#include "../../include/tracewire/tracewire.h"
 
 #if TW_ENABLED
 #include "../../src/lane.h"

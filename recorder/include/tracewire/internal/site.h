@@ -25,7 +25,7 @@
 /* The firmware's identity must change whenever its sites do, and a linker can compute nothing but
  * addresses. So each site lengthens three sections by parts of a hash of itself and of its place in the
  * object file, and the linker adds them up. To notice object files linked in another order, each also
- * offers its position as one of four weak symbols, of which the linker takes the first. */
+ * offers its position and hash as one of four weak symbols, of which the linker takes the first. */
 #define TW__ORDER_SYMBOLS "0,1,2,3"
 #define TW__MIX(value) ".set .Ltw_hash, ((.Ltw_hash * 1021 + (" value ")) & 0xffffffff) %% 16777213\n"
 #define TW__MIX_3(a, b, c) TW__MIX("%c" #a " + %c" #b " * 251 + %c" #c " * 64007")
@@ -54,7 +54,7 @@
 #define TW__OFFER_ORDER                                                             \
     ".ifndef .Ltw_offered\n.set .Ltw_offered, 1\n"                                  \
     ".irp k," TW__ORDER_SYMBOLS "\n"                                                \
-    ".if (.Ltw_hash & 3) == \\k\n.weak tw__order\\k\ntw__order\\k :\n.endif\n.endr\n" \
+    ".if (.Ltw_hash & 3) == \\k\n.weak tw__order\\k\n.set tw__order\\k, . + (.Ltw_hash >> 2 & 0xfff)\n.endif\n.endr\n" \
     ".endif\n"
 
 /* Declare a site. `load` is what the second statement ends with, and `...` its output, if it has one. */

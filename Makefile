@@ -1,0 +1,52 @@
+# A thin layer over CMake. Each target first installs the Debian packages that it lacks; SETUP=true skips that.
+SETUP ?= tools/setup.sh
+JOBS ?= $(shell nproc)
+PYTHON := build/venv/bin/python
+PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
+
+# $(call host,FOLDER,CMAKE OPTIONS)
+host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
+CHECKED := -DTRACEWIRE_TESTS=ON -DTRACEWIRE_WERROR=ON
+
+.PHONY: all demo test sanitize lint bench clean
+
+all:
+	@$(SETUP) build
+	$(call host,build)
+
+demo:
+	@$(SETUP) build firmware
+	$(call host,build)
+	cmake -S examples/motor -B build/motor -G Ninja --log-level=WARNING && cmake --build build/motor
+	@exec tools/demo.sh build/tracewire build/motor/motor.elf build/demo.twt $(VIEW_OPTIONS)
+
+test:
+	@$(SETUP) build firmware bench test
+	$(call host,build,-DTRACEWIRE_TESTS=ON)
+	ctest --test-dir build -j $(JOBS) --output-on-failure
+	$(PYTEST)
+
+# GLib's slice allocator hides memory from the sanitizers. The tests that only exercise firmware are left out.
+sanitize: export G_SLICE := always-malloc
+sanitize:
+	@$(SETUP) build firmware bench test
+	$(call host,build/address,$(CHECKED) '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined')
+	ctest --test-dir build/address -j $(JOBS) --output-on-failure
+	TRACEWIRE_PROGRAM=build/address/tracewire $(PYTEST) --ignore tests/e2e/test_lanes.py \
+		--ignore tests/e2e/test_figures.py --ignore tests/e2e/test_demo.py
+	$(call host,build/thread,$(CHECKED) -DTRACEWIRE_SANITIZE=thread)
+	ctest --test-dir build/thread -R threads --output-on-failure --no-tests=error
+	TRACEWIRE_PROGRAM=build/thread/tracewire $(PYTEST) tests/e2e/test_server.py tests/e2e/test_cli_view.py
+COMMA := ,
+
+lint:
+	@$(SETUP) build firmware bench test lint
+	$(call host,build,$(CHECKED))
+	tools/lint.sh
+
+bench:
+	@$(SETUP) firmware bench
+	PYTHONPATH=tools python3 bench/run.py build/bench.json
+
+clean:
+	rm -rf build viewer/node_modules

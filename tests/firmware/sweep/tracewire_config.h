@@ -1,0 +1,10 @@
+/* The smallest lane, so that it fills and laps often. */
+#include "board_map.h"
+
+#define TW_BLOCK_SIZE 256
+#define TW_BUFFER_SIZE 1024
+#define TW_NAME_SLOTS 2
+
+#ifndef TW_CLOCK_FUNCTION
+#define TW_CLOCK_ADDRESS BOARD_COUNTER
+#endif

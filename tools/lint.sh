@@ -1,0 +1,32 @@
+#!/bin/bash
+# Formatters, linters and type checkers. `make lint` prepares what they need.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+sources() {
+    find "$@" -name '*.c' | sort
+}
+
+tidy() {
+    xargs -P "$(nproc)" -I{} clang-tidy --quiet {} "$@" 2> >(grep -v 'warnings\? generated' >&2)
+}
+
+find bench examples host recorder tests \( -name '*.[ch]' -o -name '*.cpp' \) -print0 |
+    xargs -0 clang-format --dry-run --Werror
+shellcheck .ci/run tools/*.sh
+build/venv/bin/ruff format --check --quiet .
+build/venv/bin/ruff check --quiet .
+build/venv/bin/mypy
+npm --prefix viewer run --silent lint
+npm --prefix viewer run --silent typecheck
+
+sources host tests/unit | tidy -p build
+
+mkdir -p build/lint
+(cd build/lint && barectf generate ../../bench/m3/barectf.yaml)
+newlib=$(PYTHONPATH=tools python3 -c 'import firmware; print(firmware.c_headers())')
+firmware=(--target=arm-none-eabi -mcpu=cortex-m3 -idirafter "$newlib" -Irecorder/include -Iexamples/mps2)
+{ sources recorder examples tests/firmware; find tests/firmware -name '*.cpp'; } |
+    tidy -- "${firmware[@]}" -DPARTS=63 -DNEGLECT_MS=1
+sources bench | grep -v with_barectf | tidy -- "${firmware[@]}" -DCALLS=1 '-DTRACER="with_tracewire.h"' -w
+echo bench/m3/with_barectf.c | tidy -- "${firmware[@]}" -isystem build/lint '-DTRACER="with_barectf.h"'

@@ -1,0 +1,64 @@
+#!/bin/bash
+# Installs what is missing of the named groups: build, firmware, bench, test, lint.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# PACKAGE=COMMAND is satisfied by that command from anywhere, as Node often comes from elsewhere.
+declare -A groups=(
+    [build]="gcc libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config nodejs=node npm=npm
+             ca-certificates libcivetweb-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
+             libxxhash-dev libzstd-dev"
+    [firmware]="gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
+    [bench]="python3=python3 python3-barectf=barectf"
+    [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core"
+    [lint]="clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck"
+)
+
+is_present() {
+    if [[ $1 == *=* ]]; then
+        command -v "${1#*=}" >/dev/null
+    else
+        [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+    fi
+}
+
+install_packages() {
+    local missing=() as_root=()
+    for group in "$@"; do
+        for entry in ${groups[$group]}; do
+            is_present "$entry" || missing+=("${entry%=*}")
+        done
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get here. Install the equivalents of these Debian packages," >&2
+        echo "then run make with SETUP=true: ${missing[*]}" >&2
+        exit 1
+    fi
+    echo "Installing: ${missing[*]}" >&2
+    if ((EUID != 0)); then
+        echo "That needs root, so it uses sudo." >&2
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_python_tools() {
+    if ! cmp -s tools/requirements.txt build/venv/requirements.txt; then
+        echo "Installing into build/venv: $(paste -sd' ' tools/requirements.txt)" >&2
+        python3 -m venv build/venv
+        build/venv/bin/python -m pip install --quiet --requirement tools/requirements.txt
+        cp tools/requirements.txt build/venv/requirements.txt
+    fi
+}
+
+install_packages "$@"
+if [[ " $* " == *" build "* ]] && (($(node -p 'parseInt(process.versions.node)') < 18)); then
+    echo "Building the viewer needs Node 18 or later, as Debian 12 and Ubuntu 24.04 have; this is $(node -v)." >&2
+    exit 1
+fi
+if [[ " $* " == *" test "* ]]; then
+    install_python_tools
+fi
