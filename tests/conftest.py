@@ -28,3 +28,13 @@ def tracewire(program):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Captures from the real tools, which stand beside the checkout. CI must have them."""
+    path = ROOT.parent / "shared" / "corpus"
+    if not path.is_dir() and not os.environ.get("CI"):
+        pytest.skip(f"{path} is absent")
+    assert path.is_dir()
+    return path
