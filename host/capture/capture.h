@@ -1,6 +1,7 @@
 /* One running capture: sources, each with its link and decoder, feeding one trace. All on one libuv loop. */
 #pragma once
 
+#include "decode/decoder.h"
 #include "index/trace.h"
 #include "link/link.h"
 
@@ -10,6 +11,7 @@ struct tw_source_setup {
     const char *name;     /* as the user wrote it */
     const char *elf_path; /* may be NULL */
     const char *format;   /* NULL: by content for files and pipes, else the first of tw_formats */
+    struct tw_input_options options;
 };
 
 /* Hears what happens, on the loop's thread. It is told of each thing just after the trace. */

@@ -8,11 +8,25 @@
 #include "base/error.h"
 #include "model/sink.h"
 
+struct tw_model_options;
+
+/* What the user said about the inputs besides naming them. Any member may be NULL. */
+struct tw_input_options {
+    const char *const *metadata_paths; /* CTF metadata, to be joined; ends in NULL */
+    const char *build_dir;             /* of a Zephyr application */
+    const char *zephyr_base;           /* stands in for $ZEPHYR_BASE */
+    const struct tw_model_options *models;
+};
+
 struct tw_decoder_setup {
     const char *source;   /* the source's name, for runs and messages */
     const char *elf_path; /* NULL if the user gave none */
     struct tw_sink *sink;
+    const char *path;                /* the file or folder on disk; NULL if the source is none */
+    struct tw_input_options options; /* what it points to outlives the decoder */
 };
+
+#define TW_DECODER_IDLE_MS 30
 
 struct tw_decoder {
     bool (*feed)(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, struct tw_error *err);
@@ -24,6 +38,9 @@ struct tw_decoder {
     bool (*finish)(struct tw_decoder *decoder, struct tw_error *err);
 
     void (*free)(struct tw_decoder *decoder);
+
+    /* A live link has been quiet for TW_DECODER_IDLE_MS: hand on what is held back. May be NULL. */
+    void (*idle)(struct tw_decoder *decoder);
 };
 
 struct tw_format {
