@@ -83,6 +83,12 @@ const struct tw_notice *tw_query_notice(const struct tw_snapshot *snapshot, uint
                                   : tw_damage_notice(snapshot->loader.damage, index - notices->count);
 }
 
+const char *tw_query_document(const struct tw_snapshot *snapshot, const char *name)
+{
+    const struct tw_document *document = tw_catalog_document(&snapshot->catalog, name);
+    return document != NULL ? document->json_text : NULL;
+}
+
 int64_t tw_query_time(const struct tw_snapshot *snapshot, tw_id run, uint64_t tick)
 {
     const struct tw_run_entry *entry = tw_catalog_run(&snapshot->catalog, run);

@@ -54,6 +54,9 @@ bool tw_query_track(const struct tw_snapshot *snapshot, tw_id id, struct tw_trac
 const struct tw_site *tw_query_site(const struct tw_snapshot *snapshot, tw_id id); /* NULL if none */
 const struct tw_notice *tw_query_notice(const struct tw_snapshot *snapshot, uint32_t index);
 
+/* The JSON text that a decoder kept under this name; NULL if none. Like all of a trace, it is untrusted. */
+const char *tw_query_document(const struct tw_snapshot *snapshot, const char *name);
+
 /* Where a tick of a run lies on the timeline, exactly as every query places it. 0 if there is no such run. */
 int64_t tw_query_time(const struct tw_snapshot *snapshot, tw_id run, uint64_t tick);
 
@@ -94,11 +97,11 @@ typedef void tw_counter_visitor(void *context, const struct tw_counter_item *ite
 TW_MUST_CHECK bool tw_query_counter(const struct tw_query *query, tw_id track, int64_t resolution_ns,
                                     tw_counter_visitor *visit, void *context, struct tw_error *err);
 
-/* The messages of a track. */
+/* The messages and instants of a track. */
 struct tw_mark_item {
     int64_t start_ns, end_ns;
     uint64_t count;
-    enum tw_level level; /* the highest */
+    enum tw_level level; /* the highest; an instant counts as TW_LEVEL_TRACE */
 };
 
 typedef void tw_mark_visitor(void *context, const struct tw_mark_item *item);

@@ -198,3 +198,24 @@ json_t *tw_report_args(const struct tw_snapshot *snapshot, const struct tw_event
     }
     return args;
 }
+
+json_t *tw_report_instant(const struct tw_snapshot *snapshot, const struct tw_event_item *instant)
+{
+    const struct tw_event *event = &instant->event;
+    struct tw_track_info track;
+    json_t *out = json_object();
+    set_int(out, "time_ns", instant->time_ns);
+    set_text(out, "name", site_or_blank(snapshot, event->site)->name);
+    set_count(out, "track", event->track);
+    set_text(out, "track_name", tw_query_track(snapshot, event->track, &track) ? track.track.name : "");
+    set_new(out, "args", tw_report_args(snapshot, event));
+    return out;
+}
+
+json_t *tw_report_document(const struct tw_snapshot *snapshot, const char *name)
+{
+    const char *json_text = tw_query_document(snapshot, name);
+    g_autofree char *valid = g_utf8_make_valid(json_text != NULL ? json_text : "null", -1);
+    json_t *document = json_loads(valid, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    return document != NULL ? document : json_null();
+}

@@ -25,3 +25,9 @@ json_t *tw_report_message(const struct tw_snapshot *snapshot, const struct tw_ev
 
 /* [{name, text}] for the event's arguments. Values are text, so that 64-bit integers stay exact. */
 json_t *tw_report_args(const struct tw_snapshot *snapshot, const struct tw_event *event);
+
+/* {time_ns, name, track, track_name, args}, with `args` as above. */
+json_t *tw_report_instant(const struct tw_snapshot *snapshot, const struct tw_event_item *instant);
+
+/* The document's value; JSON null if the trace has none of this name, or if Jansson cannot hold it. */
+json_t *tw_report_document(const struct tw_snapshot *snapshot, const char *name);

@@ -14,10 +14,12 @@ struct drawing {
 
 static bool may_have_row(const struct tw_bounds *bounds, uint32_t row)
 {
-    static const unsigned kinds[TW_ROW_SPANS] = {[TW_ROW_GAPS] = TW_RECORD_GAP,
-                                                 [TW_ROW_MARKS] = TW_EVENT_MESSAGE,
-                                                 [TW_ROW_SAMPLES] = TW_EVENT_COUNTER};
-    return row >= TW_ROW_SPANS ? row - TW_ROW_SPANS < bounds->depth : (bounds->kinds >> kinds[row] & 1) != 0;
+    static const uint32_t kinds[TW_ROW_SPANS] = {
+        [TW_ROW_GAPS] = 1u << TW_RECORD_GAP,
+        [TW_ROW_MARKS] = 1u << TW_EVENT_MESSAGE | 1u << TW_EVENT_INSTANT,
+        [TW_ROW_SAMPLES] = 1u << TW_EVENT_COUNTER,
+    };
+    return row >= TW_ROW_SPANS ? row - TW_ROW_SPANS < bounds->depth : (bounds->kinds & kinds[row]) != 0;
 }
 
 static void offer(struct drawing *drawing, const struct tw_ref *ref)

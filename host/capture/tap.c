@@ -57,11 +57,17 @@ static void on_tally(struct tw_sink *sink, tw_id run, const struct tw_tally *tal
     tap->trace->tally(tap->trace, run, tally);
 }
 
+static void on_document(struct tw_sink *sink, const char *name, const char *json_text)
+{
+    struct tw_tap *tap = (struct tw_tap *)sink;
+    tap->trace->document(tap->trace, name, json_text);
+}
+
 void tw__tap_init(struct tw_tap *tap, const char *source, struct tw_sink *trace,
                   const struct tw_capture_observer *observer)
 {
     *tap = (struct tw_tap){
-        .sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice, on_tally},
+        .sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice, on_tally, on_document},
         .trace = trace,
         .observer = observer,
         .source = source,

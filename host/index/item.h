@@ -1,4 +1,4 @@
-/* Items: what a row of the timeline is drawn from. An item is one span, message, sample or gap, or several
+/* Items: what a row of the timeline is drawn from. An item is one span, mark, sample or gap, or several
  * that were merged. Times are ticks. */
 #pragma once
 

@@ -248,6 +248,26 @@ static void set_tally(struct tw_sink *sink, tw_id id, const struct tw_tally *tal
     }
 }
 
+static void set_document(struct tw_sink *sink, const char *name, const char *json_text)
+{
+    struct tw_trace *trace = taking(sink);
+    if (trace == NULL) {
+        return;
+    }
+    const struct tw_document document = {name, json_text};
+    const struct tw_document *old = tw_catalog_document(&trace->catalog, name);
+    if (!tw_catalog_has_room_for(&trace->catalog, &document)) {
+        g_autofree char *text =
+            g_strdup_printf("the document \"%.100s\" is left out: a trace holds at most %u, of %u MiB in all",
+                            name, TW_MAX_DOCUMENTS, TW_MAX_DOCUMENTS_SIZE >> 20);
+        add_notice(sink, &(struct tw_notice){0, TW_LEVEL_WARN, 0, text});
+    } else if (old == NULL || strcmp(old->json_text, json_text) != 0) {
+        guint start = trace->entries->len;
+        tw_entry_put_document(trace->entries, &document);
+        define(trace, start, "document");
+    }
+}
+
 void tw_sink_init(struct tw_trace *trace)
 {
     trace->site_ids = g_hash_table_new(hash_site, same_site);
@@ -260,5 +280,6 @@ void tw_sink_init(struct tw_trace *trace)
         .gap = add_gap,
         .notice = add_notice,
         .tally = set_tally,
+        .document = set_document,
     };
 }

@@ -30,8 +30,9 @@ void tw_summary_add_point(struct tw_summary *summary, const struct tw_catalog *c
                           struct tw_record record)
 {
     struct tw_item item = {.start = record.time, .end = record.time, .count = 1};
-    if (record.kind == TW_EVENT_MESSAGE) {
-        item.marks.level = tw_catalog_level(catalog, record.site);
+    if (record.kind == TW_EVENT_MESSAGE || record.kind == TW_EVENT_INSTANT) {
+        item.marks.level =
+            record.kind == TW_EVENT_MESSAGE ? tw_catalog_level(catalog, record.site) : TW_LEVEL_TRACE;
         tw_summary_add(summary, TW_ROW_MARKS, &item);
     } else if (record.kind == TW_EVENT_COUNTER) {
         struct tw_value_reader in = tw_values(record.args, record.args_size);

@@ -73,13 +73,14 @@ static inline __attribute__((always_inline)) void tw_summary_add_span(void *summ
 /* Whether a record of this kind is an item by itself, and so no part of a span. */
 static inline bool tw_is_point(unsigned kind)
 {
-    return kind == TW_EVENT_MESSAGE || kind == TW_EVENT_COUNTER || kind == TW_RECORD_GAP;
+    return kind == TW_EVENT_MESSAGE || kind == TW_EVENT_INSTANT || kind == TW_EVENT_COUNTER ||
+           kind == TW_RECORD_GAP;
 }
 
 void tw_summary_add_point(struct tw_summary *summary, const struct tw_catalog *catalog,
                           struct tw_record record);
 
-/* Add the spans that end in the block, and its messages, samples and gaps. False if it is malformed. */
+/* Add the spans that end in the block, and its marks, samples and gaps. False if it is malformed. */
 bool tw_summary_add_block(struct tw_summary *summary, const struct tw_catalog *catalog,
                           const struct tw_block *block);
 

@@ -34,6 +34,7 @@ enum tw_track_kind {
     TW_TRACK_THREAD,    /* zones and messages */
     TW_TRACK_COUNTER,   /* COUNTER events */
     TW_TRACK_FRAMES,    /* FRAME events */
+    TW_TRACK_OBJECT,    /* a kernel object or the like: the instants and zones that concern it */
     TW_TRACK_KIND_COUNT
 };
 
@@ -41,7 +42,7 @@ enum tw_track_kind {
 struct tw_track {
     tw_id run;
     enum tw_track_kind kind;
-    uint64_t handle; /* the thread's handle, or the interrupt's or CPU's number */
+    uint64_t handle; /* the thread's or object's handle, or the interrupt's or CPU's number */
     uint32_t generation;
     const char *name;
 };
@@ -74,6 +75,7 @@ enum tw_event_kind {
     TW_EVENT_COUNTER,   /* the one argument is the value */
     TW_EVENT_FRAME,     /* ends the track's open frame, if any, and begins the next */
     TW_EVENT_MESSAGE,
+    TW_EVENT_INSTANT, /* on any track; its site's name is a name, not a format, and it is no message */
     TW_EVENT_KIND_COUNT
 };
 
@@ -111,6 +113,12 @@ struct tw_notice {
     enum tw_level level;
     uint64_t offset; /* of the input byte that it is about */
     const char *text;
+};
+
+/* What is known of the traced program apart from its events, such as the models that it runs. */
+struct tw_document {
+    const char *name;
+    const char *json_text;
 };
 
 /* What a decoder has read of a run, as the input's own format counts it. */

@@ -2,8 +2,8 @@
 
 #include <glib.h>
 
-static const char *const track_kinds[TW_TRACK_KIND_COUNT] = {"cpu", "interrupt", "thread", "counter",
-                                                             "frames"};
+static const char *const track_kinds[TW_TRACK_KIND_COUNT] = {"cpu",     "interrupt", "thread",
+                                                             "counter", "frames",    "object"};
 static const char *const levels[TW_LEVEL_COUNT] = {"trace", "debug", "info", "warn", "error"};
 static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped", "link", "clock", "file"};
 

@@ -21,7 +21,12 @@ struct tw_sink {
     tw_id (*site)(struct tw_sink *sink, tw_id id, const struct tw_site *site);
 
     /* Tracks may be interleaved in any way. Within a track, times normally do not decrease; an earlier
-     * time is late data, which is kept and starts another sorted sequence. */
+     * time is late data, which is kept and starts another sorted sequence. The track's open spans are cut
+     * there, and a late span lies in row 0, not inside the span that covers it. So a decoder that expects
+     * finished spans to come late, such as layers sent after their inference has ended, does one of these:
+     *   - it holds back that one track's events from the outer span's begin, and passes them on sorted when
+     *     the late ones have come. They nest, and self times are right. Other tracks need not wait;
+     *   - it gives the late spans a track of their own, where they are in order. Nothing is cut or held. */
     void (*events)(struct tw_sink *sink, const struct tw_event *events, size_t count);
 
     void (*gap)(struct tw_sink *sink, const struct tw_gap *gap);
@@ -29,4 +34,9 @@ struct tw_sink {
 
     /* Replace the run's totals. */
     void (*tally)(struct tw_sink *sink, tw_id run, const struct tw_tally *tally);
+
+    /* Keep a JSON text under a name, for the whole trace. The last one with a name wins, and repeating it
+     * costs nothing; each change is written whole. One that would take the trace past 256 documents, or
+     * past 16 MiB of them, is left out with a notice. */
+    void (*document)(struct tw_sink *sink, const char *name, const char *json_text);
 };

@@ -115,6 +115,48 @@ void tw_catalog_set_notice(struct tw_catalog *catalog, uint32_t index, const str
     tw_table_set(&catalog->notices, catalog->notices.count, kept);
 }
 
+/* The count, if there is none. */
+static uint32_t document_index(const struct tw_catalog *catalog, const char *name)
+{
+    uint32_t index = 0;
+    for (const struct tw_document *document; (document = tw_table_get(&catalog->documents, index)) != NULL;
+         index++) {
+        if (strcmp(document->name, name) == 0) {
+            break;
+        }
+    }
+    return index;
+}
+
+static size_t document_size(const struct tw_document *document)
+{
+    return text_size(document->name) + text_size(document->json_text);
+}
+
+const struct tw_document *tw_catalog_document(const struct tw_catalog *catalog, const char *name)
+{
+    return tw_table_get(&catalog->documents, document_index(catalog, name));
+}
+
+bool tw_catalog_has_room_for(const struct tw_catalog *catalog, const struct tw_document *document)
+{
+    uint32_t index = document_index(catalog, document->name);
+    size_t size = document_size(document);
+    for (uint32_t i = 0; i < catalog->documents.count; i++) {
+        size += i != index ? document_size(tw_table_get(&catalog->documents, i)) : 0;
+    }
+    return index < TW_MAX_DOCUMENTS && size <= TW_MAX_DOCUMENTS_SIZE;
+}
+
+void tw_catalog_set_document(struct tw_catalog *catalog, const struct tw_document *document)
+{
+    struct tw_document *kept = tw_shared_new(sizeof *kept + document_size(document), NULL);
+    char *space = (char *)(kept + 1);
+    kept->name = keep_text(&space, document->name);
+    kept->json_text = keep_text(&space, document->json_text);
+    tw_table_set(&catalog->documents, document_index(catalog, kept->name), kept);
+}
+
 bool tw_catalog_add_point(struct tw_run_entry *run, const struct tw_clock_point *point)
 {
     uint32_t count = run->point_count;
@@ -157,6 +199,7 @@ struct tw_catalog tw_catalog_copy(const struct tw_catalog *catalog)
     copy.tracks = tw_table_copy(&catalog->tracks);
     copy.sites = tw_table_copy(&catalog->sites);
     copy.notices = tw_table_copy(&catalog->notices);
+    copy.documents = tw_table_copy(&catalog->documents);
     copy.site_messages = NULL;
     return copy;
 }
@@ -171,6 +214,7 @@ void tw_catalog_clear(struct tw_catalog *catalog)
     tw_table_clear(&catalog->tracks);
     tw_table_clear(&catalog->sites);
     tw_table_clear(&catalog->notices);
+    tw_table_clear(&catalog->documents);
     g_clear_pointer(&catalog->site_messages, g_array_unref);
     *catalog = (struct tw_catalog){0};
 }

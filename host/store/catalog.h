@@ -1,5 +1,5 @@
-/* The catalog: the runs, tracks, sites and notices of a trace, in memory. Definitions are shared objects
- * that never change, so a copy for a snapshot is cheap. Zero-initialise before use. */
+/* The catalog: the runs, tracks, sites, notices and documents of a trace, in memory. Definitions are shared
+ * objects that never change, so a copy for a snapshot is cheap. Zero-initialise before use. */
 #pragma once
 
 #include <glib.h>
@@ -28,7 +28,7 @@ struct tw_catalog {
     struct tw_run_entry *runs; /* by id - 1 */
     uint32_t run_count;
     struct tw_table tracks, sites; /* by id - 1 */
-    struct tw_table notices;
+    struct tw_table notices, documents;
 
     /* Messages by level. The level is the site's, so redefining a site moves its messages. */
     uint64_t message_counts[TW_LEVEL_COUNT];
@@ -67,6 +67,13 @@ void tw_catalog_set_run(struct tw_catalog *catalog, tw_id id, const struct tw_ru
 void tw_catalog_set_track(struct tw_catalog *catalog, tw_id id, const struct tw_track *track);
 void tw_catalog_set_site(struct tw_catalog *catalog, tw_id id, const struct tw_site *site);
 void tw_catalog_set_notice(struct tw_catalog *catalog, uint32_t index, const struct tw_notice *notice);
+void tw_catalog_set_document(struct tw_catalog *catalog, const struct tw_document *document);
+
+/* NULL if there is none. */
+const struct tw_document *tw_catalog_document(const struct tw_catalog *catalog, const char *name);
+
+/* Whether the documents would be within their limits with this one set. */
+bool tw_catalog_has_room_for(const struct tw_catalog *catalog, const struct tw_document *document);
 
 /* False, and nothing is added, unless the point is later than the last in both ticks and nanoseconds. */
 bool tw_catalog_add_point(struct tw_run_entry *run, const struct tw_clock_point *point);

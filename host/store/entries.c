@@ -10,6 +10,7 @@ enum entry_type {
     ENTRY_PROGRESS,
     ENTRY_EXTENT,
     ENTRY_FLUSHED,
+    ENTRY_DOCUMENT,
 };
 
 /* Every entry is its type and a blob, which holds some numbers and then some texts. */
@@ -152,6 +153,24 @@ static void apply_notice(struct tw_bytes *in, struct tw_catalog *catalog)
     }
 }
 
+void tw_entry_put_document(GByteArray *out, const struct tw_document *document)
+{
+    GByteArray *body = g_byte_array_new();
+    tw_put_text(body, document->name);
+    tw_put_text(body, document->json_text);
+    put_entry(out, ENTRY_DOCUMENT, body);
+}
+
+static void apply_document(struct tw_bytes *in, struct tw_catalog *catalog)
+{
+    struct tw_document document;
+    document.name = tw_get_text(in);
+    document.json_text = tw_get_text(in);
+    if (!in->failed && tw_catalog_has_room_for(catalog, &document)) {
+        tw_catalog_set_document(catalog, &document);
+    }
+}
+
 void tw_entry_put_progress(GByteArray *out, tw_id run, const struct tw_progress *progress)
 {
     const struct tw_tally *tally = &progress->tally;
@@ -218,6 +237,9 @@ void tw_entries_put_catalog(GByteArray *out, const struct tw_catalog *catalog)
     for (uint32_t i = 0; i < catalog->notices.count; i++) {
         tw_entry_put_notice(out, i, tw_table_get(&catalog->notices, i));
     }
+    for (uint32_t i = 0; i < catalog->documents.count; i++) {
+        tw_entry_put_document(out, tw_table_get(&catalog->documents, i));
+    }
 }
 
 bool tw_entries_apply(struct tw_bytes in, struct tw_catalog *catalog, struct tw_file_facts *facts)
@@ -225,7 +247,7 @@ bool tw_entries_apply(struct tw_bytes in, struct tw_catalog *catalog, struct tw_
     while (tw_bytes_left(&in) > 0) {
         uint64_t type = tw_get(&in);
         struct tw_bytes body = tw_get_blob(&in);
-        if (in.failed || tw_bytes_left(&body) > TW_MAX_DEFINITION_SIZE) {
+        if (in.failed || (type != ENTRY_DOCUMENT && tw_bytes_left(&body) > TW_MAX_DEFINITION_SIZE)) {
             return false;
         }
         switch (type) {
@@ -243,6 +265,9 @@ bool tw_entries_apply(struct tw_bytes in, struct tw_catalog *catalog, struct tw_
             break;
         case ENTRY_NOTICE:
             apply_notice(&body, catalog);
+            break;
+        case ENTRY_DOCUMENT:
+            apply_document(&body, catalog);
             break;
         case ENTRY_PROGRESS:
             apply_progress(&body, catalog);

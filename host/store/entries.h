@@ -17,6 +17,7 @@ void tw_entry_put_point(GByteArray *out, tw_id run, const struct tw_clock_point 
 void tw_entry_put_track(GByteArray *out, tw_id id, const struct tw_track *track);
 void tw_entry_put_site(GByteArray *out, tw_id id, const struct tw_site *site);
 void tw_entry_put_notice(GByteArray *out, uint32_t index, const struct tw_notice *notice);
+void tw_entry_put_document(GByteArray *out, const struct tw_document *document);
 void tw_entry_put_progress(GByteArray *out, tw_id run, const struct tw_progress *progress);
 void tw_entry_put_extent(GByteArray *out, const struct tw_extent *extent);
 

@@ -5,10 +5,12 @@
 #define TW_MAX_TRACKS (1u << 20)
 #define TW_MAX_SITES (1u << 22)
 #define TW_MAX_NOTICES 1000u /* later ones are not kept */
-#define TW_MAX_DEPTH 4096u   /* opening one more span cuts those that are open */
+#define TW_MAX_DOCUMENTS 256u
+#define TW_MAX_DEPTH 4096u /* opening one more span cuts those that are open */
 
 #define TW_MAX_ARGS_SIZE (16u << 20)      /* of one event */
 #define TW_MAX_DEFINITION_SIZE (1u << 20) /* of one run, track, site or notice */
+#define TW_MAX_DOCUMENTS_SIZE (16u << 20) /* of all names and texts together */
 #define TW_MAX_BLOCK_RECORDS 8192u
 
 /* Payloads, before compression. */

@@ -78,11 +78,16 @@ static void on_tally(struct tw_sink *sink, tw_id run, const struct tw_tally *tal
     ((struct transcript *)sink)->tally = *tally;
 }
 
+static void on_document(struct tw_sink *sink, const char *name, const char *json_text)
+{
+    WRITE(sink, "document %s %s\n", name, json_text);
+}
+
 char *transcribe(const struct tw_format *format, struct tw_decoder_setup setup, const uint8_t *bytes,
                  size_t size, size_t most, uint32_t seed)
 {
     struct transcript self = {
-        .sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice, on_tally},
+        .sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice, on_tally, on_document},
         .text = g_string_new(NULL),
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
