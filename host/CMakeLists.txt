@@ -26,8 +26,9 @@ tw_layer(decode tw_symbols)
 tw_layer(store tw_model PkgConfig::libuv PkgConfig::libzstd PkgConfig::libxxhash Threads::Threads)
 tw_layer(index tw_store)
 tw_layer(analysis tw_index PkgConfig::jansson)
+tw_layer(export tw_analysis tw_decode)
 tw_layer(capture tw_link tw_decode tw_index)
-tw_layer(server tw_analysis)
+tw_layer(server tw_export)
 tw_layer(cli tw_capture tw_server)
 
 # The wire format is defined once, in a header that the recorder shares with the host.
