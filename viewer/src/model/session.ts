@@ -71,7 +71,7 @@ export class Session {
           await sleep(RETRY_MS);
         }
       }
-      if (document.hidden) await nextFrame();
+      await nextFrame();
     }
   }
 
