@@ -12,8 +12,7 @@ import firmware
 SWEEP = firmware.ROOT / "tests" / "firmware" / "sweep"
 RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM = (1 << bit for bit in range(6))
 EVERY_PART = 63
-IN_THREAD, IN_HANDLER, BY_NMI = 1, 2, 4
-EVERY_WAY = 7
+EVERY_WAY = 7  # a bit each for an interrupt over a thread, one over a handler, and NMI
 
 RECORDING = {"tw__record0", "tw__record1", "tw__record2", "tw__record", "tw__lane_append"}
 START_UP = {"tw_init", "tw__reader_start", "tw__frame_start", "tw__arch_start_clock"}
@@ -40,15 +39,15 @@ class Sweep:
         code = firmware.disassemble(self.elf)
         return [line for line in code if line.function in functions and not line.text.startswith("nop")]
 
-    def missed(self, instructions, ways):
+    def missed(self, instructions):
         landed = self.landings()
-        return [line for line in instructions if landed.get(line.address % 0x10000, 0) & ways != ways]
+        return [line for line in instructions if landed.get(line.address % 0x10000, 0) != EVERY_WAY]
 
 
-def sweep(folder, parts, flags=("-O2",), timeout=240, **target):
+def sweep(folder, parts, flags=("-O2",), **target):
     flags = [*flags, f"-I{SWEEP}", f"-DPARTS={parts}"]
     elf = firmware.build(folder / "sweep.elf", sorted(SWEEP.glob("*.c")), flags, **target)
-    return Sweep(elf, firmware.run(elf, target.get("core", "m3"), shift=6, timeout=timeout))
+    return Sweep(elf, firmware.run(elf, target.get("core", "m3"), shift=6))
 
 
 def check_logs(lines, numbered):
@@ -71,7 +70,7 @@ def check_logs(lines, numbered):
         assert number >= expected[who], f"corrupted or out of order: {line}"
         assert number == expected[who] or gaps > gaps_at_last[who], f"missing without a gap before: {line}"
         own = TRACKS.get(who, f"IRQ {who - 16}")
-        assert track == own or track.startswith("unknown"), f"on the wrong track: {line}"
+        assert track == own or (who > 1 and track.startswith("unknown interrupt")), f"on the wrong track: {line}"
         expected[who], gaps_at_last[who] = number + 1, gaps
 
     for who, count in enumerate(numbered):
@@ -97,8 +96,7 @@ def test_every_instruction_of_the_recorder_takes_an_interrupt(tmp_path, tracewir
     check(done, tracewire)
     instructions = done.instructions()
     assert len(instructions) > 700
-    print("MISSED", done.missed(instructions, EVERY_WAY))
-    assert done.missed(instructions, BY_NMI) == []
+    assert done.missed(instructions) == []
 
 
 @pytest.mark.parametrize(
@@ -117,73 +115,86 @@ def test_the_record_path_takes_interrupts_nested_ones_and_nmi(tmp_path, tracewir
     check(done, tracewire)
     recording = [line for line in done.instructions() if line.function in RECORDING]
     assert len(recording) > 100
-    assert done.missed(recording, EVERY_WAY) == []
+    assert done.missed(recording) == []
 
 
-# The safeguard, the part of the sweep that needs it, and the edit that removes it.
+BROKEN = "corrupted|the_drain_is_stuck|unexpected_exception"
+
+# The safeguard, the part of the sweep that needs it, the failure without it, and the edit that removes it.
 SAFEGUARDS = {
     "exclusive store of the head": (
         RECORD_PATH,
+        BROKEN,
         "arch/cortex-m/record.c",
         r'"   strex  " failed ", " at ", \[ip\]\\n"',
         r'"str " at ", [ip]\\n movs " failed ", #0\\n"',
     ),
     "clock read inside the window": (
         RECORD_PATH,
+        "out of order",
         "arch/cortex-m/record.c",
         r'"1: (ldrex.*?3f\\n") +\\\n +"   (ldr.*?time "\]\\n")',
         r'"1: \2 "\1',
     ),
     "commit after the arguments": (
         RECORD_PATH,
+        BROKEN,
         "arch/cortex-m/record.c",
         r'("strd r1, r2, \[r3\]\\n")\s+(COMMIT\("lr", "\[r3, #8\]"\))',
         r"\2 \1",
     ),
     "exclusive count of drops": (
         RECORD_PATH,
+        "miscounted",
         "src/lane.c",
         r"tw__arch_increment\(&(.*?)\);",
         r"\1++;",
     ),
     "guard against a lapped head": (
         SUSPENDED,
+        "out of order",
         "src/reader.c",
         r"state->released\+\+;",
         "",
     ),
     "sync after a drop": (
         RECORD_PATH,
+        "missing without a gap",
         "src/lane.c",
         r"if \(closed \|\| wanted",
         "if (wanted",
     ),
     "zeroing a record": (
         DRAIN_PATH,
+        BROKEN,
         "src/frame.c",
         r"tw__arch_zero_record\(at\);",
         "",
     ),
     "pinning a block": (
         SUSPENDED,
+        BROKEN,
         "src/reader.c",
         r"retire\(state, block, state->skipped\)",
         "retire(state, block, 0)",
     ),
     "counting a skipped record": (
         SUSPENDED,
+        "miscounted",
         "src/reader.c",
         r"tw__lane_count_lost\(end\[-1\]\);",
         "",
     ),
     "reading the zeros again": (
         WAKING,
+        BROKEN,
         "src/reader.c",
         r"at = again;",
         "",
     ),
     "sync before a skip": (
         SUSPENDED,
+        "on the wrong track",
         "src/reader.c",
         r"tw__lane_sync\(\);",
         "",
@@ -193,12 +204,11 @@ SAFEGUARDS = {
 
 @pytest.mark.parametrize("safeguard", SAFEGUARDS)
 def test_the_proof_fails_without(safeguard, tmp_path, tracewire):
-    parts, name, pattern, replacement = SAFEGUARDS[safeguard]
+    parts, failure, name, pattern, replacement = SAFEGUARDS[safeguard]
     recorder = shutil.copytree(firmware.RECORDER, tmp_path / "recorder")
     text, edits = re.subn(pattern, replacement, (recorder / name).read_text(), flags=re.DOTALL)
     assert edits == 1
     (recorder / name).write_text(text)
 
-    with pytest.raises((AssertionError, firmware.Crashed)) as failure:
+    with pytest.raises((AssertionError, firmware.Crashed), match=failure):
         check(sweep(tmp_path, parts, recorder=recorder), tracewire)
-    print("FAILURE", safeguard, str(failure.value)[:150])

@@ -127,7 +127,9 @@ static void record_path(void)
     sweep_every_way(with_room, beat, rename_thread);
     sweep_every_way(with_room, beat, beat);
     sweep_every_way(with_room, switch_threads, record_two_words);
-    sweep_every_way(with_room, record_three_words, drain_all);
+    for (uint32_t r = 0; r < COUNT(records); r++) {
+        sweep_every_way(with_room, records[r], drain_all);
+    }
     sweep_every_way(with_no_room, record_three_words, drain_all);
     sweep_every_way(with_last_block_spent, record_two_words, record_zone);
 }
@@ -224,6 +226,7 @@ int main(void)
     static action *const parts[] = {record_path,       retries,        drain_path,
                                     suspended_writers, waking_writers, at_random};
     intruders_start();
+    sweep_every_way(nothing, record_two_words, record_two_words); /* before tw_init(), all are dropped */
     workload_start();
     find_hole();
     for (uint32_t i = 0; i < COUNT(parts); i++) {

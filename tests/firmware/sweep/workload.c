@@ -163,6 +163,7 @@ void overflow(void)
     for (uint32_t lost = tw__state.context.lost; tw__state.context.lost == lost;) {
         record_large();
     }
+    record_one_word();
 }
 
 /* Have the drain wait for an unfinished record, give up on it, and pin its block. */
@@ -195,7 +196,11 @@ bool first_record_unfinished(void)
 static void empty(void)
 {
     transport_limit = SIZE_MAX;
-    while (tw_flush()) {
+    for (uint32_t turns = 0; tw_flush(); turns++) {
+        if (turns == 100) {
+            board_print("the_drain_is_stuck", 1);
+            board_exit(1);
+        }
     }
     tw__state.last_heartbeat = board_now(); /* none is due, so each trial runs the same instructions */
 }
@@ -294,6 +299,8 @@ void workload_start(void)
 
 void workload_finish(void)
 {
+    empty();
+    rename_thread();
     empty();
     uint32_t total = 0, chained = 0;
     for (uint32_t who = 0; who < CONTEXTS; who++) {
