@@ -60,7 +60,14 @@ bool tw__stack_step_rare(struct tw_stack *stack, struct tw_record record, tw_spa
     case TW_EVENT_SWITCH:
     case TW_EVENT_FRAME:
         close_all(stack, record.time, outermost_is(stack, record.kind) ? TW_ENDED : TW_CUT, closed, context);
-        open_span(stack, &record, record.kind == TW_EVENT_SWITCH ? switched_to(&record) : record.site);
+        if (record.kind == TW_EVENT_FRAME || record.args_size > 0) {
+            open_span(stack, &record, record.kind == TW_EVENT_SWITCH ? switched_to(&record) : record.site);
+        }
+        break;
+    case TW_EVENT_CUT:
+        if (stack->depth > 0) {
+            tw__stack_pop(stack, record.time, TW_CUT, closed, context);
+        }
         break;
     case TW_RECORD_CUT:
         close_all(stack, record.time, TW_CUT, closed, context);

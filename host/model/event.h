@@ -71,11 +71,12 @@ enum tw_event_kind {
     TW_EVENT_ZONE_END,  /* closes the track's innermost zone; its site, if any, only names its arguments */
     TW_EVENT_IRQ_ENTER, /* opens a span on the interrupt's track; zones nest inside it */
     TW_EVENT_IRQ_EXIT,  /* closes it; a zone still open inside it is incomplete */
-    TW_EVENT_SWITCH,    /* on a CPU track; the one argument is the id of the track that runs from now */
+    TW_EVENT_SWITCH,    /* on a CPU track; the argument is the track that runs from now; without one, none */
     TW_EVENT_COUNTER,   /* the one argument is the value */
     TW_EVENT_FRAME,     /* ends the track's open frame, if any, and begins the next */
     TW_EVENT_MESSAGE,
     TW_EVENT_INSTANT, /* on any track; its site's name is a name, not a format, and it is no message */
+    TW_EVENT_CUT,     /* the track's innermost span has lost its end: it stops here, and is incomplete */
     TW_EVENT_KIND_COUNT
 };
 
