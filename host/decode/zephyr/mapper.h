@@ -17,6 +17,9 @@ void tw_mapper_free(struct tw_mapper *mapper);
 /* What to give to a CTF stream or reader. */
 struct tw_ctf_visitor tw_mapper_visitor(struct tw_mapper *mapper);
 
-/* An inference with no `model_id` is named after its first layer, so its thread's events are held back until
- * then. Hand them on: at the end of the input, or when a link has dropped. */
+/* Some events are held back until later ones explain them (ahead.h). Hand them on: at the end of the input,
+ * and when a link has dropped or gone quiet. */
 void tw_mapper_flush(struct tw_mapper *mapper);
+
+/* The input has had `size` bytes by now. Without this, the tally ends at the last event's offset. */
+void tw_mapper_count_bytes(struct tw_mapper *mapper, uint64_t size);

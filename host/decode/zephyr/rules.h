@@ -1,0 +1,126 @@
+/* What each class of CTF event means. Names are looked at here, once; an event then costs an index. */
+#pragma once
+
+#include "decode/ctf/metadata.h"
+#include "model/value.h"
+
+enum tw_action {
+    TW_DO_INSTANT, /* on whatever runs */
+    TW_DO_FOREIGN, /* the same in a trace that is not Zephyr's, where nothing tells what runs */
+    TW_DO_NAMED,
+    TW_DO_IDLE,
+    TW_DO_SWITCH_IN,
+    TW_DO_SWITCH_OUT,
+    TW_DO_THREAD, /* an instant on the thread that it is about */
+    TW_DO_THREAD_CREATE,
+    TW_DO_THREAD_ABORT,
+    TW_DO_ISR_ENTER,
+    TW_DO_ISR_EXIT,
+    TW_DO_CALL_ENTER,
+    TW_DO_CALL_EXIT,
+    TW_DO_OBJECT, /* an instant on a kernel object */
+    TW_DO_SCOPE,
+    TW_DO_INFERENCE,
+    TW_DO_TFLM,
+    TW_DO_TVM,
+    TW_DO_FUNCTION,
+    TW_DO_MEMORY,
+    TW_DO_CPU_LOAD,
+    TW_DO_DIE_TEMP,
+    TW_DO_COUNT
+};
+
+/* The fields that actions read. TEXT is a string, LIST an array, and the rest are integers. */
+enum tw_role {
+    TW_ROLE_NONE,
+    TW_ROLE_CPU,
+    TW_ROLE_THREAD,
+    TW_ROLE_ID,   /* the object, model, function, operator or region; the load */
+    TW_ROLE_PART, /* the subgraph; the kind of region */
+    TW_ROLE_USED,
+    TW_ROLE_REST, /* unused bytes; the arena's tail */
+    TW_ROLE_TEXT,
+    TW_ROLE_LIST,
+    TW_ROLE_COUNT
+};
+
+#define TW_MAX_ROLE_FIELDS 16 /* a later field has no role */
+
+struct tw_rule {
+    const struct tw_ctf_class *cls;
+    enum tw_action action;
+    bool is_exit;
+    bool same_object;   /* a call's exit names the object that its entry did */
+    uint8_t read_count; /* fields up to the last that has a role */
+    uint8_t roles[TW_MAX_ROLE_FIELDS];
+    uint32_t present;                /* bit (1 << role) for each role that a field has */
+    const struct tw_rule *enter;     /* of a call, at either end */
+    const char *object_kind;         /* such as "semaphore"; NULL if the event names no kernel object */
+    uint32_t object_group;           /* a number for that kind */
+    const struct tw_ctf_field *part; /* the field with TW_ROLE_PART */
+    tw_id instant_site, zone_site, object_site; /* 0 until they are needed */
+};
+
+struct tw_rules {
+    struct tw_rule *by_class;
+    bool has_switches, has_tvm;
+    bool functions_apart; /* there are other zones, which instrumented functions need not nest with */
+};
+
+void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadata);
+void tw_rules_clear(struct tw_rules *rules);
+
+static inline bool tw_rule_has(const struct tw_rule *rule, enum tw_role role)
+{
+    return rule->present >> role & 1;
+}
+
+/* An event, with the fields that its rule reads. Those that it lacks are 0 or empty. */
+struct tw_fields {
+    const struct tw_ctf_event *event;
+    struct tw_rule *rule;
+    uint64_t of[TW_ROLE_COUNT]; /* for TEXT its size, and for LIST its count */
+    const char *text;
+    const uint8_t *list; /* the elements */
+};
+
+/* Read a value of any type but an integer or a string, and return what follows it. */
+const uint8_t *tw__fields_read_other(struct tw_fields *fields, enum tw_role role, const uint8_t *at);
+
+static inline __attribute__((always_inline)) void
+tw_fields_read(struct tw_fields *fields, const struct tw_rules *rules, const struct tw_ctf_event *event)
+{
+    struct tw_rule *rule = &rules->by_class[event->cls->index];
+    *fields = (struct tw_fields){.event = event, .rule = rule, .text = ""};
+    fields->of[TW_ROLE_CPU] = event->cpu == TW_CTF_NO_CPU ? 0 : (uint64_t)event->cpu;
+
+    /* The decoder wrote these values, one for each field, so they need no bounds checks. */
+    const uint8_t *at = event->values;
+    for (unsigned i = 0; i < rule->read_count; i++) {
+        enum tw_role role = rule->roles[i];
+        unsigned type = *at;
+        if (type != TW_VALUE_UINT && type != TW_VALUE_POINTER && type != TW_VALUE_STRING) {
+            at = tw__fields_read_other(fields, role, at);
+            continue;
+        }
+        uint64_t number = at[1] & 0x7fu;
+        at += 2;
+        for (unsigned shift = 7; at[-1] >= 0x80; shift += 7) {
+            number |= (uint64_t)(*at++ & 0x7f) << shift;
+        }
+        if (type != TW_VALUE_STRING) {
+            fields->of[role < TW_ROLE_TEXT ? role : TW_ROLE_NONE] = number;
+            continue;
+        }
+        if (role == TW_ROLE_TEXT) {
+            fields->text = (const char *)at;
+            fields->of[TW_ROLE_TEXT] = number;
+        }
+        at += number;
+    }
+}
+
+static inline bool tw_fields_have_cpu(const struct tw_fields *fields)
+{
+    return tw_rule_has(fields->rule, TW_ROLE_CPU) || fields->event->cpu != TW_CTF_NO_CPU;
+}
