@@ -191,6 +191,8 @@ static void check_marks(const struct check *check, tw_id track)
         if (event->seen.track == track && event->seen.kind == TW_EVENT_MESSAGE) {
             add_thing(truth, (struct thing){event->seen.ns, event->seen.ns, 1,
                                             .max = scenario_level(event->seen.site)});
+        } else if (event->seen.track == track && event->seen.kind == TW_EVENT_INSTANT) {
+            add_thing(truth, (struct thing){event->seen.ns, event->seen.ns, 1, .max = TW_LEVEL_TRACE});
         }
     }
     g_autoptr(GArray) given = marks_of(check->query, track, check->resolution_ns);

@@ -192,6 +192,9 @@ static void emit_any(struct scenario *scenario, uint64_t tick)
     if (index == INTERRUPT || index == THREAD_A || index == THREAD_B) {
         kind = kinds[below(scenario, index == INTERRUPT ? 7 : 5)];
     }
+    if (index != COUNTER && below(scenario, 12) == 0) {
+        kind = TW_EVENT_INSTANT;
+    }
     if (kind == TW_EVENT_ZONE_BEGIN && scenario->tracks[index].depth == SCENARIO_MAX_DEPTH) {
         kind = TW_EVENT_ZONE_END;
     }

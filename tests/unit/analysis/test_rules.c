@@ -238,6 +238,25 @@ static void test_reports_keep_integers_exact_and_make_text_valid(void **state)
                 "\"track_name\":\"track\",\"file\":\"a.c\",\"line\":3}");
 }
 
+static void test_an_instant_is_no_message_and_cuts_no_span(void **state)
+{
+    struct subject *subject = *state;
+    struct tw_sink *sink = subject->sink;
+    add_run(subject, "a", GHZ, 0);
+    tw_id track = sink->track(sink, 0, &(struct tw_track){1, TW_TRACK_OBJECT, 9, 0, "lock"});
+    tw_id site = add_site(subject, 0, "100%d", TW_LEVEL_ERROR);
+    add(subject, track, 1, TW_EVENT_ZONE_BEGIN, site);
+    add(subject, track, 2, TW_EVENT_INSTANT, site);
+    add(subject, track, 3, TW_EVENT_ZONE_END, 0);
+    subject_finish(subject);
+
+    assert_row(subject, track, 0, "1-3");
+    assert_int_equal(overview_of(subject->snapshot).message_counts[TW_LEVEL_ERROR], 0);
+    struct tw_event_item item = {2, {2, NULL, 0, track, site, TW_EVENT_INSTANT}};
+    assert_json(tw_report_instant(subject->snapshot, &item),
+                "{\"time_ns\":2,\"name\":\"100%d\",\"track\":2,\"track_name\":\"lock\",\"args\":[]}");
+}
+
 #define RULE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -250,6 +269,7 @@ int main(void)
         RULE(test_a_clock_map_moves_earlier_events_but_changes_no_duration),
         RULE(test_the_last_definition_wins_for_earlier_events),
         RULE(test_nesting_past_the_limit_makes_no_wrong_span),
+        RULE(test_an_instant_is_no_message_and_cuts_no_span),
         RULE(test_a_cancelled_query_fails),
         RULE(test_reports_keep_integers_exact_and_make_text_valid),
     };
