@@ -67,7 +67,7 @@ int64_t tw_query_time(const struct tw_snapshot *snapshot, tw_id run, uint64_t ti
 
 enum tw_span_state {
     TW_SPAN_COMPLETE,
-    TW_SPAN_INCOMPLETE, /* cut by a gap, the end of the run or the exit of its interrupt */
+    TW_SPAN_INCOMPLETE, /* its end is missing, as at a gap or the end of the run */
     TW_SPAN_OPEN,       /* has not ended yet, in a trace that is still growing */
 };
 

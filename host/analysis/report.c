@@ -183,13 +183,33 @@ json_t *tw_report_message(const struct tw_snapshot *snapshot, const struct tw_ev
     return out;
 }
 
+static void add_args_by_name(json_t *args, struct tw_value_reader *in, uint64_t count)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    for (; count > 0 && tw_value_text(g_string_truncate(value, 0), in); count--) {
+        json_t *arg = append_object(args);
+        set_new(arg, "name", tw_report_text(value->str, value->len));
+        tw_value_text(g_string_truncate(value, 0), in);
+        set_new(arg, "text", tw_report_text(value->str, value->len));
+    }
+}
+
 json_t *tw_report_args(const struct tw_snapshot *snapshot, const struct tw_event *event)
 {
     const struct tw_site *site = site_or_blank(snapshot, event->site);
     struct tw_value_reader in = tw_values(event->args, event->args_size);
     g_autoptr(GString) value = g_string_new(NULL);
     json_t *args = json_array();
-    for (uint32_t i = 0; tw_value_text(g_string_truncate(value, 0), &in); i++) {
+    for (uint32_t i = 0;; i++) {
+        struct tw_value_reader members = in;
+        struct tw_value map;
+        if (i == site->arg_count && tw_value_next(&members, &map) && map.type == TW_VALUE_MAP) {
+            add_args_by_name(args, &members, map.u);
+            in = members;
+        }
+        if (!tw_value_text(g_string_truncate(value, 0), &in)) {
+            break;
+        }
         g_autofree char *numbered = g_strdup_printf("arg%u", i + 1);
         json_t *arg = append_object(args);
         set_text(arg, "name",

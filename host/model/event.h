@@ -56,7 +56,8 @@ enum tw_level {
     TW_LEVEL_COUNT
 };
 
-/* A place in the traced program that records events. */
+/* A place in the traced program that records events. Where its events differ in which arguments they have,
+ * it names those that all begin with, and a map straight after those holds the others by name. */
 struct tw_site {
     const char *name; /* for a message, the printf format of its arguments */
     const char *file; /* empty if unknown */
@@ -75,8 +76,10 @@ enum tw_event_kind {
     TW_EVENT_COUNTER,   /* the one argument is the value */
     TW_EVENT_FRAME,     /* ends the track's open frame, if any, and begins the next */
     TW_EVENT_MESSAGE,
-    TW_EVENT_INSTANT, /* on any track; its site's name is a name, not a format, and it is no message */
-    TW_EVENT_CUT,     /* the track's innermost span has lost its end: it stops here, and is incomplete */
+    TW_EVENT_INSTANT,   /* on any track; its site's name is a name, not a format, and it is no message */
+    TW_EVENT_CUT,       /* the track's innermost span has lost its end: it stops here, and is incomplete */
+    TW_EVENT_ZONE_CUT,  /* closes the track's innermost zone as incomplete: its end is known to be missing */
+    TW_EVENT_STRAY_END, /* an end whose begin is known to be missing: it is counted, and closes nothing */
     TW_EVENT_KIND_COUNT
 };
 
