@@ -49,11 +49,6 @@ bool tw__stack_step_rare(struct tw_stack *stack, struct tw_record record, tw_spa
         }
         open_span(stack, &record, record.site);
         break;
-    case TW_EVENT_ZONE_CUT:
-        if (stack->depth > 0 && stack->spans[stack->depth - 1].kind == TW_EVENT_ZONE_BEGIN) {
-            tw__stack_pop(stack, record.time, TW_CUT, closed, context);
-        }
-        break;
     case TW_EVENT_STRAY_END:
         matches = false;
         break;

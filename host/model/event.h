@@ -78,7 +78,6 @@ enum tw_event_kind {
     TW_EVENT_MESSAGE,
     TW_EVENT_INSTANT,   /* on any track; its site's name is a name, not a format, and it is no message */
     TW_EVENT_CUT,       /* the track's innermost span has lost its end: it stops here, and is incomplete */
-    TW_EVENT_ZONE_CUT,  /* closes the track's innermost zone as incomplete: its end is known to be missing */
     TW_EVENT_STRAY_END, /* an end whose begin is known to be missing: it is counted, and closes nothing */
     TW_EVENT_KIND_COUNT
 };
