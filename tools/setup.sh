@@ -54,6 +54,15 @@ install_python_tools() {
     fi
 }
 
+install_socketio_peer() {
+    local folder=tests/socketio
+    if ! cmp -s $folder/package-lock.json $folder/node_modules/package-lock.json; then
+        echo "Installing into $folder/node_modules: socket.io-client" >&2
+        (cd $folder && npm ci --silent)
+        cp $folder/package-lock.json $folder/node_modules/package-lock.json
+    fi
+}
+
 install_packages "$@"
 if [[ " $* " == *" build "* ]] && (($(node -p 'parseInt(process.versions.node)') < 18)); then
     echo "Building the viewer needs Node 18 or later, as Debian 12 and Ubuntu 24.04 have; this is $(node -v)." >&2
@@ -61,4 +70,5 @@ if [[ " $* " == *" build "* ]] && (($(node -p 'parseInt(process.versions.node)')
 fi
 if [[ " $* " == *" test "* ]]; then
     install_python_tools
+    install_socketio_peer
 fi

@@ -112,12 +112,17 @@ static bool create_outputs(struct tw_capture *capture, struct tw_error *err)
     return capture->written != NULL;
 }
 
+static bool reads_trace(const struct tw_capture *capture)
+{
+    return capture->setup.source_count > 0 && capture->sources[0].content == TW_CONTENT_TRACE;
+}
+
 static bool prepare(struct tw_capture *capture, struct tw_error *err)
 {
     if (!open_sources(capture, err)) {
         return false;
     }
-    if (capture->sources[0].content == TW_CONTENT_TRACE) {
+    if (reads_trace(capture)) {
         capture->opened = tw__source_open_trace(&capture->sources[0], err);
         return capture->opened != NULL;
     }
@@ -199,6 +204,14 @@ static bool save_raw(struct tw_capture *capture, const uint8_t *bytes, size_t si
     return tw__output_keep(&capture->raw_output, &capture->error);
 }
 
+static void tell_received(const struct tw_capture *capture, const uint8_t *bytes, size_t size)
+{
+    const struct tw_capture_observer *observer = &capture->setup.observer;
+    if (observer->received != NULL) {
+        observer->received(observer->context, bytes, size);
+    }
+}
+
 static void on_data(void *context, const uint8_t *bytes, size_t size)
 {
     struct tw_source *source = context;
@@ -209,6 +222,7 @@ static void on_data(void *context, const uint8_t *bytes, size_t size)
         tw_capture_stop(capture);
         return;
     }
+    tell_received(capture, bytes, size);
     schedule_writes(capture);
 }
 
@@ -231,6 +245,9 @@ static void on_link_changed(void *context, enum tw_link_state previous)
         tw_capture_stop(capture);
         return;
     }
+    if (previous == TW_LINK_CONNECTED && source->link->state == TW_LINK_WAITING) {
+        tell_received(capture, NULL, 0);
+    }
     schedule_writes(capture);
 }
 
@@ -247,7 +264,7 @@ static void finish(struct tw_capture *capture)
     tw__output_name_in(&capture->output, &capture->error);
     tw__output_close(&capture->output);
     tw__output_close(&capture->raw_output);
-    if (ok && capture->sources[0].content == TW_CONTENT_TRACE) {
+    if (ok && reads_trace(capture)) {
         capture->opened = tw__source_open_trace(&capture->sources[0], &capture->error);
     }
     capture->setup.observer.published(capture->setup.observer.context);

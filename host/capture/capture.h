@@ -28,6 +28,9 @@ struct tw_capture_observer {
 
     /* A new snapshot holds all that was told so far, or a link has changed. */
     void (*published)(void *context);
+
+    /* The bytes of any source as they came; none at all where its link dropped. May be NULL. */
+    void (*received)(void *context, const uint8_t *bytes, size_t size);
 };
 
 struct tw_capture_setup {
@@ -43,7 +46,7 @@ struct tw_capture_setup {
 };
 
 /* Check the sources and prepare the outputs. A source that is a .twt is opened as the trace, and must be the
- * only one. The setup's strings must outlive the capture. */
+ * only one. Without a source the trace is empty. The setup's strings must outlive the capture. */
 struct tw_capture *tw_capture_open(const struct tw_capture_setup *setup, struct tw_error *err);
 
 /* Run the loop until every source has ended, one has failed, or tw_capture_stop; then finish the trace.

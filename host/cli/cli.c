@@ -38,9 +38,13 @@ static GString *program_help(void)
 static GString *command_help(const struct tw_command *command)
 {
     GString *out = g_string_new(NULL);
-    g_string_printf(out, "Usage: tracewire %s %s [OPTION...]\n\n%s\n\nOptions:\n", command->name,
-                    command->operands, command->description);
-    tw_options_describe(out, command->options);
+    g_string_printf(out, "Usage: tracewire %s %s%s[OPTION...]\n\n%s\n\nOptions:\n", command->name,
+                    command->operands, command->operands[0] != '\0' ? " " : "", command->description);
+    if (command->describe_options != NULL) {
+        command->describe_options(out);
+    } else {
+        tw_options_describe(out, command->options);
+    }
     if (strstr(command->operands, "SOURCE") != NULL) {
         g_string_append_printf(out, "\n%s", source_help);
     }
@@ -77,6 +81,16 @@ static void run_command(const struct tw_command *command, int argc, char **argv,
     tw_args_free(&args);
 }
 
+static void run_words(const struct tw_command *command, char **argv, struct tw_error *err)
+{
+    const char *const *words = (const char *const *)argv;
+    if (g_strv_contains(words, "--help") || g_strv_contains(words, "-h")) {
+        tw_console_write(TW_STDOUT, command_help(command));
+    } else {
+        command->run_words(argv, err);
+    }
+}
+
 /* Returns the command that the arguments name, if any. */
 static const struct tw_command *dispatch(int argc, char **argv, struct tw_error *err)
 {
@@ -97,6 +111,8 @@ static const struct tw_command *dispatch(int argc, char **argv, struct tw_error 
     const struct tw_command *command = find_command(argv[help ? 2 : 1], err);
     if (command != NULL && help) {
         tw_console_write(TW_STDOUT, command_help(command));
+    } else if (command != NULL && command->run_words != NULL) {
+        run_words(command, argv + 1, err);
     } else if (command != NULL) {
         run_command(command, argc - 1, argv + 1, err);
     }

@@ -12,7 +12,11 @@ struct tw_command {
     const char *examples;
     const struct tw_option *const *options; /* ends in NULL */
     bool (*run)(const struct tw_args *args, struct tw_error *err);
+
+    /* A command with the command line of another program has these in place of `options` and `run`. */
+    bool (*run_words)(char **argv, struct tw_error *err);
+    void (*describe_options)(GString *out);
 };
 
-extern const struct tw_command tw_command_view, tw_command_record, tw_command_info, tw_command_log,
-    tw_command_stats;
+extern const struct tw_command tw_command_zephelin, tw_command_view, tw_command_record, tw_command_info,
+    tw_command_log, tw_command_stats;

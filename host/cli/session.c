@@ -17,8 +17,9 @@ static bool may_tell(struct tw_session *session)
 
 static void on_link(void *context, const struct tw_link *link)
 {
-    (void)context;
-    tw_say("%s: %s", link->name, link->detail);
+    if (!((struct tw_session *)context)->hides_links) {
+        tw_say("%s: %s", link->name, link->detail);
+    }
 }
 
 static void on_restart(void *context, tw_id run)
@@ -80,6 +81,14 @@ static void on_published(void *context)
     }
     if (session->published != NULL) {
         session->published(session);
+    }
+}
+
+static void on_received(void *context, const uint8_t *bytes, size_t size)
+{
+    struct tw_session *session = context;
+    if (session->received != NULL) {
+        session->received(session, bytes, size);
     }
 }
 
@@ -145,7 +154,7 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .raw_output = args->raw_output,
         .overwrite = args->force,
         .must_end = session->must_end,
-        .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published},
+        .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received},
     };
     session->capture = tw_capture_open(&setup, err);
     if (session->capture == NULL) {

@@ -13,7 +13,11 @@ struct tw_session {
     bool must_end;
     bool reports_problems; /* the command's own output has the gaps and notices, so stderr does not */
     bool prints_messages;  /* at --level: as they come from a live source, otherwise at the end */
-    void (*published)(struct tw_session *session); /* may be NULL */
+    bool hides_links;      /* their changes are not told */
+
+    /* As in struct tw_capture_observer. Either may be NULL. */
+    void (*published)(struct tw_session *session);
+    void (*received)(struct tw_session *session, const uint8_t *bytes, size_t size);
 
     struct tw_capture *capture;
     bool interrupted; /* by a signal */

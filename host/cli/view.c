@@ -4,8 +4,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/progress.h"
-#include "cli/text.h"
-#include "server/server.h"
+#include "cli/serving.h"
 
 #define DEFAULT_HOST "127.0.0.1"
 #define DEFAULT_PORT 8420
@@ -17,32 +16,9 @@ struct view {
     uv_process_t browser;
 };
 
-/* A name in the current folder that no file has. */
-static char *time_stamped_name(void)
-{
-    g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    g_autofree char *stem = g_date_time_format(now, "tracewire-%Y%m%d-%H%M%S");
-    char *name = g_strconcat(stem, ".twt", NULL);
-    for (unsigned n = 2; g_file_test(name, G_FILE_TEST_EXISTS); n++) {
-        g_free(name);
-        name = g_strdup_printf("%s-%u.twt", stem, n);
-    }
-    return name;
-}
-
 static void update_server(struct tw_session *session)
 {
-    size_t count = 0;
-    struct tw_server_link *links = g_new(struct tw_server_link, session->args->source_count);
-    for (size_t i = 0; i < session->args->source_count; i++) {
-        const struct tw_link *link = tw_capture_link(session->capture, i);
-        if (link->live) {
-            links[count++] = (struct tw_server_link){link->name, tw_link_state_name(link->state),
-                                                     link->detail, link->bytes};
-        }
-    }
-    tw_server_update(((struct view *)session)->server, links, count);
-    g_free(links);
+    tw_serving_update(((struct view *)session)->server, session);
 }
 
 static bool has_desktop(void)
@@ -80,9 +56,7 @@ static void announce(struct view *view)
         tw_console_json(json_pack("{so so?}", "url", tw_report_text(url, strlen(url)), "output",
                                   output != NULL ? tw_report_text(output, strlen(output)) : NULL));
     } else {
-        GString *line = g_string_new(NULL);
-        tw_text_safe(line, url);
-        tw_console_write(TW_STDOUT, g_string_append_c(line, '\n'));
+        tw_serving_print_url(url);
     }
     if (first && !args->no_open && has_desktop()) {
         open_browser(view);
@@ -109,6 +83,7 @@ static bool serve(struct view *view, struct tw_error *err)
         .port = port >= 0 ? port : DEFAULT_PORT,
         .token = args->token,
         .allow_origins = (const char *const *)args->allow_origins->pdata,
+        .address_options = "--port or --host",
     };
     view->server = tw_server_start(&setup, port >= 0 ? err : &(struct tw_error){0});
     if (view->server == NULL && port < 0) {
@@ -154,7 +129,7 @@ static bool capture_and_serve(struct view *view, struct tw_error *err)
 
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
-    g_autofree char *live_output = time_stamped_name();
+    g_autofree char *live_output = tw_serving_output_name();
     struct view view = {.session = {.args = args, .live_output = live_output, .published = update_server}};
     bool ok = capture_and_serve(&view, err);
     g_clear_pointer(&view.server, tw_server_stop);

@@ -21,7 +21,7 @@ struct tw_link_handler {
     void (*changed)(void *context, enum tw_link_state previous);
 };
 
-/* Only the link writes these fields. */
+/* Only the link writes these fields, but for `greeting`. */
 struct tw_link {
     char *name;       /* the source, as the user wrote it */
     const char *path; /* opens the same file or device; NULL if there is none */
@@ -30,6 +30,9 @@ struct tw_link {
     enum tw_link_state state;
     char detail[256]; /* the state in words, with its cause */
     uint64_t bytes;
+    int port; /* on which it listens; 0 if it does not */
+
+    const char *greeting; /* sent on each new connection of an endless link; may be NULL */
 
     const struct tw_link_type *type;
     uv_loop_t *loop;
@@ -40,10 +43,25 @@ struct tw_link {
  * bad port number, fails here; a peer that is not there yet does not. */
 struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, struct tw_error *err);
 
+/* As tw_link_open, for a TCP server at HOST:PORT that is to be sent to. */
+struct tw_link *tw_link_open_server(uv_loop_t *loop, const char *address, struct tw_error *err);
+
 /* Copy up to `*size` of the first bytes of a link that is not live, which still delivers them later. */
 TW_MUST_CHECK bool tw_link_peek(struct tw_link *link, uint8_t *bytes, size_t *size, struct tw_error *err);
 
 void tw_link_start(struct tw_link *link, const struct tw_link_handler *handler);
+
+/* Stop or go on reading a link that is not live. */
+void tw_link_hold(struct tw_link *link, bool is_held);
+
+/* Write to an endless link without waiting, and return how much it took: none unless it is connected. */
+size_t tw_link_send(struct tw_link *link, const void *bytes, size_t size);
+
+/* How much of what this connection took has not reached the other end yet. */
+size_t tw_link_unsent(const struct tw_link *link);
+
+/* End the connection of a link from tw_link_open_server, which then makes another. */
+void tw_link_hang_up(struct tw_link *link, const char *reason);
 
 /* No handler is called after this. The loop must run once more, to free the link's handles. */
 void tw_link_close(struct tw_link *link);

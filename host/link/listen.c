@@ -2,6 +2,8 @@
  *
  * A target that was reset connects again without having closed. So a newcomer takes over once the present
  * peer has ended or fallen silent; until then it waits, and no byte of either is lost. */
+#include <string.h>
+
 #include "link/socket.h"
 
 enum {
@@ -96,6 +98,12 @@ static bool open_listener(struct tw_link *link, const char *address, struct tw_e
     if (error == 0) {
         error = uv_listen((uv_stream_t *)self->server, BACKLOG, on_connection);
     }
+    if (error == 0) {
+        char own[TW_ADDRESS_SIZE];
+        tw__socket_name(self->server, uv_tcp_getsockname, own);
+        const char *colon = strrchr(own, ':');
+        link->port = colon != NULL ? (int)g_ascii_strtoll(colon + 1, NULL, 10) : 0;
+    }
     return error == 0 || tw_fail(err, TW_ERR_IO, "%s: cannot listen: %s", link->name, uv_strerror(error));
 }
 
@@ -114,6 +122,11 @@ static void close_listener(struct tw_link *link)
     tw__link_release(self->silence);
 }
 
+static int descriptor(const struct tw_link *link)
+{
+    return tw__connection_descriptor(&((const struct listen_link *)link)->connection);
+}
+
 const struct tw_link_type tw__link_listen = {
     .scheme = "listen",
     .syntax = "listen:[HOST:]PORT",
@@ -121,4 +134,5 @@ const struct tw_link_type tw__link_listen = {
     .open = open_listener,
     .start = start,
     .close = close_listener,
+    .descriptor = descriptor,
 };

@@ -6,6 +6,7 @@
 #include "index/trace.h"
 
 struct tw_server;
+struct tw_server_extension;
 
 struct tw_server_setup {
     struct tw_trace *trace;
@@ -15,6 +16,9 @@ struct tw_server_setup {
     int port;                         /* 0 picks a free one */
     const char *token;                /* NULL: none on loopback, a random one elsewhere */
     const char *const *allow_origins; /* NULL-terminated, or NULL */
+    const char *address_options;      /* with which the user can choose another address, for an error */
+    const char *pages;                /* a folder to serve in place of the viewer, or NULL */
+    const struct tw_server_extension *extension; /* may be NULL */
 };
 
 /* A live source, as the viewer shows it. */
