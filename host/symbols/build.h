@@ -12,9 +12,12 @@ struct tw_model_options {
     GPtrArray *tflm_paths;
     GPtrArray *tflm_ids; /* hexadecimal, one for each of tflm_paths; they replace the search of zephyr.bin */
     GPtrArray *tvm_paths;
-    GPtrArray *tvm_metadata_paths; /* one for each of tvm_paths */
+    GPtrArray *tvm_metadata_paths; /* in any order: they are matched by the names of their functions */
     const char *prefix, *suffix;   /* patterns to remove from TVM's names; NULL for the defaults */
 };
+
+/* The function of a TVM node that only reshapes. It belongs to no model. */
+#define TW_TVM_NO_OPERATION "__nop"
 
 /* Does not change once it is open, so threads may share it. */
 struct tw_build;

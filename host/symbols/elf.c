@@ -79,3 +79,55 @@ bool tw_elf_section(struct tw_elf *elf, const char *name, struct tw_elf_section 
     }
     return false;
 }
+
+static uint64_t load_address_of(Elf *elf, const GElf_Shdr *section)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment) != NULL; i++) {
+        uint64_t offset = section->sh_offset - segment.p_offset;
+        if (segment.p_type == PT_LOAD && offset < segment.p_filesz) {
+            return segment.p_paddr + offset;
+        }
+    }
+    return section->sh_addr;
+}
+
+void tw_elf_each_loaded(struct tw_elf *elf,
+                        void (*visit)(void *context, const struct tw_elf_section *section,
+                                      uint64_t load_address),
+                        void *context)
+{
+    for (Elf_Scn *at = elf_nextscn(elf->elf, NULL); at != NULL; at = elf_nextscn(elf->elf, at)) {
+        GElf_Shdr header;
+        if (gelf_getshdr(at, &header) == NULL || (header.sh_flags & SHF_ALLOC) == 0) {
+            continue;
+        }
+        Elf_Data *data = elf_rawdata(at, NULL);
+        if (data != NULL && data->d_buf != NULL && data->d_size > 0) {
+            visit(context, &(struct tw_elf_section){data->d_buf, data->d_size, header.sh_addr},
+                  load_address_of(elf->elf, &header));
+        }
+    }
+}
+
+void tw_elf_each_symbol(struct tw_elf *elf,
+                        void (*visit)(void *context, const char *name, uint64_t address, bool is_function),
+                        void *context)
+{
+    for (Elf_Scn *at = elf_nextscn(elf->elf, NULL); at != NULL; at = elf_nextscn(elf->elf, at)) {
+        GElf_Shdr header;
+        if (gelf_getshdr(at, &header) == NULL || header.sh_type != SHT_SYMTAB) {
+            continue;
+        }
+        Elf_Data *data = elf_getdata(at, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(data, i, &symbol) != NULL; i++) {
+            const char *name = elf_strptr(elf->elf, header.sh_link, symbol.st_name);
+            int type = GELF_ST_TYPE(symbol.st_info);
+            if (name != NULL && name[0] != '\0' && name[0] != '$' && symbol.st_shndx != SHN_UNDEF &&
+                type != STT_FILE && type != STT_SECTION) {
+                visit(context, name, symbol.st_value, type == STT_FUNC);
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-/* An ELF file, opened for its sections. */
+/* An ELF file, opened for its sections and symbols. */
 #pragma once
 
 #include <stddef.h>
@@ -21,3 +21,15 @@ void tw_elf_close(struct tw_elf *elf);
 
 /* False if there is no such section, or its bytes are not in the file. */
 bool tw_elf_section(struct tw_elf *elf, const char *name, struct tw_elf_section *section);
+
+/* Visit each section that the program holds in memory, with its bytes. `load_address` is where the image has
+ * it, which for initialised data is not where it is used. */
+void tw_elf_each_loaded(struct tw_elf *elf,
+                        void (*visit)(void *context, const struct tw_elf_section *section,
+                                      uint64_t load_address),
+                        void *context);
+
+/* Visit, in the table's order, each symbol that names an address; ARM's and RISC-V's `$` marks do not. */
+void tw_elf_each_symbol(struct tw_elf *elf,
+                        void (*visit)(void *context, const char *name, uint64_t address, bool is_function),
+                        void *context);

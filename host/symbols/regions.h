@@ -14,6 +14,8 @@ void tw_regions_free(struct tw_regions *regions);
 /* Take in a zpl_memory event; `size` is used + unused. True if the documents below may have changed. */
 bool tw_regions_note(struct tw_regions *regions, uint64_t address, uint64_t size);
 
+bool tw_regions_is_empty(const struct tw_regions *regions);
+
 /* The "memory_symbols" document, a new object from decimal address to name. NULL without an ELF, and before
  * the first region. */
 json_t *tw_regions_symbols(const struct tw_regions *regions);
