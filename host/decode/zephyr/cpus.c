@@ -132,10 +132,11 @@ void tw_map_isr_enter(struct tw_mapped_run *run, const struct tw_fields *fields)
 void tw_map_isr_exit(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
     struct tw_cpu *cpu = cpu_of(run, fields);
-    if (cpu->isr_depth == 0 || cpu->isrs_overlap) {
+    if (cpu->isr_depth == 0) {
+        tw_lane_stray_exit(&run->batch, isr_lane(run, cpu, 0), fields);
+    } else if (cpu->isrs_overlap) {
         tw_lane_instant(&run->batch, isr_lane(run, cpu, 0), fields);
-        cpu->isr_depth -= cpu->isr_depth > 0;
-        cpu->isrs_overlap = cpu->isr_depth > 0;
+        cpu->isrs_overlap = --cpu->isr_depth > 0;
     } else {
         put_isr(run, &cpu->isrs[--cpu->isr_depth], TW_EVENT_IRQ_EXIT, fields);
     }

@@ -46,3 +46,10 @@ void tw__lane_grow(struct tw_batch *batch, struct tw_lane *lane, uint64_t time)
         lane->open = g_renew(struct tw_zone_key, lane->open, lane->capacity);
     }
 }
+
+void tw_lane_stray_exit(struct tw_batch *batch, struct tw_lane *lane, const struct tw_fields *fields)
+{
+    tw_lane_instant(batch, lane, fields);
+    tw_batch_add(batch,
+                 (struct tw_event){.time = lane->time, .track = lane->track, .kind = TW_EVENT_STRAY_END});
+}

@@ -110,13 +110,15 @@ static inline void tw_lane_begin(struct tw_batch *batch, struct tw_lane *lane, s
     tw_lane_put(batch, lane, TW_EVENT_ZONE_BEGIN, site, event);
 }
 
-/* An exit whose zone is not open becomes an instant. */
+/* An exit whose entry is missing: an instant, and one more in the count of unmatched ends. */
+void tw_lane_stray_exit(struct tw_batch *batch, struct tw_lane *lane, const struct tw_fields *fields);
+
 static inline void tw_lane_end(struct tw_batch *batch, struct tw_lane *lane, struct tw_zone_key key,
                                tw_id site, const struct tw_fields *fields)
 {
     uint32_t depth = tw_lane_find(lane, key);
     if (depth == 0) {
-        tw_lane_instant(batch, lane, fields);
+        tw_lane_stray_exit(batch, lane, fields);
         return;
     }
     if (depth < lane->depth) {
