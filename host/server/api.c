@@ -29,6 +29,10 @@ static const struct route {
     {"GET", "/api/span", ASK, tw_route_span},
     {"GET", "/api/stats", ASK, tw_route_stats},
     {"GET", "/api/messages", ASK, tw_route_messages},
+    {"GET", "/api/instants", ASK, tw_route_instants},
+    {"GET", "/api/subjects", ASK, tw_route_subjects},
+    {"GET", "/api/models", ASK, tw_route_models},
+    {"GET", "/api/gauges", ASK, tw_route_gauges},
 };
 
 static int append(const char *text, size_t size, void *out)

@@ -9,3 +9,7 @@ bool tw_route_timeline(struct tw_request *request);
 bool tw_route_span(struct tw_request *request);
 bool tw_route_stats(struct tw_request *request);
 bool tw_route_messages(struct tw_request *request);
+bool tw_route_instants(struct tw_request *request);
+bool tw_route_subjects(struct tw_request *request);
+bool tw_route_models(struct tw_request *request);
+bool tw_route_gauges(struct tw_request *request);

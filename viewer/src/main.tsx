@@ -5,6 +5,7 @@ import './ui/theme.css';
 import './ui/page.css';
 import './ui/timeline.css';
 import './ui/panels/panels.css';
+import './ui/panels/gauges.css';
 
 const app = new App();
 render(<Page app={app} />, document.body);

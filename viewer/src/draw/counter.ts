@@ -1,13 +1,10 @@
 import { samplesIn, type CounterSummary } from '../model/counter';
-import type { Row } from '../model/layout';
+import { laneSeries, type Row } from '../model/layout';
 import type { Loaded } from '../model/loader';
 import { clamp, rangeOf } from '../model/range';
 import type { Pen } from './pen';
 
 const LINE = 1.5;
-
-/** A counter keeps its colour from run to run. */
-export const counterSeries = (lane: Row['lane']): number => lane.members[0]?.track?.id ?? 0;
 
 /**
  * A value holds until the next sample or gap. Each column of pixels is filled from the least to the greatest
@@ -36,7 +33,7 @@ export function drawCounter(pen: Pen, row: Row, loaded: Loaded, { min, max }: Co
     pen.snap(row.top + (row.height - LINE) * (max > min ? clamp((max - value) / (max - min), 0, 1) : 0.5));
   const tops = highs.map((high, x) => (high >= (lows[x] ?? 0) ? y(high) : NaN));
   const unders = lows.map((low, x) => (Number.isNaN(tops[x]) ? NaN : y(low) + pen.snap(LINE)));
-  const colour = pen.palette.series(counterSeries(row.lane));
+  const colour = pen.palette.series(laneSeries(row.lane));
   const paint = (from: Float64Array, to: (x: number) => number, alpha: number): void => {
     for (let left = 0, right = 1; left < count; left = right++) {
       const top = from[left] ?? NaN;

@@ -32,7 +32,9 @@ export function drawHighlights(pen: Pen, { hovered, selection, scroll }: App): v
 
   const [thing, extent, message] = [selection.thing.value, selection.extent.value, selection.message.value];
   if (!thing || !extent) return;
-  const lane = laneOf(scroll.layout.value, thing.kind === 'span' ? thing.track : (message?.track ?? 0));
+  const track =
+    thing.kind === 'span' ? thing.track : thing.kind === 'mark' ? thing.row.track : message?.track;
+  const lane = laneOf(scroll.layout.value, track ?? 0);
   if (!lane) return;
   if (thing.kind !== 'span') frame(pen, extent, marksStrip(lane), 12, 1.5);
   else if (thing.depth === 0 || !lane.collapsed) frame(pen, extent, spanStrip(lane, thing.depth), 2, 2);

@@ -4,13 +4,15 @@ import { Camera } from './camera';
 import { summarise } from './counter';
 import { RULER_HEIGHT, rowsIn } from './layout';
 import { Loader } from './loader';
+import { MarkContent } from './marks';
+import { Models } from './models';
 import { pick, type Hit } from './pick';
 import { lengthOf } from './range';
 import { Scroll } from './scroll';
-import { messageAt, Selection } from './selection';
+import { Selection } from './selection';
 import { Session } from './session';
 import { Statistics } from './statistics';
-import type { Message, MessagePage, StatsRow } from './types';
+import type { Message, StatsRow, Subject } from './types';
 
 /** The viewer's whole state, and the actions that concern several of its parts. */
 export class App {
@@ -20,6 +22,11 @@ export class App {
   readonly loader = new Loader(this.session, this.camera, this.scroll);
   readonly selection = new Selection(this.session);
   readonly statistics = new Statistics(this.session, this.selection);
+  readonly models = new Models(this.session, this.selection);
+  /** What the trace has that calls for a panel of its own. */
+  readonly subjects = new Answer<{ subjects: Subject[] }>(this.session, 'subjects', 'subjects', () =>
+    this.session.info.value ? {} : null,
+  );
 
   /** In CSS pixels from the top left of the canvas; null while it is elsewhere or drags. */
   readonly pointer = signal<{ x: number; y: number } | null>(null);
@@ -33,9 +40,10 @@ export class App {
     return new Map([...lanes].map((lane) => [lane, summarise(loaded, rows, lane, view)]));
   });
   readonly hovered = computed(() => (this.pointer.value ? this.hitAt(this.pointer.value) : null));
-  readonly hoveredMessages = new Answer<MessagePage>(this.session, 'messages', 'hover', () =>
-    messageAt(this.hovered.value),
-  );
+  readonly hoveredMark = new MarkContent(this.session, 'hovered', 1, () => {
+    const hit = this.hovered.value;
+    return hit?.kind === 'mark' ? hit : null;
+  });
 
   start(): void {
     effect(() => {

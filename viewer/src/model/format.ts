@@ -65,3 +65,5 @@ export const place = (site: { file: string; line: number }): string =>
 
 export const shortPlace = (site: { file: string; line: number }): string =>
   place(site).replace(/^.*[/\\]/s, '');
+
+export const bytes = (value: number): string => `${count(value)} B`;

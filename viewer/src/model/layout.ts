@@ -10,7 +10,7 @@ const SPAN_HEIGHT = 20;
 const MARKS_HEIGHT = 12;
 const PADDING = 5;
 
-const KIND_ORDER: readonly TrackKind[] = ['frames', 'cpu', 'interrupt', 'thread', 'counter'];
+const KIND_ORDER: readonly TrackKind[] = ['frames', 'cpu', 'interrupt', 'thread', 'object', 'counter'];
 
 /** One line of the timeline: a source, or one of its tracks through all of its runs. */
 export interface Lane {
@@ -50,7 +50,7 @@ export interface Row {
   height: number;
 }
 
-const hasMarks = (lane: Lane): boolean => lane.kind === 'thread' || lane.kind === 'interrupt';
+const hasMarks = ({ kind }: Lane): boolean => kind === 'thread' || kind === 'interrupt' || kind === 'object';
 
 function heightOf(lane: Lane): number {
   if (lane.kind === 'source') return SOURCE_HEIGHT;
@@ -117,10 +117,14 @@ export function spanStrip(lane: Lane, depth: number): { top: number; height: num
     : { top: lane.top + PADDING + depth * SPAN_HEIGHT, height: SPAN_HEIGHT - 1 };
 }
 
-export const marksStrip = (lane: Lane): { top: number; height: number } => ({
-  top: lane.top + lane.height - MARKS_HEIGHT,
-  height: MARKS_HEIGHT - 1,
-});
+/** Below the spans. An object that has none gives its marks the whole lane. */
+export const marksStrip = (lane: Lane): { top: number; height: number } =>
+  lane.kind === 'object' && lane.depth === 0
+    ? { top: lane.top + 2, height: lane.height - 5 }
+    : { top: lane.top + lane.height - MARKS_HEIGHT, height: MARKS_HEIGHT - 1 };
+
+/** A counter or an object keeps its colour from run to run. */
+export const laneSeries = (lane: Lane): number => lane.members[0]?.track?.id ?? 0;
 
 export const lanesBetween = (layout: Layout, top: number, bottom: number): Lane[] =>
   layout.lanes.filter((lane) => lane.top < bottom && lane.top + lane.height > top);

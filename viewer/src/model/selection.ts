@@ -1,21 +1,18 @@
 import { batch, computed, signal } from '@preact/signals';
 import { Answer } from './answer';
-import type { Params } from './client';
+import { MarkContent } from './marks';
 import type { Hit } from './pick';
 import { rangeOf, type Range } from './range';
 import type { Session } from './session';
-import type { Message, MessagePage, Span } from './types';
+import type { Message, Span } from './types';
 
 export type Selected =
   | { kind: 'span'; track: number; depth: number; time: number }
   | { kind: 'message'; message: Message }
+  | { kind: 'layer'; site: number }
   | Exclude<Hit, { kind: 'span' }>;
 
-/** Asks for the first of a mark's most severe messages. */
-export const messageAt = (hit: Selected | Hit | null): Params | null =>
-  hit?.kind === 'mark'
-    ? { track: hit.row.track, time_ns: hit.item.start, level: hit.item.level, limit: 1 }
-    : null;
+const LISTED_INSTANTS = 20;
 
 /** What the user has chosen: one thing, a measured stretch of time, or both. */
 export class Selection {
@@ -25,12 +22,12 @@ export class Selection {
   readonly settled = signal<Range | null>(null);
 
   private readonly spanAnswer: Answer<{ span: Span | null }>;
-  private readonly markAnswer: Answer<MessagePage>;
+  readonly mark: MarkContent;
 
   readonly span = computed(() => this.spanAnswer.value.value?.span ?? null);
   readonly message = computed(() => {
     const thing = this.thing.value;
-    return thing?.kind === 'message' ? thing.message : (this.markAnswer.value.value?.messages[0] ?? null);
+    return thing?.kind === 'message' ? thing.message : this.mark.message.value;
   });
 
   /** The time that the selected thing takes. */
@@ -46,7 +43,10 @@ export class Selection {
       const thing = this.thing.value;
       return thing?.kind === 'span' ? { track: thing.track, depth: thing.depth, time_ns: thing.time } : null;
     });
-    this.markAnswer = new Answer(session, 'messages', 'selected mark', () => messageAt(this.thing.value));
+    this.mark = new MarkContent(session, 'selected', LISTED_INSTANTS, () => {
+      const thing = this.thing.value;
+      return thing?.kind === 'mark' ? thing : null;
+    });
   }
 
   /** Of merged spans, the longest is selected. */

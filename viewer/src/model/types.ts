@@ -37,7 +37,7 @@ export interface Run {
   lost: number;
 }
 
-export type TrackKind = 'cpu' | 'interrupt' | 'thread' | 'counter' | 'frames';
+export type TrackKind = 'cpu' | 'interrupt' | 'thread' | 'object' | 'counter' | 'frames';
 
 export interface Track {
   id: number;
@@ -127,3 +127,56 @@ export interface MessagePage {
   older: string | null;
   newer: string | null;
 }
+
+export interface Instant {
+  time_ns: number;
+  name: string;
+  track: number;
+  track_name: string;
+  args: Argument[];
+}
+
+export interface InstantPage {
+  instants: Instant[];
+  more: boolean;
+}
+
+export type GaugeSubject = 'memory' | 'cpu_load' | 'die_temp';
+export type Subject = 'inference' | 'layer' | GaugeSubject;
+
+/** With the arguments of its slowest span. */
+export type ModelRow = StatsRow & { args: Argument[] };
+
+export interface ModelRows {
+  inferences: ModelRow[];
+  layers: ModelRow[];
+  omitted: number;
+  /** As the trace has them, which may be anything. */
+  descriptions: unknown;
+}
+
+interface Extremes {
+  min: number | null;
+  max: number | null;
+  last: number | null;
+}
+
+export interface Gauge extends Extremes {
+  track: number;
+  run: number;
+  name: string;
+  region: string | null;
+  count: number;
+  /** Of the last sample. */
+  args: Argument[];
+  points: (Extremes & { start_ns: number; end_ns: number; after_gap: boolean })[];
+}
+
+export interface GaugeList {
+  gauges: Gauge[];
+  more: boolean;
+  static_memory: unknown;
+}
+
+export const argumentOf = (thing: { args: Argument[] }, name: string): string | undefined =>
+  thing.args.find((argument) => argument.name === name)?.text;

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
-import { counterSeries } from '../draw/counter';
 import type { App } from '../model/app';
 import { duration, quantity } from '../model/format';
-import { lanesBetween, RULER_HEIGHT, type Lane } from '../model/layout';
+import { lanesBetween, laneSeries, RULER_HEIGHT, type Lane } from '../model/layout';
 import { lengthOf } from '../model/range';
 import { Icon, Swatch } from './Icon';
 
@@ -12,6 +11,7 @@ const TAGS: Record<Lane['kind'], string> = {
   cpu: 'cpu',
   interrupt: 'irq',
   thread: 'thread',
+  object: '',
   counter: '',
 };
 
@@ -67,7 +67,7 @@ export function Gutter({ app }: { app: App }): VNode {
         >
           <Icon name={lane.collapsed ? 'right' : 'down'} />
           <span class="name">
-            {lane.kind === 'counter' && <Swatch id={counterSeries(lane)} />}
+            {(lane.kind === 'counter' || lane.kind === 'object') && <Swatch id={laneSeries(lane)} />}
             {lane.name}
           </span>
           {lane.kind === 'counter' ? (

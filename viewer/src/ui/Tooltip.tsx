@@ -21,7 +21,7 @@ export function Tooltip({ app }: { app: App }): VNode | null {
   });
 
   if (!hit) return null;
-  const { title, note, facts } = describeHit(hit, app.hoveredMessages.value.value?.messages[0]);
+  const { title, note, facts } = describeHit(hit, app.hoveredMark);
   return (
     <div ref={element} class="tooltip" role="tooltip">
       <h3>{title}</h3>

@@ -1,10 +1,11 @@
 /** Things on the timeline in words, for the tooltip and the details alike. */
 import type { ComponentChildren } from 'preact';
 import { count, duration, exact, percent, place, plural, quantity, scaled } from '../model/format';
-import { causeOf } from '../model/items';
+import { causeOf, type MarkItem } from '../model/items';
+import type { MarkContent } from '../model/marks';
 import type { Hit } from '../model/pick';
 import { lengthOf } from '../model/range';
-import type { Level, Message, SpanState } from '../model/types';
+import type { Argument, Instant, Level, Message, SpanState } from '../model/types';
 import type { Fact } from './Facts';
 import { Swatch } from './Icon';
 
@@ -43,8 +44,24 @@ export function describeMessage(message: Message): Description {
   };
 }
 
-/** `message` is the one that stands for a mark, once it is known. */
-export function describeHit(hit: Hit, message: Message | null | undefined): Description {
+export const argumentFacts = (args: Argument[], suffix = ''): Fact[] =>
+  args.map(({ name, text }) => [name + suffix, <code>{text}</code>]);
+
+export const describeInstant = (instant: Instant): Description => ({
+  title: instant.name,
+  facts: [['Time', exact(instant.time_ns)], ['Track', instant.track_name], ...argumentFacts(instant.args)],
+});
+
+/** The first instant or message stands for a mark, once it is known. */
+function describeMark(item: MarkItem, mark: MarkContent): Description {
+  const [instant, message] = [mark.instants.value[0], mark.message.value];
+  const first = message ? describeMessage(message) : instant && describeInstant(instant);
+  const { title, note, facts } = first ?? { title: '…', facts: [] };
+  const others = item.count - 1;
+  return { title, note, facts: [...facts, ['Also here', others > 0 && plural(others, 'more event')]] };
+}
+
+export function describeHit(hit: Hit, mark: MarkContent): Description {
   const start: Fact = ['Start', exact(hit.item.start)];
   const length = lengthOf(hit.item);
   switch (hit.kind) {
@@ -81,13 +98,8 @@ export function describeHit(hit: Hit, message: Message | null | undefined): Desc
         ],
       };
     }
-    case 'mark': {
-      const { title, note, facts } = message
-        ? describeMessage(message)
-        : { title: <>{levelBadge(hit.item.level)} Message</>, facts: [] };
-      const others = hit.item.count - 1;
-      return { title, note, facts: [...facts, ['Also here', others > 0 && plural(others, 'more message')]] };
-    }
+    case 'mark':
+      return describeMark(hit.item, mark);
     case 'gap': {
       const { item } = hit;
       const cause = causeOf(item);

@@ -3,17 +3,20 @@ import type { App } from '../../model/app';
 import { duration, exact, place } from '../../model/format';
 import { lengthOf, type Range } from '../../model/range';
 import { rowsOf } from '../../model/statistics';
-import type { Argument, Span, Track, TrackKind } from '../../model/types';
+import type { Span, Track, TrackKind } from '../../model/types';
 import { Button } from '../Button';
 import {
+  argumentFacts,
   describeHit,
+  describeInstant,
   describeMessage,
   lengthName,
   spanTitle,
   STATE_NOTES,
   type Description,
 } from '../describe';
-import { Facts, type Fact } from '../Facts';
+import { Facts } from '../Facts';
+import { describeLayer, describeOperator } from './describeLayer';
 
 const STATS_OF: Partial<Record<TrackKind, string>> = { frames: 'frames', interrupt: 'interrupts' };
 
@@ -33,9 +36,6 @@ function againstMedian(app: App, span: Span, track: Track | undefined, depth: nu
   );
 }
 
-const argumentFacts = (args: Argument[], suffix: string): Fact[] =>
-  args.map(({ name, text }) => [name + suffix, <code>{text}</code>]);
-
 function describeSpan(app: App, span: Span, trackId: number, depth: number): Description {
   const track = app.session.info.value?.tracks[trackId - 1];
   const nests = track?.kind === 'thread' || track?.kind === 'interrupt';
@@ -49,21 +49,30 @@ function describeSpan(app: App, span: Span, trackId: number, depth: number): Des
       ['Start', exact(span.start_ns)],
       ['Track', track?.name],
       ['Source', place(span)],
-      ...argumentFacts(span.begin_args, ''),
+      ...argumentFacts(span.begin_args),
       ...argumentFacts(span.end_args, ' (end)'),
     ],
   };
 }
 
-function describeSelected(app: App): Description | null {
-  const [thing, span, message] = [
-    app.selection.thing.value,
-    app.selection.span.value,
-    app.selection.message.value,
-  ];
-  if (!thing) return null;
-  if (thing.kind === 'span') return span && describeSpan(app, span, thing.track, thing.depth);
-  return thing.kind === 'message' ? describeMessage(thing.message) : describeHit(thing, message);
+function describeSelected(app: App): (Description | null)[] {
+  const { mark } = app.selection;
+  const [thing, span] = [app.selection.thing.value, app.selection.span.value];
+  const layer = app.models.selected.value;
+  if (!thing) return [];
+  switch (thing.kind) {
+    case 'span':
+      return [span && describeSpan(app, span, thing.track, thing.depth), layer && describeOperator(layer)];
+    case 'layer':
+      return layer ? [describeOperator(layer), describeLayer(layer)] : [];
+    case 'message':
+      return [describeMessage(thing.message)];
+    default:
+      return [
+        describeHit(thing, mark),
+        ...mark.instants.value.slice(mark.message.value ? 0 : 1).map(describeInstant),
+      ];
+  }
 }
 
 const describeRange = (range: Range): Description => ({
@@ -77,7 +86,7 @@ const describeRange = (range: Range): Description => ({
 
 export function Details({ app }: { app: App }): VNode {
   const { measured, thing } = app.selection;
-  const parts = [describeSelected(app), measured.value && describeRange(measured.value)];
+  const parts = [...describeSelected(app), measured.value && describeRange(measured.value)];
   const chosen = Boolean(thing.value ?? measured.value);
   return (
     <aside class="details" aria-label="Details">

@@ -3,10 +3,13 @@ import type { ComponentType, VNode } from 'preact';
 import type { App } from '../../model/app';
 import { roughly } from '../../model/format';
 import { clamp } from '../../model/range';
-import type { Info } from '../../model/types';
+import type { Info, Subject } from '../../model/types';
 import { drag } from '../drag';
 import { Details } from './Details';
+import { LoadPanel, TemperaturePanel } from './ChartPanels';
+import { MemoryPanel } from './MemoryPanel';
 import { MessagesPanel } from './MessagesPanel';
+import { ModelsPanel } from './ModelsPanel';
 import { StatisticsPanel } from './StatisticsPanel';
 import { TracePanel } from './TracePanel';
 
@@ -19,11 +22,17 @@ interface Panel {
   Body: ComponentType<{ app: App }>;
   /** How many things in it deserve a look. */
   alerts?: (info: Info) => number;
+  /** It is shown only for a trace that has one of these. */
+  needs?: Subject[];
 }
 
 /** A new panel is one file and one row. */
 const PANELS: readonly Panel[] = [
   { title: 'Statistics', Body: StatisticsPanel },
+  { title: 'Inferences', Body: ModelsPanel, needs: ['inference', 'layer'] },
+  { title: 'Memory', Body: MemoryPanel, needs: ['memory'] },
+  { title: 'CPU load', Body: LoadPanel, needs: ['cpu_load'] },
+  { title: 'Temperature', Body: TemperaturePanel, needs: ['die_temp'] },
   { title: 'Messages', Body: MessagesPanel, alerts: ({ messages }) => messages.warn + messages.error },
   { title: 'Trace', Body: TracePanel, alerts: (info) => info.notices.length + Number(info.truncated) },
 ];
@@ -40,13 +49,15 @@ export function Dock({ app }: { app: App }): VNode {
     const before = innerHeight - press.clientY;
     drag(press, (_, dy) => (height.value = clamp(before - dy, MIN_HEIGHT, innerHeight - MIN_ABOVE)));
   };
+  const subjects = app.subjects.latest.value?.subjects ?? [];
+  const panels = PANELS.filter(({ needs }) => needs?.some((subject) => subjects.includes(subject)) ?? true);
   const Body = chosen.value?.Body;
   return (
     <div class="dock" style={{ height: height.value }}>
       <div class="grip" role="separator" aria-label="Resize the panels" onPointerDown={resize} />
       <section class="panels">
         <nav role="tablist">
-          {PANELS.map((panel) => (
+          {panels.map((panel) => (
             <button
               key={panel.title}
               type="button"

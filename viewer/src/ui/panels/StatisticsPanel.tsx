@@ -1,10 +1,11 @@
 import { signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import type { App } from '../../model/app';
-import { count, duration, exact, place, plural, shortPlace } from '../../model/format';
+import { count, duration, place, shortPlace } from '../../model/format';
 import { lengthOf } from '../../model/range';
 import { rowsOf, STATS_KINDS, type KindedRow, type StatsKind } from '../../model/statistics';
 import { Swatch } from '../Icon';
+import { CountCell, TimeCell, type TimeColumn } from './cells';
 
 /** The filter finds the rest. */
 const MAX_SHOWN = 300;
@@ -18,7 +19,6 @@ const TIMES = {
   p99_ns: 'P99',
   max_ns: 'Max',
 } as const;
-type TimeColumn = keyof typeof TIMES;
 const COLUMNS = { name: 'Name', kind: 'Kind', count: 'Count', ...TIMES } as const;
 type Column = keyof typeof COLUMNS;
 
@@ -45,28 +45,6 @@ function arrange(rows: KindedRow[]): KindedRow[] {
     .filter((row) => !kind.value || row.kind === kind.value)
     .filter((row) => `${row.name}\n${shortPlace(row)}`.toLowerCase().includes(wanted))
     .sort((a, b) => (descending ? compare(b, a) : compare(a, b)));
-}
-
-function TimeCell({ app, row, column }: { app: App; row: KindedRow; column: TimeColumn }): VNode {
-  if (row.count === 0) return <td class={`number ${column}`}>–</td>;
-  const text = duration(row[column]);
-  const slow = row.max_ns > 2 * row.median_ns;
-  return (
-    <td class={`number ${column}`} title={exact(row[column])}>
-      {column === 'max_ns' ? (
-        <button
-          type="button"
-          class={slow ? 'jump slow' : 'jump'}
-          title={`Go to the slowest one: ${exact(row.max_ns)}`}
-          onClick={() => app.showSlowest(row)}
-        >
-          {text}
-        </button>
-      ) : (
-        text
-      )}
-    </td>
-  );
 }
 
 function Scope({ app }: { app: App }): VNode {
@@ -134,14 +112,7 @@ export function StatisticsPanel({ app }: { app: App }): VNode {
                   <small>{shortPlace(row)}</small>
                 </td>
                 <td class="kind">{KIND_NAMES[row.kind]}</td>
-                <td class="number">
-                  {count(row.count)}
-                  {row.incomplete > 0 && (
-                    <small title={`${plural(row.incomplete, 'incomplete span')}, left out of every figure`}>
-                      +{count(row.incomplete)}
-                    </small>
-                  )}
-                </td>
+                <CountCell row={row} />
                 {(Object.keys(TIMES) as TimeColumn[]).map((column) => (
                   <TimeCell key={column} app={app} row={row} column={column} />
                 ))}

@@ -1,0 +1,22 @@
+#include "server/routes.h"
+#include "server/subjects.h"
+
+bool tw_route_subjects(struct tw_request *request)
+{
+    const struct tw_snapshot *snapshot = request->query.snapshot;
+    struct tw_overview overview;
+    tw_query_overview(snapshot, &overview);
+    bool present[TW_SUBJECT_COUNT] = {0};
+    for (tw_id site = 1; site <= overview.site_count; site++) {
+        present[tw_subject_of(tw_query_site(snapshot, site))] = true;
+    }
+    present[TW_SUBJECT_MEMORY] |= tw_query_document(snapshot, "static_memory") != NULL;
+
+    json_t *names = json_array();
+    for (enum tw_subject subject = TW_SUBJECT_NONE + 1; subject < TW_SUBJECT_COUNT; subject++) {
+        if (present[subject]) {
+            json_array_append_new(names, json_string(tw_subject_name(subject)));
+        }
+    }
+    return tw_request_answer(request, json_pack("{so}", "subjects", names));
+}

@@ -1,0 +1,66 @@
+/** What the panels of gauges share: the question, and the drawing of a history. */
+import type { VNode } from 'preact';
+import { useEffect, useMemo } from 'preact/hooks';
+import { seriesProperty } from '../../draw/palette';
+import { Answer } from '../../model/answer';
+import type { App } from '../../model/app';
+import { laneOf, laneSeries } from '../../model/layout';
+import { lengthOf, rangeOf, type Range } from '../../model/range';
+import type { Gauge, GaugeList, GaugeSubject } from '../../model/types';
+
+export function useGauges({ session }: App, subject: GaugeSubject, columns: number): GaugeList | null {
+  const answer = useMemo(
+    () => new Answer<GaugeList>(session, 'gauges', 'gauges', () => ({ subject, columns })),
+    [session, subject, columns],
+  );
+  useEffect(() => answer.dispose, [answer]);
+  return answer.latest.value;
+}
+
+/** The colour that the gauge has on the timeline. */
+export function seriesOf({ scroll }: App, gauge: Gauge): number {
+  const lane = laneOf(scroll.layout.value, gauge.track);
+  return lane ? laneSeries(lane) : gauge.track;
+}
+
+export const timeOf = ({ session }: App, gauge: Gauge): Range =>
+  rangeOf(session.info.value?.runs[gauge.run - 1] ?? { start_ns: 0, end_ns: 0 });
+
+/** Tells the gauges of different runs apart. */
+export function RunNote({ app, gauge }: { app: App; gauge: Gauge }): VNode | null {
+  const runs = app.session.info.value?.runs ?? [];
+  const source = runs[gauge.run - 1]?.source;
+  const own = runs.filter((run) => run.source === source);
+  const ordinal = own.length > 1 && `run ${own.findIndex((run) => run.id === gauge.run) + 1}`;
+  const note = [own.length < runs.length && source, ordinal].filter(Boolean).join(', ');
+  return note ? <small>{note}</small> : null;
+}
+
+/** Through its run, from `low` to `high`. A value holds until the next sample, but not across a gap. */
+export function History(props: { app: App; gauge: Gauge; low: number; high: number }): VNode {
+  const { app, gauge, low, high } = props;
+  const time = timeOf(app, gauge);
+  const x = (ns: number): string => ((100 * (ns - time.start)) / Math.max(1, lengthOf(time))).toFixed(2);
+  const y = (value: number | null): string =>
+    (high > low ? (100 * (high - (value ?? low))) / (high - low) : 50).toFixed(2);
+  const pieces: { start: number; path: string }[] = [];
+  for (const point of gauge.points) {
+    const piece = point.after_gap ? undefined : pieces.at(-1);
+    const steps = `V${y(point.min)}V${y(point.max)}V${y(point.last)}H${x(point.end_ns)}`;
+    if (piece) piece.path += `H${x(point.start_ns)}${steps}`;
+    else pieces.push({ start: point.start_ns, path: `M${x(point.start_ns)} ${y(point.last)}${steps}` });
+  }
+  const color = `var(${seriesProperty(seriesOf(app, gauge))})`;
+  return (
+    <svg
+      class="history"
+      viewBox="0 0 100 100"
+      preserveAspectRatio="none"
+      style={{ color }}
+      aria-hidden="true"
+    >
+      <path class="under" d={pieces.map(({ start, path }) => `${path}V100H${x(start)}Z`).join('')} />
+      <path class="line" d={pieces.map(({ path }) => path).join('')} />
+    </svg>
+  );
+}
