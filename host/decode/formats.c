@@ -1,7 +1,9 @@
 #include "decode/decoder.h"
 #include "decode/native/native.h"
+#include "decode/tef/tef.h"
 
 const struct tw_format *const tw_formats[] = {
     &tw_native_format,
+    &tw_tef_format,
     NULL,
 };

@@ -1,0 +1,129 @@
+#include "decode/tef/labels.h"
+
+#include "decode/tef/args.h"
+
+#define MAX_KEYS 64u
+#define MAX_KEY_SIZE 256u
+#define BOOKKEEPING 128 /* about what the allocator, the tables and the trace add to a name */
+
+struct use {
+    char **keys;
+    uint32_t key_count;
+    tw_id site;
+};
+
+struct label {
+    struct use uses[TW_TEF_ROLE_COUNT];
+    char name[];
+};
+
+struct tw_tef_labels {
+    struct tw_tef_job *job;
+    GPtrArray *all;
+    GHashTable *numbers; /* by name */
+};
+
+static void free_label(void *object)
+{
+    struct label *label = object;
+    for (size_t role = 0; role < TW_TEF_ROLE_COUNT; role++) {
+        g_strfreev(label->uses[role].keys);
+    }
+    g_free(label);
+}
+
+struct tw_tef_labels *tw_tef_labels_new(struct tw_tef_job *job)
+{
+    struct tw_tef_labels *self = g_new(struct tw_tef_labels, 1);
+    *self = (struct tw_tef_labels){job, g_ptr_array_new_with_free_func(free_label),
+                                   g_hash_table_new(g_str_hash, g_str_equal)};
+    tw_tef_label(self, 0, "", TW_TEF_OPENS, (struct tw_value_reader){0});
+    return self;
+}
+
+void tw_tef_labels_free(struct tw_tef_labels *self)
+{
+    g_hash_table_unref(self->numbers);
+    g_ptr_array_unref(self->all);
+    g_free(self);
+}
+
+static void take_keys(struct tw_tef_labels *self, uint64_t offset, struct use *use, struct tw_value_reader in,
+                      uint64_t count)
+{
+    count = MIN(count, MAX_KEYS);
+    use->keys = g_new0(char *, count + 1);
+    for (struct tw_value key; use->key_count < count && tw_value_next(&in, &key); tw_args_take(&in)) {
+        if (key.size == 0 || key.size > MAX_KEY_SIZE || memchr(key.data, '\0', key.size) != NULL) {
+            break;
+        }
+        use->keys[use->key_count++] = g_strndup(key.data, key.size);
+        tw_tef_charge_name(self->job, offset, key.size + BOOKKEEPING / 4);
+    }
+}
+
+/* An event with fewer keys than the site takes none away. */
+static void keep_common_keys(struct use *use, struct tw_value_reader in, uint64_t count)
+{
+    struct tw_value key;
+    for (uint32_t i = 0; i < MIN(use->key_count, count) && tw_value_next(&in, &key); i++) {
+        if (strlen(use->keys[i]) != key.size || memcmp(use->keys[i], key.data, key.size) != 0) {
+            use->key_count = i;
+        }
+        tw_args_take(&in);
+    }
+}
+
+uint32_t tw_tef_label(struct tw_tef_labels *self, uint64_t offset, const char *name, enum tw_tef_role role,
+                      struct tw_value_reader args)
+{
+    void *number;
+    if (!g_hash_table_lookup_extended(self->numbers, name, NULL, &number)) {
+        size_t size = strlen(name) + 1;
+        struct label *label = g_malloc0(sizeof *label + size);
+        memcpy(label->name, name, size);
+        number = GUINT_TO_POINTER(self->all->len);
+        g_ptr_array_add(self->all, label);
+        g_hash_table_insert(self->numbers, label->name, number);
+        tw_tef_charge_name(self->job, offset, sizeof *label + size + BOOKKEEPING);
+    }
+    struct use *use = &((struct label *)self->all->pdata[GPOINTER_TO_UINT(number)])->uses[role];
+    uint64_t count = tw_args_enter(&args, TW_VALUE_MAP);
+    if (use->keys != NULL) {
+        keep_common_keys(use, args, count);
+    } else if (count > 0) {
+        take_keys(self, offset, use, args, count);
+    }
+    return GPOINTER_TO_UINT(number);
+}
+
+const char *tw_tef_label_name(const struct tw_tef_labels *self, uint32_t label)
+{
+    return ((const struct label *)self->all->pdata[label])->name;
+}
+
+tw_id tw_tef_label_site(struct tw_tef_labels *self, uint32_t number, enum tw_tef_role role,
+                        struct tw_value_reader args, GByteArray *out)
+{
+    struct label *label = self->all->pdata[number];
+    struct use *use = &label->uses[role];
+    uint64_t count = tw_args_enter(&args, TW_VALUE_MAP);
+    if (count == 0 && role == TW_TEF_CLOSES) {
+        return 0;
+    }
+    for (uint32_t i = 0; i < use->key_count && count > 0; i++, count--) {
+        tw_args_take(&args);
+        struct tw_value_reader value = tw_args_take(&args);
+        g_byte_array_append(out, value.at, (guint)(value.end - value.at));
+    }
+    if (count > 0) {
+        tw_value_append(out, (struct tw_value){TW_VALUE_MAP, .u = count});
+        g_byte_array_append(out, args.at, (guint)(args.end - args.at));
+    }
+    if (use->site == 0) {
+        struct tw_site site = {
+            label->name, "", 0, TW_LEVEL_INFO, use->key_count, (const char *const *)use->keys};
+        use->site = self->job->sink->site(self->job->sink, 0, &site);
+    }
+    return use->site;
+}
