@@ -257,6 +257,7 @@ static void finish(struct tw_capture *capture)
     uv_timer_stop(&capture->flush_timer);
     bool ok = !failed(capture);
     for (size_t i = 0; i < capture->setup.source_count; i++) {
+        tw_link_stop(capture->sources[i].link);
         ok &= tw__source_finish(&capture->sources[i], &capture->error);
     }
     ok &= tw_trace_finish(capture->written, &capture->error);
@@ -282,6 +283,13 @@ bool tw_capture_run(struct tw_capture *capture, struct tw_error *err)
     uv_run(capture->setup.loop, UV_RUN_DEFAULT);
     finish(capture);
     return !failed(capture) || tw_fail(err, capture->error.status, "%s", capture->error.text);
+}
+
+void tw_capture_hold_files(struct tw_capture *capture, bool is_held)
+{
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        tw_link_hold(capture->sources[i].link, is_held);
+    }
 }
 
 void tw_capture_stop(struct tw_capture *capture)

@@ -12,6 +12,8 @@ struct tw_source_setup {
     const char *elf_path; /* may be NULL */
     const char *format;   /* NULL: by content for files and pipes, else the first of tw_formats */
     struct tw_input_options options;
+    const char *greeting; /* sent to the target on each connection; may be NULL */
+    bool is_undecoded;    /* its bytes are only saved or passed on */
 };
 
 /* Hears what happens, on the loop's thread. It is told of each thing just after the trace. */
@@ -55,6 +57,9 @@ struct tw_capture *tw_capture_open(const struct tw_capture_setup *setup, struct 
 TW_MUST_CHECK bool tw_capture_run(struct tw_capture *capture, struct tw_error *err);
 
 void tw_capture_stop(struct tw_capture *capture);
+
+/* Pause or go on reading the sources that lose nothing by waiting. */
+void tw_capture_hold_files(struct tw_capture *capture, bool is_held);
 
 /* The loop must run once more, to free the capture's handles. */
 void tw_capture_close(struct tw_capture *capture);

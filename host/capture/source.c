@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "capture/undecoded.h"
+
 #define NOISE_SIZE 8192 /* more than a boot banner or a frame */
 
 bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_source_setup *setup,
@@ -24,7 +26,16 @@ bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_
         return tw_fail(err, TW_ERR_IO, "%s: cannot open: %s", setup->elf_path, g_strerror(errno));
     }
 
-    if (source->link->endless) {
+    source->link->greeting = setup->greeting;
+    if (setup->greeting != NULL && !source->link->endless) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: --send-enable needs a serial:, tcp: or listen: source",
+                       setup->name);
+    }
+
+    if (setup->is_undecoded) {
+        source->content = TW_CONTENT_STREAM;
+        source->format = &tw__undecoded_format;
+    } else if (source->link->endless) {
         source->content = TW_CONTENT_STREAM;
         source->format = source->format != NULL ? source->format : tw_formats[0];
     } else if (source->link->live) {
@@ -114,7 +125,7 @@ static void tell_link(struct tw_source *source)
 static void tell_of_noise(const struct tw_source *source, size_t just_fed)
 {
     const struct tw_link *link = source->link;
-    if (link->endless && !source->tap.has_run && link->bytes >= NOISE_SIZE &&
+    if (link->endless && !source->setup->is_undecoded && !source->tap.has_run && link->bytes >= NOISE_SIZE &&
         link->bytes - just_fed < NOISE_SIZE) {
         const struct tw_notice notice = {
             0, TW_LEVEL_WARN, link->bytes,

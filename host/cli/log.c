@@ -23,6 +23,6 @@ const struct tw_command tw_command_log = {
                 "  tracewire log serial:/dev/ttyACM0 --elf firmware.elf -o run.twt\n",
     .options = (const struct tw_option *const[]){&tw_option_level, &tw_option_output, &tw_option_force,
                                                  &tw_option_seconds, &tw_option_elf, &tw_option_format,
-                                                 &tw_option_json, NULL},
+                                                 &tw_option_send_enable, &tw_option_json, NULL},
     .run = run,
 };

@@ -96,6 +96,10 @@ OPTION(tw_option_port, "port", 0, "N", port, store_port,
        "serve on this port, not on 8420; 0 picks a free one");
 OPTION(tw_option_raw, "raw", 0, "FILE", raw_output, store_file, "also save the bytes as they came");
 OPTION(tw_option_seconds, "seconds", 's', "SECONDS", duration_ms, store_seconds, "stop after this long");
+OPTION(tw_option_send_enable, "send-enable", 0, NULL, send_enable, store_flag,
+       "send \"enable\" to the target, to start Zephyr's tracing");
+OPTION(tw_option_send_to_remote, "send-to-remote", 0, "HOST:PORT", remote, store_text,
+       "forward the bytes as they come to this TCP server");
 OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
        "require this token; off loopback the default is a random one");
 static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
@@ -210,6 +214,9 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         args->sources[args->source_count++].name = argv[optind++];
     }
     g_ptr_array_add(args->allow_origins, NULL);
+    for (size_t i = 0; args->send_enable && i < args->source_count; i++) {
+        args->sources[i].greeting = "enable\r\n";
+    }
     return args->source_count == 0 ||
            (deal_out(args, &tw_option_elf, args->elf_paths, offsetof(struct tw_source_setup, elf_path),
                      err) &&

@@ -10,13 +10,13 @@ struct tw_args {
     struct tw_source_setup *sources;
     size_t source_count;
     GPtrArray *elf_paths, *formats; /* as given, before they are dealt out to the sources */
-    const char *output, *raw_output;
+    const char *output, *raw_output, *remote;
     const char *host, *token;
     GPtrArray *allow_origins; /* ends in NULL */
     int port;                 /* -1 if not given */
     int level;                /* an enum tw_level, or -1 if not given */
     uint64_t duration_ms;     /* 0 if not given */
-    bool help, force, json, no_open;
+    bool help, force, json, send_enable, no_open;
 };
 
 struct tw_option {
@@ -30,7 +30,7 @@ struct tw_option {
 
 extern const struct tw_option tw_option_allow_origin, tw_option_elf, tw_option_force, tw_option_format,
     tw_option_host, tw_option_json, tw_option_level, tw_option_no_open, tw_option_output, tw_option_port,
-    tw_option_raw, tw_option_seconds, tw_option_token;
+    tw_option_raw, tw_option_seconds, tw_option_send_enable, tw_option_send_to_remote, tw_option_token;
 
 /* `options` ends in NULL, and --help is implied. argv[0] is skipped. Free the result after a failure too. */
 TW_MUST_CHECK bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, int argc,

@@ -1,44 +1,77 @@
 #include "analysis/report.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/forwarding.h"
 #include "cli/progress.h"
+#include "cli/text.h"
 
 #include <string.h>
 
-static json_t *summary(const struct tw_session *session)
+static json_t *summary(const struct tw_forwarding *forwarding)
 {
+    const struct tw_session *session = &forwarding->session;
     struct tw_overview overview;
     tw_session_overview(session, &overview);
     uint64_t bytes = tw_session_bytes(session);
     const char *output = session->args->output;
-    return json_pack("{so sI sI sI sI sI sI sI sf}", "output", tw_report_text(output, strlen(output)),
-                     "events", (json_int_t)overview.events, "lost", (json_int_t)overview.lost, "gaps",
-                     (json_int_t)overview.gap_count, "runs", (json_int_t)overview.run_count, "duration_ns",
-                     (json_int_t)(overview.end_ns - overview.start_ns), "input_bytes", (json_int_t)bytes,
-                     "file_bytes", (json_int_t)overview.file_bytes, "compression_ratio",
-                     tw_compression_ratio(bytes, overview.file_bytes));
+    json_t *json = json_pack("{so? sI sI sI sI sI sI sI sf}", "output",
+                             output != NULL ? tw_report_text(output, strlen(output)) : NULL, "events",
+                             (json_int_t)overview.events, "lost", (json_int_t)overview.lost, "gaps",
+                             (json_int_t)overview.gap_count, "runs", (json_int_t)overview.run_count,
+                             "duration_ns", (json_int_t)(overview.end_ns - overview.start_ns), "input_bytes",
+                             (json_int_t)bytes, "file_bytes", (json_int_t)overview.file_bytes,
+                             "compression_ratio", tw_compression_ratio(bytes, overview.file_bytes));
+    if (session->args->remote != NULL) {
+        json_object_set_new(json, "forwarded_bytes", json_integer((json_int_t)forwarding->totals.forwarded));
+        json_object_set_new(json, "unforwarded_bytes", json_integer((json_int_t)forwarding->totals.missed));
+    }
+    return json;
+}
+
+/* Without a trace there is only the bytes' fate to tell. */
+static bool check_bytes(struct tw_forwarding *forwarding, struct tw_error *err)
+{
+    struct tw_session *session = &forwarding->session;
+    const char *raw_output = session->args->raw_output;
+    uint64_t bytes = tw_session_bytes(session);
+    if (bytes == 0) {
+        return tw_fail(err, TW_ERR_IO, "no bytes arrived");
+    }
+    if (raw_output != NULL) {
+        tw_say("saved %s: %s", raw_output, tw_count_of(bytes, "byte").text);
+    } else if (forwarding->totals.missed > 0) {
+        return tw_fail(err, TW_ERR_IO, "what could not be forwarded is lost; --raw FILE would have kept it");
+    }
+    return tw_session_check_files(session, err);
 }
 
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
-    if (args->output == NULL) {
+    if (args->output == NULL && args->raw_output == NULL && args->remote == NULL) {
         return tw_fail(err, TW_ERR_USAGE, "record needs a file to write: add -o FILE.twt");
     }
-    struct tw_session session = {.args = args, .prints_messages = args->level >= 0};
-    struct tw_progress progress;
-    bool ok = tw_session_open(&session, err);
-    if (ok) {
-        tw_progress_start(&progress, &session);
-        ok = tw_session_run(&session, err);
+    bool decodes = args->output != NULL || args->level >= 0;
+    for (size_t i = 0; i < args->source_count; i++) {
+        args->sources[i].is_undecoded = !decodes;
     }
+    struct tw_forwarding forwarding = {.session = {.args = args, .prints_messages = args->level >= 0}};
+    struct tw_session *session = &forwarding.session;
+    struct tw_progress progress;
+    bool ok = tw_session_open(session, err) && tw_forwarding_start(&forwarding, err);
     if (ok) {
-        tw_progress_say_saved(&session);
-        ok = tw_session_check_result(&session, err);
+        tw_progress_start(&progress, session);
+        ok = tw_session_run(session, err);
+        uv_timer_stop(&progress.timer);
+    }
+    tw_forwarding_finish(&forwarding);
+    if (ok) {
+        tw_progress_say_saved(session);
+        ok = decodes ? tw_session_check_result(session, err) : check_bytes(&forwarding, err);
     }
     if (ok && args->json) {
-        tw_console_json(summary(&session));
+        tw_console_json(summary(&forwarding));
     }
-    tw_session_close(&session);
+    tw_session_close(session);
     return ok;
 }
 
@@ -48,11 +81,14 @@ const struct tw_command tw_command_record = {
     .several_sources = true,
     .summary = "save sources to a .twt file",
     .description = "Save the sources to a .twt file, until they end, the time is up or you press Ctrl-C.\n"
-                   "With --level it also prints messages; the file gets every level regardless.",
+                   "With --level it also prints messages; the file gets every level regardless.\n"
+                   "With --raw or --send-to-remote, -o may be left out; the bytes are then not decoded.",
     .examples = "  tracewire record serial:/dev/ttyACM0@921600 --elf firmware.elf -o run.twt -s 10\n"
-                "  tracewire record tcp:left:7000 tcp:right:7000 --elf 1=l.elf --elf 2=r.elf -o both.twt\n",
+                "  tracewire record tcp:left:7000 tcp:right:7000 --elf 1=l.elf --elf 2=r.elf -o both.twt\n"
+                "  tracewire record serial:/dev/ttyACM0 --raw trace.ctf --send-to-remote localhost:5000\n",
     .options = (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_seconds,
-                                                 &tw_option_raw, &tw_option_level, &tw_option_elf,
+                                                 &tw_option_raw, &tw_option_send_to_remote,
+                                                 &tw_option_send_enable, &tw_option_level, &tw_option_elf,
                                                  &tw_option_format, &tw_option_json, NULL},
     .run = run,
 };

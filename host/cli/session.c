@@ -206,11 +206,8 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
     return ok;
 }
 
-bool tw_session_check_result(struct tw_session *session, struct tw_error *err)
+bool tw_session_check_files(struct tw_session *session, struct tw_error *err)
 {
-    struct tw_overview overview;
-    tw_session_overview(session, &overview);
-    bool decoded = tw_session_bytes(session) > 0; /* as opposed to a .twt that was opened */
     for (size_t i = 0; i < session->args->source_count; i++) {
         const struct tw_link *link = tw_capture_link(session->capture, i);
         if (!link->live && link->state == TW_LINK_CONNECTED && session->interrupted) {
@@ -220,6 +217,20 @@ bool tw_session_check_result(struct tw_session *session, struct tw_error *err)
         if (!link->live && link->state == TW_LINK_CONNECTED) {
             tw_say("%s: the time was up after %s, before its end", link->name, tw_size(link->bytes).text);
         }
+    }
+    return true;
+}
+
+bool tw_session_check_result(struct tw_session *session, struct tw_error *err)
+{
+    if (!tw_session_check_files(session, err)) {
+        return false;
+    }
+    struct tw_overview overview;
+    tw_session_overview(session, &overview);
+    bool decoded = tw_session_bytes(session) > 0; /* as opposed to a .twt that was opened */
+    for (size_t i = 0; i < session->args->source_count; i++) {
+        const struct tw_link *link = tw_capture_link(session->capture, i);
         if (link->live && link->bytes == 0 && overview.run_count > 0) {
             tw_say("%s: no bytes arrived", link->name);
         }

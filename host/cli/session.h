@@ -38,6 +38,9 @@ TW_MUST_CHECK bool tw_session_run(struct tw_session *session, struct tw_error *e
 /* After a run: fail if nothing arrived, or if a file was not read to its end. */
 TW_MUST_CHECK bool tw_session_check_result(struct tw_session *session, struct tw_error *err);
 
+/* The second of those alone. */
+TW_MUST_CHECK bool tw_session_check_files(struct tw_session *session, struct tw_error *err);
+
 void tw_session_wait_for_signal(struct tw_session *session);
 void tw_session_close(struct tw_session *session);
 

@@ -147,9 +147,10 @@ const struct tw_command tw_command_view = {
                    "comes: to the file that -o names, or else to tracewire-DATE-TIME.twt in this folder.",
     .examples = "  tracewire view serial:/dev/ttyACM0@921600 --elf firmware.elf\n"
                 "  tracewire view run.twt\n",
-    .options = (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_elf,
-                                                 &tw_option_format, &tw_option_port, &tw_option_host,
-                                                 &tw_option_token, &tw_option_allow_origin,
-                                                 &tw_option_no_open, &tw_option_json, NULL},
+    .options =
+        (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_elf,
+                                          &tw_option_format, &tw_option_port, &tw_option_host,
+                                          &tw_option_token, &tw_option_allow_origin, &tw_option_send_enable,
+                                          &tw_option_no_open, &tw_option_json, NULL},
     .run = run,
 };

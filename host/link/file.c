@@ -94,6 +94,11 @@ static void start(struct tw_link *link)
     tw__link_set_state(link, TW_LINK_CONNECTED, "reading");
 }
 
+static void hold(struct tw_link *link, bool is_held)
+{
+    (is_held ? tw__reader_stop : tw__reader_start)(&((struct file_link *)link)->reader);
+}
+
 static void close_file(struct tw_link *link)
 {
     struct file_link *self = (struct file_link *)link;
@@ -109,6 +114,7 @@ const struct tw_link_type tw__link_file = {
     .peek = peek,
     .start = start,
     .close = close_file,
+    .hold = hold,
 };
 
 const struct tw_link_type tw__link_stdin = {
@@ -117,4 +123,5 @@ const struct tw_link_type tw__link_stdin = {
     .peek = peek,
     .start = start,
     .close = close_file,
+    .hold = hold,
 };

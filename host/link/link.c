@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 static const struct tw_link_type *const schemes[] = {
     &tw__link_serial,
@@ -45,13 +47,9 @@ static const struct tw_link_type *find_type(const char *source, const char **add
     return &tw__link_file;
 }
 
-struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, struct tw_error *err)
+static struct tw_link *open_as(const struct tw_link_type *type, uv_loop_t *loop, const char *source,
+                               const char *address, struct tw_error *err)
 {
-    const char *address;
-    const struct tw_link_type *type = find_type(source, &address, err);
-    if (type == NULL) {
-        return NULL;
-    }
     struct tw_link *link = g_malloc0(type->size);
     link->name = g_strdup(source);
     link->type = type;
@@ -63,6 +61,18 @@ struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, struct tw_erro
     return link;
 }
 
+struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, struct tw_error *err)
+{
+    const char *address;
+    const struct tw_link_type *type = find_type(source, &address, err);
+    return type != NULL ? open_as(type, loop, source, address, err) : NULL;
+}
+
+struct tw_link *tw_link_open_server(uv_loop_t *loop, const char *address, struct tw_error *err)
+{
+    return open_as(&tw__link_server, loop, address, address, err);
+}
+
 bool tw_link_peek(struct tw_link *link, uint8_t *bytes, size_t *size, struct tw_error *err)
 {
     return link->type->peek(link, bytes, size, err);
@@ -72,6 +82,42 @@ void tw_link_start(struct tw_link *link, const struct tw_link_handler *handler)
 {
     link->handler = *handler;
     link->type->start(link);
+}
+
+void tw_link_stop(struct tw_link *link)
+{
+    tw_link_hold(link, true);
+    link->is_stopped = true;
+}
+
+void tw_link_hold(struct tw_link *link, bool is_held)
+{
+    if (!link->live && !link->is_stopped && link->state == TW_LINK_CONNECTED && link->type->hold != NULL) {
+        link->type->hold(link, is_held);
+    }
+}
+
+/* A failure needs no handling here: reading meets it too. */
+size_t tw_link_send(struct tw_link *link, const void *bytes, size_t size)
+{
+    ssize_t sent = link->state == TW_LINK_CONNECTED ? write(link->type->descriptor(link), bytes, size) : 0;
+    return (size_t)MAX(sent, 0);
+}
+
+size_t tw_link_unsent(const struct tw_link *link)
+{
+    int size = 0;
+    return link->state == TW_LINK_CONNECTED && ioctl(link->type->descriptor(link), TIOCOUTQ, &size) == 0
+               ? (size_t)size
+               : 0;
+}
+
+static void greet(struct tw_link *link)
+{
+    size_t size = strlen(link->greeting);
+    if (tw_link_send(link, link->greeting, size) < size) {
+        g_strlcat(link->detail, ", but nothing can be sent to the target", sizeof link->detail);
+    }
 }
 
 void tw_link_close(struct tw_link *link)
@@ -88,8 +134,10 @@ const char *tw_link_state_name(enum tw_link_state state)
 
 void tw__link_deliver(struct tw_link *link, const void *bytes, size_t size)
 {
-    link->bytes += size;
-    link->handler.data(link->handler.context, bytes, size);
+    if (!link->is_stopped) {
+        link->bytes += size;
+        link->handler.data(link->handler.context, bytes, size);
+    }
 }
 
 void tw__link_set_state(struct tw_link *link, enum tw_link_state state, const char *format, ...)
@@ -101,9 +149,12 @@ void tw__link_set_state(struct tw_link *link, enum tw_link_state state, const ch
     va_end(args);
 
     enum tw_link_state previous = link->state;
-    if (state != previous || strcmp(detail, link->detail) != 0) {
+    if (!link->is_stopped && (state != previous || strcmp(detail, link->detail) != 0)) {
         link->state = state;
         g_strlcpy(link->detail, detail, sizeof link->detail);
+        if (state == TW_LINK_CONNECTED && link->greeting != NULL) {
+            greet(link);
+        }
         link->handler.changed(link->handler.context, previous);
     }
 }

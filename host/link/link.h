@@ -37,6 +37,7 @@ struct tw_link {
     const struct tw_link_type *type;
     uv_loop_t *loop;
     struct tw_link_handler handler;
+    bool is_stopped;
 };
 
 /* Check a source and take hold of what it names, without reading. A source that can never work, such as a
@@ -51,7 +52,10 @@ TW_MUST_CHECK bool tw_link_peek(struct tw_link *link, uint8_t *bytes, size_t *si
 
 void tw_link_start(struct tw_link *link, const struct tw_link_handler *handler);
 
-/* Stop or go on reading a link that is not live. */
+/* From now on no handler is called, and the fields stay as they are, although the loop may run on. */
+void tw_link_stop(struct tw_link *link);
+
+/* Pause or go on reading a link that is not live. */
 void tw_link_hold(struct tw_link *link, bool is_held);
 
 /* Write to an endless link without waiting, and return how much it took: none unless it is connected. */

@@ -16,11 +16,7 @@ static bool read_piece(struct tw_reader *reader)
     if (error == EAGAIN || error == EINTR) {
         return true;
     }
-    if (reader->poll != NULL) {
-        uv_poll_stop(reader->poll);
-    } else {
-        uv_idle_stop(reader->idle);
-    }
+    tw__reader_stop(reader);
     reader->ended(reader->link, error);
     return false;
 }
@@ -62,6 +58,15 @@ void tw__reader_start(struct tw_reader *reader)
         uv_poll_start(reader->poll, UV_READABLE, on_poll);
     } else {
         uv_idle_start(reader->idle, on_idle);
+    }
+}
+
+void tw__reader_stop(struct tw_reader *reader)
+{
+    if (reader->poll != NULL) {
+        uv_poll_stop(reader->poll);
+    } else {
+        uv_idle_stop(reader->idle);
     }
 }
 

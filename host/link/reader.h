@@ -19,4 +19,5 @@ struct tw_reader {
 /* Take over `fd`. Its mode is left as it is, since other processes may share it. */
 void tw__reader_open(struct tw_reader *reader, int fd);
 void tw__reader_start(struct tw_reader *reader);
+void tw__reader_stop(struct tw_reader *reader);
 void tw__reader_close(struct tw_reader *reader);

@@ -152,6 +152,11 @@ static void close_serial(struct tw_link *link)
     g_free(self->path);
 }
 
+static int descriptor(const struct tw_link *link)
+{
+    return ((const struct serial_link *)link)->reader.fd;
+}
+
 const struct tw_link_type tw__link_serial = {
     .scheme = "serial",
     .syntax = "serial:PATH[@BAUD]",
@@ -159,4 +164,5 @@ const struct tw_link_type tw__link_serial = {
     .open = open_serial,
     .start = start,
     .close = close_serial,
+    .descriptor = descriptor,
 };

@@ -30,8 +30,8 @@ bool tw__endpoint_parse(const struct tw_link *link, const char *address, struct 
         address++;
         length -= 2;
     } else if (memchr(address, ':', length) != NULL) {
-        return tw_fail(err, TW_ERR_USAGE, "%s: an IPv6 address goes in brackets, as in %s:[::1]:%s",
-                       link->name, link->type->scheme, port);
+        return tw_fail(err, TW_ERR_USAGE, "%s: an IPv6 address goes in brackets, as in %.*s[::1]:%s",
+                       link->name, tw__link_prefix_size(link), link->type->syntax, port);
     }
     if (length >= sizeof endpoint->host || strcspn(address, "[]/ ") < length) {
         return tw_fail(err, TW_ERR_USAGE, "%s: that is no host name; write %s", link->name,
@@ -92,6 +92,13 @@ void tw__connection_read(struct tw_connection *connection)
         setsockopt(fd, IPPROTO_TCP, TCP_KEEPCNT, &(int){KEEPALIVE_PROBES}, sizeof(int));
     }
     uv_read_start((uv_stream_t *)connection->tcp, lend_buffer, on_read);
+}
+
+int tw__connection_descriptor(const struct tw_connection *connection)
+{
+    uv_os_fd_t fd = -1;
+    uv_fileno((const uv_handle_t *)connection->tcp, &fd);
+    return fd;
 }
 
 void tw__connection_close(struct tw_connection *connection)

@@ -31,4 +31,5 @@ struct tw_connection {
 /* Make a socket for the caller to connect, or to accept into. */
 void tw__connection_open(struct tw_connection *connection);
 void tw__connection_read(struct tw_connection *connection);
+int tw__connection_descriptor(const struct tw_connection *connection);
 void tw__connection_close(struct tw_connection *connection);

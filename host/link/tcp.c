@@ -1,4 +1,5 @@
-/* tcp:HOST:PORT connects to a target, and again whenever the connection is lost. */
+/* tcp:HOST:PORT connects to a target, and again whenever the connection is lost. So does a relay to its
+ * server. */
 #include "link/socket.h"
 
 #include <string.h>
@@ -24,7 +25,8 @@ static void try_next_address(struct tcp_link *self, int last_error);
 static void retry_later(struct tcp_link *self, int error)
 {
     if (self->link.state == TW_LINK_OPENING) {
-        tw__link_set_state(&self->link, TW_LINK_WAITING, "%s; waiting for the target", uv_strerror(error));
+        tw__link_set_state(&self->link, TW_LINK_WAITING, "%s; waiting for the %s", uv_strerror(error),
+                           self->link.type == &tw__link_server ? "server" : "target");
     }
     uv_timer_start(self->timer, look_up, RETRY_MS, 0);
 }
@@ -33,6 +35,12 @@ static void on_dropped(struct tw_link *link, const char *reason)
 {
     tw__link_set_state(link, TW_LINK_WAITING, "%s; reconnecting", reason);
     uv_timer_start(((struct tcp_link *)link)->timer, look_up, RETRY_MS, 0);
+}
+
+void tw_link_hang_up(struct tw_link *link, const char *reason)
+{
+    tw__connection_close(&((struct tcp_link *)link)->connection);
+    on_dropped(link, reason);
 }
 
 static void on_connect(uv_connect_t *request, int status)
@@ -127,8 +135,8 @@ static bool open_tcp(struct tw_link *link, const char *address, struct tw_error 
         return false;
     }
     if (self->endpoint.host[0] == '\0') {
-        return tw_fail(err, TW_ERR_USAGE, "%s: the host is missing, as in tcp:localhost:%s", link->name,
-                       self->endpoint.port);
+        return tw_fail(err, TW_ERR_USAGE, "%s: the host is missing, as in %.*slocalhost:%s", link->name,
+                       tw__link_prefix_size(link), link->type->syntax, self->endpoint.port);
     }
     if (strcmp(self->endpoint.port, "0") == 0) {
         return tw_fail(err, TW_ERR_USAGE, "%s: nothing can be reached at port 0", link->name);
@@ -153,6 +161,11 @@ static void close_tcp(struct tw_link *link)
     uv_freeaddrinfo(self->addresses);
 }
 
+static int descriptor(const struct tw_link *link)
+{
+    return tw__connection_descriptor(&((const struct tcp_link *)link)->connection);
+}
+
 const struct tw_link_type tw__link_tcp = {
     .scheme = "tcp",
     .syntax = "tcp:HOST:PORT",
@@ -160,4 +173,14 @@ const struct tw_link_type tw__link_tcp = {
     .open = open_tcp,
     .start = start,
     .close = close_tcp,
+    .descriptor = descriptor,
+};
+
+const struct tw_link_type tw__link_server = {
+    .syntax = "HOST:PORT",
+    .size = sizeof(struct tcp_link),
+    .open = open_tcp,
+    .start = start,
+    .close = close_tcp,
+    .descriptor = descriptor,
 };

@@ -15,10 +15,19 @@ struct tw_link_type {
     bool (*peek)(struct tw_link *link, uint8_t *bytes, size_t *size, struct tw_error *err);
     void (*start)(struct tw_link *link);
     void (*close)(struct tw_link *link);
+
+    int (*descriptor)(const struct tw_link *link);    /* of an endless link that is connected; never blocks */
+    void (*hold)(struct tw_link *link, bool is_held); /* may be NULL */
 };
 
 extern const struct tw_link_type tw__link_file, tw__link_stdin, tw__link_tcp, tw__link_listen,
-    tw__link_serial;
+    tw__link_serial, tw__link_server;
+
+/* The length of "scheme:" at the start of the kind's syntax; 0 if it has no scheme. */
+static inline int tw__link_prefix_size(const struct tw_link *link)
+{
+    return link->type->scheme != NULL ? (int)strlen(link->type->scheme) + 1 : 0;
+}
 
 void tw__link_deliver(struct tw_link *link, const void *bytes, size_t size);
 
