@@ -14,6 +14,9 @@ struct tw_zephelin_event {
     char phase;       /* 'B', 'E' or 'M' */
     const char *text; /* one JSON object in valid UTF-8, with no line break in it; not terminated */
     size_t size;
+    const char *name; /* inside the text, so it is escaped */
+    size_t name_size;
+    bool is_function; /* an instr:: event */
 };
 
 struct tw_zephelin_setup {
@@ -29,6 +32,7 @@ struct tw_zephelin_setup {
     size_t tflm_models;   /* as an earlier pass counted them */
     uint64_t main_thread; /* stands for the running thread until the first switch */
     bool legacy;          /* follow the rules of the converter of 2025 */
+    bool bare_functions;  /* instr:: events lose `cat` and `args` and name their threads; their switches go */
     int64_t shift_ns;     /* added to every time */
 };
 
@@ -37,8 +41,8 @@ struct tw_zephelin;
 struct tw_zephelin *tw_zephelin_new(const struct tw_zephelin_setup *setup);
 void tw_zephelin_free(struct tw_zephelin *converter);
 
-/* An inference of microTVM is named after its layers, so it and what follows are held back until they have
- * shown which model it is: usually until its first layer. */
+/* An inference of microTVM is named after its layers, so it and what follows are held back until the first of
+ * them, or for 65,536 events. */
 void tw_zephelin_convert(struct tw_zephelin *converter, const struct tw_ctf_event *events, size_t count);
 
 /* Whether events are held back. */
@@ -49,6 +53,13 @@ void tw_zephelin_flush(struct tw_zephelin *converter);
 
 /* Events are missing here, so what was open may have ended: later layers are not taken for its layers. */
 void tw_zephelin_gap(struct tw_zephelin *converter);
+
+/* For a file, which has one set of metadata for all its runs: the target has restarted, so forget what ran,
+ * but keep names, regions and the numbers of models. */
+void tw_zephelin_next_run(struct tw_zephelin *converter, int64_t shift_ns);
+
+/* Name the threads that only `other` has a name for. */
+void tw_zephelin_adopt_thread_names(struct tw_zephelin *converter, const struct tw_zephelin *other);
 
 /* Append `thread_name` events, each followed by a comma: all of them, or only those that are new or changed
  * since the last such call. Asking for all does not count as telling. Returns how many were appended. */
