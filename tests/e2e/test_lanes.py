@@ -68,9 +68,11 @@ def check_logs(lines, numbered):
         whole = ("", f" {inverse}", f" {inverse << 32 | word * 3 & 0xFFFFFFFF}", TEXTS)
         assert rest in whole and who < len(numbered), f"corrupted: {line}"
         assert number >= expected[who], f"corrupted or out of order: {line}"
-        assert number == expected[who] or gaps > gaps_at_last[who], f"missing without a gap before: {line}"
+        after_gap = gaps > gaps_at_last[who]
+        assert number == expected[who] or after_gap, f"missing without a gap before: {line}"
         own = TRACKS.get(who, f"IRQ {who - 16}")
-        assert track == own or (who > 1 and track.startswith("unknown interrupt")), f"on the wrong track: {line}"
+        hidden_by_gap = "unknown interrupt" if who > 1 else None, "unknown thread" if after_gap else None
+        assert track.partition(",")[0] in (own, *hidden_by_gap), f"on the wrong track: {line}"
         expected[who], gaps_at_last[who] = number + 1, gaps
 
     for who, count in enumerate(numbered):

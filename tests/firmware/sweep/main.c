@@ -60,6 +60,13 @@ static void call_hooks(void)
     tw_thread_switch(running_thread);
 }
 
+static void record_thrice(void)
+{
+    for (int i = 0; i < 3; i++) {
+        record_two_words();
+    }
+}
+
 static void other_thread_records(void)
 {
     start_other_thread(record_two_words);
@@ -165,7 +172,9 @@ static void suspended_writers(void)
         }
         sweep(record_states[s], record_two_words, false, (struct intrusion[]){lap_in_thread, {0}}, 0);
     }
-    sweep(with_room, other_thread_records, false, (struct intrusion[]){{TIMER, 0, give_up_waiting}, {0}}, 0);
+    sweep(with_room, record_thrice, false, (struct intrusion[]){{TIMER, 0, run_out_of_blocks}, {0}}, 0);
+    sweep(with_room, other_thread_records, false, (struct intrusion[]){{TIMER, 0, run_out_of_blocks}, {0}},
+          0);
 }
 
 /* The suspended writer wakes, or another records, on every instruction of the drain that gives up on it. */

@@ -179,6 +179,20 @@ void give_up_waiting(void)
     drain_all();
 }
 
+static void reach_last_block(void)
+{
+    while (*tw__link_of(tw__block_of(lane_head())) != 0) {
+        record_large();
+    }
+}
+
+/* Have it give up at once, with no heartbeat or drop to restate the context. */
+void run_out_of_blocks(void)
+{
+    reach_last_block();
+    drain_all();
+}
+
 static uint32_t head_at_start;
 
 void note_head(void)
@@ -235,9 +249,7 @@ void with_some_room(void)
 void with_last_block_spent(void)
 {
     empty();
-    while (*tw__link_of(tw__block_of(lane_head())) != 0) {
-        record_large();
-    }
+    reach_last_block();
     fill_to(12);
 }
 
