@@ -10,7 +10,7 @@ import firmware
 HERE = Path(__file__).resolve().parent / "m3"
 CALLS = 20_000
 SHIFT = 5
-INSTRUCTIONS_PER_TICK = 40 / 2**SHIFT
+INSTRUCTIONS_PER_TICK: float = 40 / 2**SHIFT
 
 # Large enough that no workload has to drain while it is being timed. Its size changes no instruction count.
 BUFFER = "-DTW_BUFFER_SIZE=524288"
@@ -18,10 +18,19 @@ BUFFER = "-DTW_BUFFER_SIZE=524288"
 MASKS = re.compile(r"cpsid|msr\s+(primask|basepri|faultmask)", re.IGNORECASE)
 
 # Zones, interrupts, thread switches and names, logs of every shape, and streaming to a callback.
-MEASURED_FUNCTIONS = (
-    "tw_init tw_drain tw_irq_enter tw_irq_exit tw_thread_switch tw_thread_name "
-    "tw__record0 tw__record1 tw__record2 tw__record tw__put_text"
-).split()
+MEASURED_FUNCTIONS = [
+    "tw_init",
+    "tw_drain",
+    "tw_irq_enter",
+    "tw_irq_exit",
+    "tw_thread_switch",
+    "tw_thread_name",
+    "tw__record0",
+    "tw__record1",
+    "tw__record2",
+    "tw__record",
+    "tw__put_text",
+]
 
 
 @dataclass

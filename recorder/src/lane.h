@@ -34,8 +34,8 @@
 #define TW__TAG_SYNC 0xffu
 #define TW__SYNC_HEADER TW__HEADER(TW__TAG_SYNC, TW__SYNC_WORDS, TW__FLAGS)
 
-/* Record `header` and its words, or count the event as dropped. */
-void tw__lane_append(uint32_t header, const uint32_t *words);
+/* Record the `wanted` header and its words, or count the event as dropped. */
+void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words);
 
 void tw__lane_sync(void);
 

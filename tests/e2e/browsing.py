@@ -3,8 +3,9 @@
 import shutil
 
 import pytest
-from live import PATIENCE, until
 from playwright.sync_api import expect, sync_playwright
+
+from live import PATIENCE, until
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 SPAN_PITCH, FIRST_SPAN = 20, 8

@@ -7,6 +7,7 @@ import subprocess
 import unicodedata
 
 import pytest
+
 from live import Board, Running, messages
 from wire import I32, STRING, Target
 

@@ -10,6 +10,7 @@ import urllib.error
 import urllib.request
 
 import pytest
+
 from live import Board, Running, messages, reserved_port, until
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from live import Board, Port, Running, messages, reserved_port, until
 
 TCGETS2 = 0x802C542A

@@ -10,6 +10,7 @@ import subprocess
 import threading
 
 import pytest
+
 from live import Board, Running, messages, until
 from wire import Target
 

@@ -4,6 +4,7 @@ import socket
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
+
 from live import PATIENCE
 from scene import US, known_target
 from wire import I32, Target

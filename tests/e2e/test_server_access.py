@@ -4,6 +4,7 @@ import re
 import socket
 
 import pytest
+
 from scene import known_target
 
 pytest_plugins = ["serving"]

@@ -1,10 +1,11 @@
 """The timeline of a finished trace: what is drawn, and how a person moves about in it."""
 
-import firmware
 import pytest
+from playwright.sync_api import expect
+
+import firmware
 from api_client import Server
 from live import Running, until
-from playwright.sync_api import expect
 from scene import MAIN, US, known_target
 from wire import I32, STRING, Target
 

@@ -1,8 +1,9 @@
 """The viewer on a target that is still sending."""
 
 import pytest
-from live import until
 from playwright.sync_api import expect
+
+from live import until
 from scene import MAIN, US
 from wire import Target
 

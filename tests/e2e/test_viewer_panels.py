@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+
 from scene import US, known_target
 from wire import I32, Target
 

@@ -52,14 +52,14 @@ TW__INLINE void tw__arch_zero_record(volatile uint32_t *end)
 TW__INLINE void tw__arch_increment(volatile uint32_t *word)
 {
     uint32_t value, failed;
-    do {
-        __asm__ __volatile__("ldrex %0, [%2]\n"
-                             "adds %0, #1\n"
-                             "strex %1, %0, [%2]"
-                             : "=&l"(value), "=&l"(failed)
-                             : "r"(word)
-                             : "cc", "memory");
-    } while (failed);
+    __asm__ __volatile__("1: ldrex %0, [%2]\n"
+                         "adds %0, #1\n"
+                         "strex %1, %0, [%2]\n"
+                         "cmp %1, #0\n"
+                         "bne 1b"
+                         : "=&l"(value), "=&l"(failed)
+                         : "r"(word)
+                         : "cc", "memory");
 }
 
 /* If *word is `old`, set it to `value`. */
