@@ -27,6 +27,6 @@ mkdir -p build/lint
 newlib=$(PYTHONPATH=tools python3 -c 'import firmware; print(firmware.c_headers())')
 firmware=(--target=arm-none-eabi -mcpu=cortex-m3 -idirafter "$newlib" -Irecorder/include -Iexamples/mps2)
 { sources recorder examples tests/firmware; find tests/firmware -name '*.cpp'; } |
-    tidy -- "${firmware[@]}" -DPARTS=63 -DNEGLECT_MS=1
+    tidy -- "${firmware[@]}" -DPARTS=63 -DNEGLECT_MS=1 -DCORNER=failing_transport
 sources bench | grep -v with_barectf | tidy -- "${firmware[@]}" -DCALLS=1 '-DTRACER="with_tracewire.h"' -w
 echo bench/m3/with_barectf.c | tidy -- "${firmware[@]}" -isystem build/lint '-DTRACER="with_barectf.h"'

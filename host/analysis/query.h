@@ -57,6 +57,10 @@ const struct tw_notice *tw_query_notice(const struct tw_snapshot *snapshot, uint
 /* Where a tick of a run lies on the timeline, exactly as every query places it. 0 if there is no such run. */
 int64_t tw_query_time(const struct tw_snapshot *snapshot, tw_id run, uint64_t tick);
 
+/* Check every event chunk of the file. Opening does not, so until then the gaps and notices of a damaged
+ * file are only those that queries have met. */
+TW_MUST_CHECK bool tw_query_verify(const struct tw_snapshot *snapshot, struct tw_error *err);
+
 /* ---- Drawing: the cost is by the pixel, not by the event ----
  *
  * Things no further apart than `resolution_ns` may be merged into one item. With a resolution of 0 nothing

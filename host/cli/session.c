@@ -172,6 +172,22 @@ static void tell_what_is_missing(struct tw_session *session)
     }
 }
 
+/* A report on a .twt must say all that would have been said while it was captured, and what befell it since.
+ */
+static bool examine_opened_trace(struct tw_session *session, struct tw_error *err)
+{
+    struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
+    bool ok = tw_query_verify(snapshot, err);
+    const struct tw_notice *notice = NULL;
+    for (uint32_t i = 0; (notice = tw_query_notice(snapshot, i)) != NULL; i++) {
+        if (notice->level >= TW_LEVEL_WARN) {
+            on_notice(session, session->args->sources[0].name, notice);
+        }
+    }
+    tw_snapshot_release(snapshot);
+    return ok;
+}
+
 bool tw_session_run(struct tw_session *session, struct tw_error *err)
 {
     if (session->args->duration_ms > 0) {
@@ -181,6 +197,9 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
     bool ok = tw_capture_run(session->capture, err);
     uv_timer_stop(&session->deadline);
     tw_console_status(NULL);
+    if (ok && (session->must_end || session->prints_messages) && tw_session_bytes(session) == 0) {
+        ok = examine_opened_trace(session, err);
+    }
     tell_what_is_missing(session);
 
     /* What came before a failure is printed too, as it would have been from a live source. */

@@ -75,6 +75,9 @@ static void tell_what_was_left_out(const struct tw_snapshot *snapshot, const str
     if (overview.gap_count > 0) {
         tw_say("the trace has %s, in which spans may be missing",
                tw_count_of(overview.gap_count, "gap").text);
+    } else if (overview.unmatched_ends > 0) {
+        tw_say("the trace has %s without a begin, so others may have ended the wrong zone",
+               tw_count_of(overview.unmatched_ends, "end").text);
     }
 }
 

@@ -5,7 +5,8 @@
 static const char *const track_kinds[TW_TRACK_KIND_COUNT] = {"cpu", "interrupt", "thread", "counter",
                                                              "frames"};
 static const char *const levels[TW_LEVEL_COUNT] = {"trace", "debug", "info", "warn", "error"};
-static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped", "link", "clock", "file"};
+static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped", "link",
+                                                           "clock",  "file",    "unpaired"};
 
 #define NAME_IN(table, index) ((unsigned)(index) < G_N_ELEMENTS(table) ? (table)[index] : "unknown")
 

@@ -57,6 +57,24 @@ static void drop_line_end(char *text)
     }
 }
 
+/* A header that is reached by two paths must still hold one site. */
+static char *file_name(const char *spelling)
+{
+    g_autofree char *path = tw_spelling_text(spelling);
+    g_auto(GStrv) parts = g_strsplit_set(path, "/\\", -1);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    for (GStrv part = parts; *part != NULL; part++) {
+        const char *last = kept->len > 0 ? g_ptr_array_index(kept, kept->len - 1) : "";
+        if (g_str_equal(*part, "..") && last[0] != '\0' && !g_str_equal(last, "..")) {
+            g_ptr_array_set_size(kept, (gint)kept->len - 1);
+        } else if (!g_str_equal(*part, ".") && (**part != '\0' || part == parts)) {
+            g_ptr_array_add(kept, *part);
+        }
+    }
+    g_ptr_array_add(kept, NULL);
+    return g_strjoinv("/", (GStrv)kept->pdata);
+}
+
 static struct tw_firmware_site *make_site(const struct tw_wire_site *entry, const char *const spellings[3])
 {
     struct tw_firmware_site *site = g_new0(struct tw_firmware_site, 1);
@@ -66,7 +84,7 @@ static struct tw_firmware_site *make_site(const struct tw_wire_site *entry, cons
     site->kind = entry->kind;
     site->site = (struct tw_site){
         .name = name,
-        .file = tw_spelling_text(spellings[0]),
+        .file = file_name(spellings[0]),
         .line = entry->line,
         .level = entry->kind == TW_TAG_LOG ? MIN(entry->detail, TW_LEVEL_ERROR) : TW_LEVEL_TRACE,
         .arg_count = g_strv_length(names),
@@ -76,6 +94,9 @@ static struct tw_firmware_site *make_site(const struct tw_wire_site *entry, cons
     uint64_t types = (uint64_t)entry->types[1] << 24 | entry->types[0];
     for (; (types & 0xf) != 0 && site->type_count < TW_WIRE_MAX_ARGS; types >>= 4) {
         site->types[site->type_count++] = types & 0xf;
+    }
+    if (site->site.arg_count != site->type_count) {
+        site->site.arg_count = 0; /* a macro stood for several arguments, so the names would not line up */
     }
     return site;
 }

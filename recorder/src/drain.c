@@ -24,7 +24,6 @@ __attribute__((noinline)) bool tw_init(const struct tw_setup *setup)
 #endif
         __asm__ __volatile__("" ::: "memory"); /* an interrupt may record as soon as the lane is open */
         tw__reader_start(state);
-        tw__lane_sync();
         tw_tick();
         state->drain_free = 1;
     }
@@ -85,7 +84,7 @@ TW__INLINE bool frame_is_old(const struct tw__state *state)
     return age >= state->clock_hz / (1000 / TW_FLUSH_MS);
 }
 
-static bool step(bool flush)
+static bool step(uint32_t flush)
 {
     struct tw__state *state = &tw__state;
     tw_tick();
@@ -93,21 +92,25 @@ static bool step(bool flush)
         return false;
     }
 
-    /* A call that finishes an earlier frame has not looked at the lane, so it asks to be called again. */
-    bool more = true;
+    /* A flush is over when the frame that emptied the lane has gone, whatever was recorded meanwhile. */
+    uint32_t more = state->more;
     if (state->unsent == NULL) {
         more = fill(state, flush);
-        if (state->end != NULL && (more || flush || frame_is_old(state))) {
+        state->more = more | (flush ^ 1);
+        if (state->end != NULL && ((more | flush) != 0 || frame_is_old(state))) {
             tw__frame_seal(state);
         }
     }
     if (state->unsent != NULL) {
-        state->unsent +=
-            state->write(state->write_context, state->unsent, (size_t)(state->end - state->unsent));
-        if (state->unsent < state->end) {
+        size_t size = (size_t)(state->end - state->unsent);
+        size_t sent = state->write(state->write_context, state->unsent, size);
+        if (sent != size) {
             more = true;
         } else {
             state->unsent = state->end = NULL;
+        }
+        if (sent < size) { /* so an error's -1 counts as nothing taken */
+            state->unsent += sent;
         }
     }
 

@@ -45,9 +45,8 @@ uint32_t tw__crc(const uint32_t *words, const void *end)
 void tw__frame_start(struct tw__state *state, uint32_t firmware)
 {
     /* The first byte stays zero. It ends whatever else was on the line, such as a boot banner. */
-    const uint32_t constants[TW_FIELD_SEQUENCE] = {TW_WIRE_VERSION, firmware, state->clock_hz};
-    state->after_constants = put_all(state->bytes + 1, constants, TW_FIELD_SEQUENCE);
-    state->next.flags = TW__FLAGS;
+    state->bytes[1] = TW_WIRE_VERSION + 1;
+    state->after_constants = put(put(state->bytes + 2, firmware), state->clock_hz);
 }
 
 void tw__frame_seal(struct tw__state *state)

@@ -50,6 +50,7 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
         }
         if (end == 0 && (closed || head == 0)) {
             tw__lane_count_lost(wanted);
+            tw_tick(); /* nobody may be draining, and no delta counts the wraps while events are dropped */
             return;
         }
 

@@ -11,12 +11,10 @@ static struct slot {
 
 __attribute__((noinline)) static void send(uint32_t thread, const char *name)
 {
-    if (name != NULL) {
-        uint32_t words[1 + TW__TEXT_WORDS];
-        words[0] = thread;
-        uint32_t *end = tw__put_text(words + 1, name, TW_MAX_STRING);
-        tw__record(TW__HEADER(TW_TAG_THREAD_NAME, end - words, 0), words);
-    }
+    uint32_t words[1 + TW__TEXT_WORDS];
+    words[0] = thread;
+    uint32_t *end = tw__put_text(words + 1, name, TW_MAX_STRING);
+    tw__record(TW__HEADER(TW_TAG_THREAD_NAME, end - words, 0), words);
 }
 
 /* The name goes into the first slot that is the thread's or free. A later slot of the thread is given up. */
@@ -40,7 +38,9 @@ void tw__names_repeat(uint32_t turn)
     const struct slot *slot = &slots[turn % TW_NAME_SLOTS];
     uint32_t key = slot->key;
     const char *name = slot->name;
-    send(~key, slot->key == key ? name : NULL);
+    if ((slot->key == key) & (name != NULL)) {
+        send(~key, name);
+    }
 }
 
 #endif

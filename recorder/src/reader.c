@@ -25,12 +25,13 @@ __attribute__((noinline)) static void retire(struct tw__state *state, volatile u
 
 void tw__reader_start(struct tw__state *state)
 {
-    state->at = state->last_link = tw__link_of(tw__buffer);
+    state->at = tw__buffer;
+    state->last_link = tw__link_of(tw__buffer);
     for (volatile uint32_t *block = tw__buffer + TW_BUFFER_SIZE / 4;
          (block -= TW__BLOCK_WORDS) != tw__buffer;) {
         retire(state, block, 0);
     }
-    state->head = tw__address_head((uint32_t)state->at);
+    state->head = tw__address_head((uint32_t)state->at | TW__CLOSED);
 }
 
 volatile uint32_t *tw__reader_erase(volatile uint32_t *end)

@@ -12,7 +12,7 @@ enum tw__reading {
     TW__SKIPPED, /* one stayed uncommitted and was passed over; a sync comes before its writer's next */
 };
 
-/* Chain the blocks, and open the lane to writers. */
+/* Chain the blocks, and open the lane to writers. It starts as after a drop, so with a sync. */
 void tw__reader_start(struct tw__state *state);
 
 enum tw__reading tw__reader_next(struct tw__state *state);

@@ -45,6 +45,7 @@ struct tw__state {
     uint32_t clock_hz;
     volatile uint32_t drain_free; /* 0 before tw_init(), and while a drain runs */
     volatile uint32_t last_heartbeat;
+    uint32_t more;         /* whether a flush has to go on after the sealed frame */
     const uint8_t *unsent; /* the rest of the sealed frame, or NULL */
 
     /* The frame (frame.h). */

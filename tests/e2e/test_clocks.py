@@ -42,20 +42,21 @@ def zones_of(tracewire, source):
 @pytest.mark.parametrize("clock", CLOCKS)
 def test_time_is_true_across_wraps_even_while_events_are_dropped(tmp_path, tracewire, clock):
     _, source = capture(tmp_path, CLOCKS[clock])
-    check_times(tracewire, source, 3)
+    check_times(tracewire, source, 4)
     zones = zones_of(tracewire, source)
     assert zones["over wraps"]["total_ns"] == pytest.approx(1_500_000_000, abs=200_000)
     assert (zones["over a drop"]["count"], zones["over a drop"]["incomplete"]) == (0, 1)
     info = json.loads(tracewire("info", *source, "--json").stdout)
-    assert (info["events"] + info["lost"], len(info["runs"])) == (1007, 1)
+    assert (info["events"] + info["lost"], len(info["runs"])) == (3508, 1)
 
 
 def test_a_wrap_without_tw_tick_is_a_marked_gap(tmp_path, tracewire):
     _, source = capture(tmp_path, [*CLOCKS["16 bits, a function"], "-DNEGLECT_MS=20"])
-    check_times(tracewire, source, 4)
+    check_times(tracewire, source, 5)
     neglected = zones_of(tracewire, source)["neglected"]
     assert (neglected["count"], neglected["incomplete"]) == (0, 1)
-    assert len(json.loads(tracewire("info", *source, "--json").stdout)["runs"]) == 1
+    info = json.loads(tracewire("info", *source, "--json").stdout)
+    assert len(info["runs"]) == 1 and "tw_tick() was not called" in info["notices"][0]["text"]
 
 
 def test_a_cycle_counter_that_does_not_count_is_reported_on_both_sides(tmp_path, tracewire):

@@ -174,8 +174,68 @@ def test_a_handler_without_an_exit_is_reported(scene, tracewire):
     target.irq_enter(0, 16)
     target.irq_enter(500, 16)
     target.irq_exit(500 + HANDLER, 16)
+    target.heartbeat(600)
+    target.event(700, scene.where, "main")
     info = scene.read(tracewire, target.take())
-    assert info["gaps"] == 1 and "without tw_irq_exit()" in info["notices"][0]["text"]
+    assert [track["name"] for track in info["tracks"]] == ["timer", "main"]
+
+    saved = scene.folder / "saved.twt"
+    tracewire("record", scene.folder / "stream.bin", "--elf", scene.elf, "-o", saved)
+    done = tracewire("log", saved)
+    assert "left out an end" in done.stdout and "without tw_irq_exit()" in done.stderr
+
+
+def test_a_reused_handle_is_a_new_thread(scene, tracewire):
+    target = scene.target
+    for time, name in ((0, "ota"), (100, "shell")):
+        target.thread_name(time, 5, name)
+        target.switch(time + 1, 5)
+        target.thread_name(time + 2, 5, "")
+        target.event(time + 3, scene.where, name)
+        target.switch(time + 4, 0)
+    tracks = scene.read(tracewire, target.take())["tracks"]
+    assert [track["name"] for track in tracks if track["handle"] in (5, "5")] == ["ota", "shell"]
+
+
+def test_a_clock_that_stands_still_is_reported(scene, tracewire):
+    for _ in range(300):
+        scene.target.event(7, scene.where, "main")
+    notices = scene.read(tracewire, scene.target.take())["notices"]
+    assert ["clock stands still" in notice["text"] for notice in notices] == [True]
+
+
+def test_one_header_reached_by_two_paths_is_one_site(tmp_path, tracewire):
+    target = wire.Target()
+    paths = ("inc/i.h", "src/../inc/i.h", "./inc//i.h", "src\\..\\inc\\i.h", "../inc/i.h")
+    for i, site in enumerate([target.zone("inline", file=path) for path in paths]):
+        target.begin(2 * i, site)
+        target.end(2 * i + 1)
+    (tmp_path / "stream.bin").write_bytes(target.take())
+    done = tracewire(
+        "stats", tmp_path / "stream.bin", "--elf", target.write_elf(tmp_path / "a.elf"), "--json"
+    )
+    assert {row["file"]: row["count"] for row in json.loads(done.stdout)["zones"]} == {
+        "inc/i.h": 4,
+        "../inc/i.h": 1,
+    }
+
+
+def test_no_command_is_silent_about_events_that_a_damaged_file_has_lost(scene, tracewire):
+    whole = scene.folder / "whole.twt"
+    (scene.folder / "stream.bin").write_bytes(b"".join(scene.play(3000)))
+    tracewire("record", scene.folder / "stream.bin", "--elf", scene.elf, "-o", whole)
+    data, messages = whole.read_bytes(), tracewire("log", whole, "--json").stdout
+
+    harmed = 0
+    for at in range(40, len(data), len(data) // 25):
+        damaged = scene.folder / "damaged.twt"
+        damaged.write_bytes(data[:at] + bytes([data[at] ^ 16]) + data[at + 1 :])
+        log = tracewire("log", damaged, "--json")
+        if log.stdout != messages:
+            harmed += 1
+            assert "damaged" in log.stderr and "damaged" in tracewire("stats", damaged).stderr
+            assert "damaged" in tracewire("info", damaged).stdout
+    assert harmed > 0
 
 
 def test_without_an_elf_sites_have_numbers_and_values_stay_raw(tmp_path, tracewire):

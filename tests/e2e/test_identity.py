@@ -18,7 +18,8 @@ int main(void)
 }
 """
 PART = '#include "board.h"\nvoid NAME(void);\nvoid NAME(void) {{ {} }}\n'
-FIRST = 'TW_ZONE("alpha"); TW_ZONE("beta"); TW_LOG_INFO("a long format that ends in %d volts", 1);'
+FIRST = 'TW_ZONE("alpha"); TW_ZONE("beta"); int a = 1, b = 2; TW_ZONE("z", a, b); '
+FIRST += 'TW_LOG_INFO("a long format, which is too long for one statement to hash, and ends in %d volts", 1);'
 
 
 def build(folder, first=FIRST, flags=("-O0",), order=("first", "second")):
@@ -45,6 +46,8 @@ def test_the_same_source_built_elsewhere_and_stripped_is_accepted(tmp_path, trac
     [
         pytest.param({"first": FIRST.replace("alpha", "gamma")}, id="a name of the same length"),
         pytest.param({"first": FIRST.replace("volts", "watts")}, id="the end of a format"),
+        pytest.param({"first": FIRST.replace("too", "not")}, id="the middle of a format"),
+        pytest.param({"first": FIRST.replace("a, b)", "b, a)")}, id="two arguments swapped"),
         pytest.param({"first": FIRST.replace("INFO", "WARN")}, id="a level"),
         pytest.param(
             {"first": FIRST.replace("alpha", "_").replace("beta", "alpha").replace('"_', '"beta')},

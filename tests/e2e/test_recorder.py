@@ -85,7 +85,7 @@ def check_features(tracewire, stream, elf, inner="IRQ 9"):
 @pytest.mark.parametrize(
     "compiler, flags, core",
     [
-        ("gcc", "-O0", "m3"),
+        ("gcc", "-O0 -fstack-protector-all", "m3"),
         ("gcc", "-Os -DTW_BLOCK_SIZE=1024 -DTW_FRAME_SIZE=512", "m4"),
         ("gcc", "-O2 -flto", "m7"),
         ("gcc", "-O3 -fsigned-char -fno-omit-frame-pointer", "m33"),
@@ -138,7 +138,7 @@ def test_compiled_out_it_leaves_no_code(tmp_path, compiler):
 )
 @pytest.mark.parametrize("language", ["c", "c++"])
 @pytest.mark.parametrize("enabled", [0, 1])
-def test_a_format_that_does_not_fit_is_a_compile_error(compiler, language, enabled):
+def test_a_format_that_does_not_fit_or_a_jump_into_a_zone_is_a_compile_error(compiler, language, enabled):
     def compiled(statement):
         options = [
             "-mcpu=cortex-m3",
@@ -154,6 +154,10 @@ def test_a_format_that_does_not_fit_is_a_compile_error(compiler, language, enabl
     for wrong in ('"%s", 1', '"%d", 1.5', '"%d", 1ll', '"%d %d", 1', '"%d", 1, 2', "s"):
         assert compiled(f"TW_LOG_INFO({wrong})").returncode != 0, wrong
     assert compiled("TW_ZONE(s)").returncode != 0
+    if enabled:
+        assert compiled('if (!s) goto out; { TW_ZONE("z"); } out:').returncode == 0
+        assert compiled('if (!s) goto out; TW_ZONE("z"); out:').returncode != 0
+        assert compiled("switch (*s) { case 0:; TW_IRQ(); break; case 1: break; }").returncode != 0
 
 
 def test_the_example_builds_with_cmake(tmp_path, tracewire):
@@ -164,3 +168,42 @@ def test_the_example_builds_with_cmake(tmp_path, tracewire):
     elf = tmp_path / "motor.elf"
     stats = json.loads(tracewire("stats", firmware.run(elf).stream, "--elf", elf, "--json").stdout)
     assert {row["name"]: row["count"] for row in stats["interrupts"]} == {"control": 200, "encoder": 72}
+
+
+def run_corner(folder, name, flags=()):
+    """One function of corners.c as the whole program."""
+    flags = ["-O2", f"-DCORNER={name}", *flags]
+    elf = firmware.build(folder / "corners.elf", [FEATURES.parent / "corners.c"], flags)
+    return (firmware.run(elf, timeout=60).stream, "--elf", elf, "--json")
+
+
+def log_of(tracewire, source):
+    return [
+        (line["track_name"], line["text"])
+        for line in map(json.loads, tracewire("log", *source).stdout.splitlines())
+    ]
+
+
+def test_a_flush_ends_while_interrupts_go_on_recording(tmp_path, tracewire):
+    assert log_of(tracewire, run_corner(tmp_path, "flush_under_interrupts")) == [("main", "last words")]
+
+
+def test_a_transport_that_returns_an_error_loses_nothing(tmp_path, tracewire):
+    source = run_corner(tmp_path, "failing_transport")
+    assert log_of(tracewire, source) == [("main", "once")]
+    assert json.loads(tracewire("info", *source).stdout)["notices"] == []
+
+
+def test_wide_bit_fields_keep_their_values(tmp_path, tracewire):
+    assert log_of(tracewire, run_corner(tmp_path, "wide_bit_fields")) == [("main", "1234567890 -5")]
+
+
+def test_the_context_from_before_tw_init_holds_for_an_event_during_it(tmp_path, tracewire):
+    source = run_corner(
+        tmp_path,
+        "event_during_init",
+        ["-DTW_CONFIG_FILE=<stddef.h>", "-DTW_CLOCK_FUNCTION=clock_that_records"],
+    )
+    assert log_of(tracewire, source) == [("thread 5", "during"), ("thread 5", "after")]
+    info = json.loads(tracewire("info", *source).stdout)
+    assert (info["lost"], info["gaps"]) == (1, 1) and info["duration_ns"] < 1_000_000

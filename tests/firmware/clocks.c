@@ -57,6 +57,18 @@ int main(void)
     TW_ZONE_END();
     mark_time();
 
+    /* Nothing drains or ticks, and the buffer is full from the start. Only the drops see the wraps. */
+    for (int i = 0; i < 1000; i++) {
+        TW_FRAME_MARK("flood");
+        tw_tick();
+    }
+    for (int i = 0; i < 1500; i++) {
+        pass_ms(1, false);
+        TW_FRAME_MARK("flood");
+    }
+    pass_ms(10, true);
+    mark_time();
+
 #ifdef NEGLECT_MS
     TW_ZONE_BEGIN("neglected");
     for (int i = 0; i < NEGLECT_MS; i++) {

@@ -14,7 +14,8 @@ struct tw_native_catalog {
 
 struct thread {
     tw_id track;
-    char *name;
+    uint32_t generation;
+    char *name; /* NULL until it has one */
 };
 
 static const char *const system_exceptions[FIRST_EXTERNAL_EXCEPTION] = {
@@ -54,11 +55,11 @@ void tw_native_catalog_free(struct tw_native_catalog *catalog)
     g_free(catalog);
 }
 
-static tw_id define_track(struct tw_native_catalog *catalog, tw_id id, enum tw_track_kind kind,
-                          uint64_t handle, const char *name)
+static tw_id define_track(struct tw_native_catalog *catalog, enum tw_track_kind kind, uint64_t handle,
+                          const char *name)
 {
     struct tw_track track = {.run = catalog->run, .kind = kind, .handle = handle, .name = name};
-    return catalog->sink->track(catalog->sink, id, &track);
+    return catalog->sink->track(catalog->sink, 0, &track);
 }
 
 static tw_id named_track(struct tw_native_catalog *catalog, enum tw_track_kind kind, uint64_t handle,
@@ -66,7 +67,7 @@ static tw_id named_track(struct tw_native_catalog *catalog, enum tw_track_kind k
 {
     tw_id id = GPOINTER_TO_UINT(g_hash_table_lookup(catalog->named[kind], name));
     if (id == 0) {
-        id = define_track(catalog, 0, kind, handle, name);
+        id = define_track(catalog, kind, handle, name);
         g_hash_table_insert(catalog->named[kind], g_strdup(name), GUINT_TO_POINTER(id));
     }
     return id;
@@ -144,7 +145,7 @@ const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catal
         site.name = system_exceptions[exception];
     }
     entry = add_site(catalog, key, &site);
-    entry->track = define_track(catalog, 0, TW_TRACK_INTERRUPT, exception, site.name);
+    entry->track = define_track(catalog, TW_TRACK_INTERRUPT, exception, site.name);
     return entry;
 }
 
@@ -153,19 +154,25 @@ static struct thread *find_thread(struct tw_native_catalog *catalog, uint32_t ha
     struct thread *thread = g_hash_table_lookup(catalog->threads, GUINT_TO_POINTER(handle));
     if (thread == NULL) {
         thread = g_new0(struct thread, 1);
-        thread->name = handle == 0
-                           ? g_strdup("main")
-                           : g_strdup_printf(handle > UINT16_MAX ? "thread 0x%08x" : "thread %u", handle);
         g_hash_table_insert(catalog->threads, GUINT_TO_POINTER(handle), thread);
     }
     return thread;
+}
+
+static void define_thread(struct tw_native_catalog *catalog, uint32_t handle, struct thread *thread)
+{
+    g_autofree char *numbered = g_strdup_printf(handle > UINT16_MAX ? "thread 0x%08x" : "thread %u", handle);
+    const char *unnamed = handle == 0 ? "main" : numbered;
+    struct tw_track track = {catalog->run, TW_TRACK_THREAD, handle, thread->generation,
+                             thread->name != NULL ? thread->name : unnamed};
+    thread->track = catalog->sink->track(catalog->sink, thread->track, &track);
 }
 
 tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle)
 {
     struct thread *thread = find_thread(catalog, handle);
     if (thread->track == 0) {
-        thread->track = define_track(catalog, 0, TW_TRACK_THREAD, handle, thread->name);
+        define_thread(catalog, handle, thread);
     }
     return thread->track;
 }
@@ -173,13 +180,15 @@ tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle)
 void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name)
 {
     struct thread *thread = find_thread(catalog, handle);
-    if (g_str_equal(thread->name, name)) {
-        return;
-    }
-    g_free(thread->name);
-    thread->name = g_strdup(name);
-    if (thread->track != 0) {
-        define_track(catalog, thread->track, TW_TRACK_THREAD, handle, name);
+    if (name[0] == '\0') {
+        g_free(thread->name);
+        *thread = (struct thread){.generation = thread->generation + 1};
+    } else if (g_strcmp0(thread->name, name) != 0) {
+        g_free(thread->name);
+        thread->name = g_strdup(name);
+        if (thread->track != 0) {
+            define_thread(catalog, handle, thread);
+        }
     }
 }
 

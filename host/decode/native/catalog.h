@@ -23,7 +23,10 @@ const struct tw_native_site *tw_native_site(struct tw_native_catalog *catalog,
 
 const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t exception);
 tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle);
+
+/* An empty name ends the thread: the next use of its handle is a new one. */
 void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name);
+
 tw_id tw_native_cpu(struct tw_native_catalog *catalog);
 
 /* Where events go when a gap has hidden what was running. */

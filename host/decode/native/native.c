@@ -10,6 +10,9 @@
 /* Console text on the same line would otherwise be told of between every two frames. */
 #define MAX_SKIP_NOTICES 5
 
+/* No clock that is any use for tracing stands still for this many events. */
+#define STOPPED_CLOCK_EVENTS 200
+
 struct native {
     struct tw_decoder decoder;
     struct tw_sink *sink;
@@ -26,6 +29,8 @@ struct native {
     struct tw_native_run *run; /* NULL before the first frame */
     tw_id run_id;
     uint64_t run_offset;
+    uint64_t events_at_last_tick; /* the tally when time last moved */
+    bool told_of_clock;
     struct tw_tally tally;
     struct tw_native_continuity continuity;
     uint8_t last_crc[TW_WIRE_CRC_SIZE];
@@ -95,6 +100,7 @@ static bool start_run(struct native *native, uint64_t offset, struct tw_error *e
     native->run_id = native->sink->run(native->sink, &run);
     native->run = tw_native_run_new(native->sink, native->run_id, native->sites);
     native->run_offset = first ? 0 : offset;
+    native->events_at_last_tick = 0;
     native->tally = (struct tw_tally){.last_tick = frame->start};
 
     if (!first) {
@@ -114,6 +120,23 @@ static void tell_of_skipped(struct native *native)
              native->skip_notices == MAX_SKIP_NOTICES ? "; more will not be reported" : "");
     }
     native->skipped = 0;
+}
+
+static void doubt_clock(struct native *native, const struct tw_native_step *step, uint64_t offset)
+{
+    const char *doubt = NULL;
+    if (step->has_gap && step->gap.cause == TW_GAP_CLOCK) {
+        doubt =
+            "the target lost count of its clock's wraps: either tw_tick() was not called for a whole one, "
+            "or the clock does not run through all of TW_CLOCK_BITS in the direction configured, and then "
+            "durations are wrong";
+    } else if (native->tally.events - native->events_at_last_tick >= STOPPED_CLOCK_EVENTS) {
+        doubt = "the target's clock stands still, so durations are 0; start it before tw_init()";
+    }
+    if (doubt != NULL && !native->told_of_clock) {
+        native->told_of_clock = true;
+        tell(native, TW_LEVEL_WARN, offset, "%s", doubt);
+    }
 }
 
 static bool take_frame(struct native *native, uint64_t offset, struct tw_error *err)
@@ -148,8 +171,12 @@ static bool take_frame(struct native *native, uint64_t offset, struct tw_error *
     }
 
     native->tally.events += frame->event_count;
-    native->tally.last_tick = frame->end;
+    if (native->tally.last_tick != frame->end) {
+        native->tally.last_tick = frame->end;
+        native->events_at_last_tick = native->tally.events;
+    }
     native->tally.lost += step.gap.lost;
+    doubt_clock(native, &step, offset);
     return true;
 }
 

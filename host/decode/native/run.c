@@ -28,6 +28,7 @@ struct tw_native_run {
     tw_id cpu; /* 0 until the first switch: firmware without threads has no use for the track */
     struct handler handlers[MAX_HANDLERS];
     size_t handler_count;
+    uint32_t leaked; /* levels that the target still counts for handlers that left out their exit */
 
     const struct tw_native_frame *frame;
     uint64_t offset;
@@ -147,6 +148,9 @@ static void name_thread(struct tw_native_run *run, const struct tw_native_record
     g_autofree char *name =
         record->word_count > 1 ? tw_native_text(record->words + 1, record->word_count - 1, &used) : NULL;
     if (name != NULL) {
+        if (run->thread_known && record->words[0] == run->thread) {
+            thread_track(run); /* a thread that ends itself keeps its track until the switch */
+        }
         tw_native_name_thread(run->catalog, record->words[0], name);
     }
 }
@@ -166,7 +170,7 @@ static struct handler *innermost(struct tw_native_run *run)
 /* The target says that `depth` handlers are active. Stand in for those whose entry was not seen. */
 static void reach_depth(struct tw_native_run *run, uint32_t depth)
 {
-    uint32_t level = run->handler_count > 0 ? innermost(run)->level + 1 : 0;
+    uint32_t level = run->handler_count > 0 ? innermost(run)->level + 1 : run->leaked;
     for (; level < depth && run->handler_count < MAX_HANDLERS; level++) {
         run->handlers[run->handler_count++] = (struct handler){level, UNKNOWN_EXCEPTION, 0};
     }
@@ -196,13 +200,22 @@ static tw_id running_track(struct tw_native_run *run, const struct tw_native_rec
     return handler->track;
 }
 
-static void give_up_on_handlers(struct tw_native_run *run, const struct tw_native_record *record)
+/* The record is of a handler that was entered at `true_level`, so some handler has left out its exit. */
+static void give_up_on_handlers(struct tw_native_run *run, const struct tw_native_record *record,
+                                uint32_t true_level)
 {
-    tell_once(run, &run->told_unbalanced,
-              "a handler called tw_irq_enter() and returned without tw_irq_exit(), so later events may be "
-              "shown inside an interrupt; TW_IRQ() covers every way out");
+    tell_once(
+        run, &run->told_unbalanced,
+        "a handler called tw_irq_enter() and returned without tw_irq_exit(), so events before the gap may "
+        "be shown inside it; TW_IRQ() covers every way out");
+    run->leaked = (run->leaked + level_of(record) - true_level) & TW_IRQ_LEVEL_MASK;
+    uint32_t thread = run->thread;
+    bool thread_known = run->thread_known;
     tw_native_run_gap(run,
-                      &(struct tw_gap){run->id, TW_GAP_DROPPED, record->time, record->time, 0, run->offset});
+                      &(struct tw_gap){run->id, TW_GAP_UNPAIRED, record->time, record->time, 0, run->offset});
+    if (thread_known) {
+        set_thread(run, thread, record->time);
+    }
 }
 
 static void enter_interrupt(struct tw_native_run *run, const struct tw_native_record *record)
@@ -218,7 +231,7 @@ static void enter_interrupt(struct tw_native_run *run, const struct tw_native_re
     reach_depth(run, level);
     for (size_t i = 0; i < run->handler_count; i++) {
         if (run->handlers[i].exception == exception || run->handler_count == MAX_HANDLERS) {
-            give_up_on_handlers(run, record);
+            give_up_on_handlers(run, record, run->handlers[i].level);
         }
     }
 
@@ -235,7 +248,7 @@ static void exit_interrupt(struct tw_native_run *run, const struct tw_native_rec
         if (handler->exception == exception || handler->exception == UNKNOWN_EXCEPTION) {
             run->handler_count--;
         } else {
-            give_up_on_handlers(run, record);
+            give_up_on_handlers(run, record, run->handler_count > 1 ? handler[-1].level : handler->level);
         }
     }
     const struct tw_native_site *site = tw_native_interrupt(run->catalog, exception);

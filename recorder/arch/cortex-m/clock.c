@@ -22,7 +22,7 @@ bool tw__arch_start_clock(void)
 
     /* An absent unit reads as zeros, which also says "counter present". So see it move. */
     uint32_t before = TW__CLOCK_READING();
-    __asm__ __volatile__("dsb\nisb" ::: "memory");
+    __asm__ __volatile__("dsb" ::: "memory");
     return TW__CLOCK_READING() != before;
 #else
     return true;

@@ -7,7 +7,19 @@
 
 #ifdef TW__CLOCK_REGISTER
 
-#define FAST_PATH __attribute__((naked, no_instrument_function))
+/* GCC instruments even a naked function, with code that overwrites its arguments and its caller's stack. */
+#if __has_attribute(no_stack_protector)
+#define NO_CANARY no_stack_protector
+#else
+#define NO_CANARY optimize("no-stack-protector")
+#endif
+#if __has_attribute(no_sanitize_coverage)
+#define NO_COVERAGE no_sanitize_coverage
+#else
+#define NO_COVERAGE
+#endif
+#define FAST_PATH \
+    __attribute__((naked, no_instrument_function, no_profile_instrument_function, NO_CANARY, NO_COVERAGE))
 #define UNUSED __attribute__((unused))
 
 _Static_assert(offsetof(struct tw__state, head) == 0, "the head is where the state is");

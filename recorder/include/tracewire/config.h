@@ -33,7 +33,7 @@
 #define TW_FRAME_SIZE 216
 #endif
 
-/* Milliseconds after which tw_drain() sends a frame that is not full. */
+/* Milliseconds after which tw_drain() sends a frame that is not full: 1 to 125. */
 #ifndef TW_FLUSH_MS
 #define TW_FLUSH_MS 20
 #endif
@@ -76,8 +76,8 @@
 #if TW_FRAME_SIZE < 216 || TW_FRAME_SIZE > 512 || TW_FRAME_SIZE % 4 != 0
 #error "Tracewire: TW_FRAME_SIZE must be a multiple of 4 from 216 to 512"
 #endif
-#if TW_FLUSH_MS < 1 || TW_FLUSH_MS > 1000
-#error "Tracewire: TW_FLUSH_MS must be from 1 to 1000"
+#if TW_FLUSH_MS < 1 || TW_FLUSH_MS > 125
+#error "Tracewire: TW_FLUSH_MS must be from 1 to 125"
 #endif
 #if TW_MAX_STRING < 3 || TW_MAX_STRING > 115
 #error "Tracewire: TW_MAX_STRING must be from 3 to 115"

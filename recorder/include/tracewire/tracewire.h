@@ -72,13 +72,14 @@ struct tw_setup {
  * false if the default clock does not count on this chip, and the stream then tells the host so. */
 bool tw_init(const struct tw_setup *setup);
 
-/* Pack waiting events into at most one frame and offer it to the transport. Returns true if there is more
- * to send now. Call it from idle time or a low-priority task. A call made while another is running
- * returns false at once. */
+/* Pack waiting events into at most one frame and offer it to the transport. Returns true if more is waiting,
+ * which may last for ever on a stalled or slow link: use it to decide on sleep, not to loop. Call it from
+ * idle time or a low-priority task. A call made while another is running returns false at once. */
 bool tw_drain(void);
 
-/* tw_drain(), but a frame that is not full is sent now. Returns true until everything is out:
- * `while (tw_flush()) {}` before a reset or a deep sleep. */
+/* tw_drain(), but a frame that is not full is sent now. It returns true until all that was recorded before
+ * has gone: `while (tw_flush()) {}` before a reset or a deep sleep, if the link is up and keeps up. In a
+ * handler that has interrupted the drain it can send nothing, and returns false. */
 bool tw_flush(void);
 
 /* Keep track of the clock's wraps. Either this or tw_drain() must be called at least twice per wrap, which
@@ -93,8 +94,9 @@ void tw_irq_exit(void);
 /* From the scheduler: `thread`, any number but UINT32_MAX, runs from now. Thread 0 runs at boot. */
 void tw_thread_switch(uint32_t thread);
 
-/* Name a thread. `name` is sent again from time to time, so it must stay valid until the thread is given
- * another name, or NULL. When all TW_NAME_SLOTS are in use, a further name is sent only once. */
+/* Name a thread. `name` is sent again from time to time, so it must stay valid until the next call for this
+ * thread. When all TW_NAME_SLOTS are in use, a further name is sent only once. NULL, or an empty name, says
+ * that the thread has ended: if its number is used again, that is a new thread. */
 void tw_thread_name(uint32_t thread, const char *name);
 
 #endif

@@ -48,7 +48,8 @@ enum tw_wire_tag {
 
     /* Likewise, but these are not events, and no total counts them. */
     TW_TAG_FIRST_UNCOUNTED = 28,
-    TW_TAG_THREAD_NAME = TW_TAG_FIRST_UNCOUNTED, /* site 0; the thread, then its name */
+    TW_TAG_THREAD_NAME =
+        TW_TAG_FIRST_UNCOUNTED, /* site 0; the thread, then its name, empty if it has ended */
 
     /* From here on, nothing follows: the tag is the site of a zone that begins without arguments. */
     TW_TAG_FIRST_ZONE = 32

@@ -13,6 +13,15 @@ struct flags {
     signed trim : 4;
 };
 
+/* For the build with -fstack-protector-all. */
+uint32_t __stack_chk_guard = 0x12345678;
+
+void __stack_chk_fail(void);
+void __stack_chk_fail(void)
+{
+    board_exit(1);
+}
+
 static int calls;
 
 static int next_call(void)

@@ -92,8 +92,8 @@ static void record_large(void)
 
 void rename_thread(void)
 {
-    tw_thread_name(1, NULL);
-    tw_thread_name(1, "other");
+    tw_thread_name(7, NULL);
+    tw_thread_name(7, "never runs");
 }
 
 void drain_once(void)
@@ -312,7 +312,7 @@ void workload_start(void)
 void workload_finish(void)
 {
     empty();
-    rename_thread();
+    tw_thread_name(1, "other");
     empty();
     uint32_t total = 0, chained = 0;
     for (uint32_t who = 0; who < CONTEXTS; who++) {

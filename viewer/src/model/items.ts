@@ -131,6 +131,7 @@ const GAP_CAUSES = [
   { title: 'Link error', why: 'Bytes were lost or damaged on the way to the host.' },
   { title: 'Clock lost', why: 'The time that passed here is not known.' },
   { title: 'File damaged', why: 'This part of the trace file cannot be read.' },
+  { title: 'End missing', why: 'The traced program left out an end, so what was open is not known.' },
 ];
 
 export const causeOf = (gap: GapItem): { title: string; why: string } =>

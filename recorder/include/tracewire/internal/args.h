@@ -76,11 +76,15 @@ TW__OVERLOAD(decltype(nullptr), POINTER)
 
 #else
 
-/* The conditional promotes small integers, enums and bit-fields, and turns an array into a pointer. */
+/* The conditional promotes small integers, enums and bit-fields, and turns an array into a pointer. What no
+ * case takes is a pointer, or a bit-field of 33 to 63 bits, to which GCC gives a type of its own. */
+#define TW__IF_POINTER(x, yes, no) __builtin_choose_expr(__builtin_classify_type(1 ? (x) : 0) == 5, yes, no)
 #define TW__CASE_TYPE(type, name) type: TW_ARG_##name,
 #define TW__CASE_PUT(type, name) type: tw__put_##name,
-#define TW__TYPE(x) _Generic(1 ? (x) : 0, TW__ARG_TYPES(TW__CASE_TYPE) default: TW_ARG_POINTER)
-#define TW__PUT(x) _Generic(1 ? (x) : 0, TW__ARG_TYPES(TW__CASE_PUT) default: tw__put_POINTER)
+#define TW__TYPE(x) \
+    _Generic(1 ? (x) : 0, TW__ARG_TYPES(TW__CASE_TYPE) default: TW__IF_POINTER(x, TW_ARG_POINTER, TW_ARG_I64))
+#define TW__PUT(x) \
+    _Generic(1 ? (x) : 0, TW__ARG_TYPES(TW__CASE_PUT) default: TW__IF_POINTER(x, tw__put_POINTER, tw__put_I64))
 
 #endif
 

@@ -6,8 +6,8 @@
 #include "each.h"
 #include "format_check.h"
 
-#define TW__IGNORE(i, x) , (void)(0 ? (void)(x) : (void)0)
-#define TW__NOTHING(...) ((void)sizeof("" TW__NAME(__VA_ARGS__)) TW__EACH(TW__IGNORE, __VA_ARGS__))
+#define TW__IGNORE(i, x) (void)(x),
+#define TW__NOTHING(...) ((void)(0 && (TW__EACH(TW__IGNORE, __VA_ARGS__) sizeof("" TW__NAME(__VA_ARGS__)))))
 
 #define TW__ZONE(text, ...) TW__NOTHING(__VA_ARGS__)
 #define TW__ZONE_BEGIN(text, ...) TW__NOTHING(__VA_ARGS__)
@@ -25,7 +25,7 @@
 /* A statement expression, so that the result may be ignored without a warning. */
 #define TW__RESULT(value) __extension__({ value; })
 
-#define tw_init(...) (TW__NOTHING("", (__VA_ARGS__)), TW__RESULT(true))
+#define tw_init(...) TW__RESULT(TW__NOTHING("", (__VA_ARGS__)); true)
 #define tw_drain() TW__RESULT(false)
 #define tw_flush() TW__RESULT(false)
 #define tw_tick() ((void)0)

@@ -92,22 +92,37 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
         TW__SITE(TW__SITE_NUMBERS, TW_SITE_IRQ_NAME, (int)(irq) + 16, name, "", 0, 0, "", ); \
     } while (0)
 
-/* A single declaration, so that no `if` can take the beginning without the end. */
+/* A single declaration, so that no `if` can take the beginning without the end. A goto or a case that jumps
+ * past it would get the end alone. C++ and Clang refuse that, and GCC does if the type is variably modified.
+ */
+/* clang-format off */
+#if defined(__cplusplus) || defined(__clang__)
 #define TW__SCOPE(leave, ...)                                                                       \
     __attribute__((cleanup(leave), unused)) char TW__JOIN(tw__scope, __COUNTER__) = __extension__({ \
         __VA_ARGS__;                                                                                \
         (char)0;                                                                                    \
     })
+#else
+#define TW__SCOPE(leave, ...)                                                                      \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                     \
+    __attribute__((cleanup(leave), unused)) char (*TW__JOIN(tw__scope, __COUNTER__))[((void)0, 1)] \
+        = __extension__({                                                                          \
+        _Pragma("GCC diagnostic pop")                                                              \
+        __VA_ARGS__;                                                                               \
+        (void *)0;                                                                                 \
+    })
+#endif
+/* clang-format on */
 #define TW__ZONE(text, ...) TW__SCOPE(tw__leave_zone, TW__ZONE_BEGIN(text, __VA_ARGS__))
 #define TW__IRQ() TW__SCOPE(tw__leave_irq, tw_irq_enter())
 
-TW__INLINE void tw__leave_zone(const char *scope)
+TW__INLINE void tw__leave_zone(const void *scope)
 {
     (void)scope;
     tw__record0(TW__ZONE_END_HEADER);
 }
 
-TW__INLINE void tw__leave_irq(const char *scope)
+TW__INLINE void tw__leave_irq(const void *scope)
 {
     (void)scope;
     tw_irq_exit();

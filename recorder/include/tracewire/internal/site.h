@@ -29,22 +29,21 @@
 #define TW__ORDER_SYMBOLS "0,1,2,3"
 #define TW__MIX(value) ".set .Ltw_hash, ((.Ltw_hash * 1021 + (" value ")) & 0xffffffff) %% 16777213\n"
 #define TW__MIX_3(a, b, c) TW__MIX("%c" #a " + %c" #b " * 251 + %c" #c " * 64007")
-#define TW__HEAD(name, i) "i"((name)[(i) % sizeof(name)])
-#define TW__TAIL(name, i) "i"((name)[(sizeof(name) * 16 - 2 - (i)) % sizeof(name)])
-#define TW__CHARS(at, name, i) at(name, i), at(name, (i) + 1), at(name, (i) + 2)
+#define TW__HEAD(text, i) "i"((text)[(i) % sizeof(text)])
+#define TW__TAIL(text, i) "i"((text)[(sizeof(text) * 32 - 2 - (i)) % sizeof(text)])
+#define TW__THREE(at, text, i) at(text, i), at(text, (i) + 1), at(text, (i) + 2)
+#define TW__NINE(at, text, i) TW__THREE(at, text, i), TW__THREE(at, text, (i) + 3), TW__THREE(at, text, (i) + 6)
 
-/* One operand for each character: GCC folds no arithmetic on them at -O0. */
-#define TW__HASH_NAME(name)                                                                         \
+/* Hash the length and 27 characters, which is about all the operands that a statement may have. Each is an
+ * operand of its own because GCC folds no arithmetic on them at -O0. */
+#define TW__HASH(at, text, from)                                                                    \
     TW__ASM(".ifndef .Ltw_hash\n.set .Ltw_hash, 0\n.endif\n"                                        \
             TW__MIX_3(0, 1, 2) TW__MIX_3(3, 4, 5) TW__MIX_3(6, 7, 8) TW__MIX_3(9, 10, 11)           \
             TW__MIX_3(12, 13, 14) TW__MIX_3(15, 16, 17) TW__MIX_3(18, 19, 20) TW__MIX_3(21, 22, 23) \
             TW__MIX_3(24, 25, 26) TW__MIX("%c27")                                                   \
             :                                                                                       \
-            : TW__CHARS(TW__HEAD, name, 0), TW__CHARS(TW__HEAD, name, 3),                           \
-              TW__CHARS(TW__HEAD, name, 6), TW__CHARS(TW__HEAD, name, 9),                           \
-              TW__CHARS(TW__HEAD, name, 12), TW__CHARS(TW__HEAD, name, 15),                         \
-              TW__CHARS(TW__TAIL, name, 0), TW__CHARS(TW__TAIL, name, 3),                           \
-              TW__CHARS(TW__TAIL, name, 6), "i"(sizeof(name)))
+            : TW__NINE(at, text, from), TW__NINE(at, text, (from) + 9),                             \
+              TW__NINE(at, text, (from) + 18), "i"(sizeof(text)))
 
 #define TW__ADD_TO_IDENTITY                                                 \
     TW__IN_SECTION("tracewire_sum0", ".fill 1 + (.Ltw_hash & 63)\n")        \
@@ -60,7 +59,10 @@
 /* Declare a site. `load` is what the second statement ends with, and `...` its output, if it has one. */
 #define TW__SITE(...) TW__SITE_(TW__STRING(TW__JOIN(71, __COUNTER__)), __VA_ARGS__)
 #define TW__SITE_(label, numbers, kind, detail, name, arguments, low, high, load, ...)           \
-    TW__HASH_NAME("" name);                                                                      \
+    TW__HASH(TW__HEAD, "" name, 0);                                                              \
+    TW__HASH(TW__HEAD, "" name, 27);                                                             \
+    TW__HASH(TW__TAIL, "" name, 0);                                                              \
+    TW__HASH(TW__TAIL, arguments, 0);                                                            \
     TW__ASM(TW__IN_SECTION(TW_SECTION_TEXT, label ": .long " TW__STRING(__LINE__) "\n"           \
                            TW__SPELLING(__FILE__) TW__SPELLING(name) TW__SPELLING(arguments)));  \
     TW__ASM(".ifndef .Ltw_hash\n.set .Ltw_hash, 0\n.endif\n"                                     \
