@@ -159,12 +159,12 @@ SAFEGUARDS = {
         r"state->released\+\+;",
         "",
     ),
-    "sync after a drop": (
+    "marking a drop": (
         RECORD_PATH,
-        "missing without a gap",
+        "missing without a gap|left out an end",
         "src/lane.c",
-        r"if \(closed \|\| wanted",
-        "if (wanted",
+        r"TW__SYNC_HEADER \+ closed",
+        "TW__SYNC_HEADER",
     ),
     "zeroing a record": (
         DRAIN_PATH,

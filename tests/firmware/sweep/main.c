@@ -186,6 +186,7 @@ static void waking_writers(void)
     for (const struct way *way = ways; way < ways + COUNT(ways); way += 2) {
         sweep_twice(with_room, writer, give_up_waiting, hole_first, hole_first, record_one_word, way);
         sweep_twice(with_room, writer, give_up_waiting, hole_last, hole_last, record_one_word, way);
+        sweep_twice(with_room, writer, run_out_of_blocks, hole_first, hole_first, record_one_word, way);
     }
 }
 
