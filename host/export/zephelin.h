@@ -36,6 +36,12 @@ struct tw_zephelin_setup {
     int64_t shift_ns;     /* added to every time */
 };
 
+/* A time with `shift_ns` added. It stops at 0. */
+static inline uint64_t tw_zephelin_shifted(uint64_t time_ns, int64_t shift_ns)
+{
+    return shift_ns < 0 && time_ns < 0 - (uint64_t)shift_ns ? 0 : time_ns + (uint64_t)shift_ns;
+}
+
 struct tw_zephelin;
 
 struct tw_zephelin *tw_zephelin_new(const struct tw_zephelin_setup *setup);

@@ -99,7 +99,7 @@ static void convert_one(struct tw_zephelin *self, const struct tw_ctf_event *eve
     if (dropped) {
         return;
     }
-    place.time_ns = tw__tef_time(fields, event) + (uint64_t)self->setup.shift_ns;
+    place.time_ns = tw_zephelin_shifted(tw__tef_time(fields, event), self->setup.shift_ns);
     if (rule->role == TW_TEF_MEMORY && tw__tef_has(fields, TW_SLOT_ADDRESS)) {
         tw_regions_note(self->regions, tw__tef_number(fields, TW_SLOT_ADDRESS),
                         tw__tef_number(fields, TW_SLOT_USED) + tw__tef_number(fields, TW_SLOT_UNUSED));
