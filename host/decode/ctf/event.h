@@ -49,7 +49,7 @@ int tw_ctf_field_index(const struct tw_ctf_class *cls, const char *name);
  *   variant           the value of the chosen option */
 struct tw_ctf_event {
     const struct tw_ctf_class *cls;
-    uint64_t time;   /* unwrapped nanoseconds from the clock's origin; delayed events keep their earlier time */
+    uint64_t time; /* unwrapped nanoseconds from the clock's origin; delayed events keep their earlier time */
     uint64_t offset; /* of its first byte in the input, or in its file of a folder */
     const uint8_t *values;
     uint32_t values_size;

@@ -8,6 +8,10 @@
 
 #define TW_CTF_START_TAG "_zpl_ctf_start__"
 
+/* The instrumentation's UART backend puts these around its records. */
+#define TW_CTF_DUMP_BEGIN "-*-#"
+#define TW_CTF_DUMP_END "-*-!"
+
 struct tw_ctf_stream;
 
 /* The metadata must outlive the stream. The visitor is copied. It first hears the metadata's warnings. */

@@ -1,0 +1,60 @@
+/* Gathers events into batches for a visitor, and keeps them in order with gaps and notices.
+ *
+ * The newest event is held back: a byte lost within it shows only when the next one fails to read. */
+#pragma once
+
+#include "decode/ctf/cursor.h"
+
+#define TW_CTF_BATCH 256
+#define TW_CTF_BATCH_BYTES (32 << 10)
+
+struct tw_ctf_outbox {
+    struct tw_ctf_visitor visitor;
+    struct tw_ctf_event events[TW_CTF_BATCH];
+    size_t count;
+    uint8_t *values, *next; /* there is always tw__ctf_room after `next` */
+    uint64_t latest;        /* time handed on in this run */
+    bool has_gap;           /* it ends at the next event */
+    struct tw_gap gap;
+    unsigned notices;
+};
+
+void tw__ctf_outbox_init(struct tw_ctf_outbox *outbox, const struct tw_ctf_metadata *metadata,
+                         const struct tw_ctf_visitor *visitor);
+void tw__ctf_outbox_clear(struct tw_ctf_outbox *outbox);
+
+/* Hand on all but the newest event. That moves its values, and `next`. */
+void tw__ctf_outbox_send(struct tw_ctf_outbox *outbox);
+
+/* Hand on every event. Values at `next` stay as they are, here and in the calls below. */
+void tw__ctf_outbox_release(struct tw_ctf_outbox *outbox);
+
+/* Forget the newest event. False if it has been handed on already. */
+bool tw__ctf_outbox_retract(struct tw_ctf_outbox *outbox);
+
+void tw__ctf_outbox_notice(struct tw_ctf_outbox *outbox, enum tw_level level, uint64_t offset,
+                           const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* Begin a gap after the last event. One that is open already takes this one in. */
+void tw__ctf_outbox_open_gap(struct tw_ctf_outbox *outbox, enum tw_gap_cause cause, uint64_t offset,
+                             uint64_t lost);
+
+/* Hand on the open gap, if any. */
+void tw__ctf_outbox_close_gap(struct tw_ctf_outbox *outbox, uint64_t time);
+
+void tw__ctf_outbox_start(struct tw_ctf_outbox *outbox, uint64_t offset);
+
+/* The record's values are at `next`. */
+static inline void tw__ctf_outbox_add(struct tw_ctf_outbox *outbox, const struct tw_ctf_record *record,
+                                      uint64_t time, uint64_t offset, int32_t cpu)
+{
+    if (outbox->has_gap) {
+        tw__ctf_outbox_close_gap(outbox, time);
+    }
+    outbox->events[outbox->count++] =
+        (struct tw_ctf_event){&record->kind->cls, time, offset, record->values, record->values_size, cpu};
+    outbox->next = (uint8_t *)record->values + record->values_size;
+    if (outbox->count == TW_CTF_BATCH || outbox->next - outbox->values > TW_CTF_BATCH_BYTES) {
+        tw__ctf_outbox_send(outbox);
+    }
+}
