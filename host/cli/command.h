@@ -18,5 +18,5 @@ struct tw_command {
     void (*describe_options)(GString *out);
 };
 
-extern const struct tw_command tw_command_zephelin, tw_command_view, tw_command_record, tw_command_info,
-    tw_command_log, tw_command_stats;
+extern const struct tw_command tw_command_zephelin, tw_command_view, tw_command_record, tw_command_convert,
+    tw_command_info, tw_command_log, tw_command_stats;

@@ -7,6 +7,7 @@
 #include "model/names.h"
 
 #define MAX_SECONDS 1e9
+#define HELP_COLUMN 23
 
 /* ---- The options ---- */
 
@@ -39,7 +40,11 @@ static bool store_file(const struct tw_option *option, const char *text, void *f
 static bool store_item(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
 {
     (void)option, (void)err;
-    g_ptr_array_add(*(GPtrArray **)field, (char *)text);
+    GPtrArray **list = field;
+    if (*list == NULL) {
+        *list = g_ptr_array_new();
+    }
+    g_ptr_array_add(*list, (char *)text);
     return true;
 }
 
@@ -104,6 +109,35 @@ OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
        "require this token; off loopback the default is a random one");
 static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
 
+OPTION(tw_option_converted, "output", 'o', "FILE", output, store_file, "the file to write");
+OPTION(tw_option_instrumentation, "instrumentation", 'i', "FILE", instrumentation, store_file,
+       "zephelin: add this dump of Zephyr's instrumentation");
+OPTION(tw_option_no_repair, "no-repair", 0, NULL, no_repair, store_flag,
+       "zephelin: leave instr:: events as they came, with their arguments");
+OPTION(tw_option_to, "to", 0, "FORMAT", to, store_text, "twt or zephelin; by default the extension tells");
+OPTION(tw_option_trim_metadata, "trim-metadata", 0, NULL, trim_metadata, store_flag,
+       "zephelin: drop the samples after the last span");
+OPTION(tw_option_zephyr_elf_path, "zephyr-elf-path", 0, "FILE", elf_paths, store_item, "the same as --elf");
+
+/* They are named as Zephelin names them. */
+#define MODEL_OPTION(name, value, field, store, help)                       \
+    {                                                                       \
+        name, 0, value, help, offsetof(struct tw_args, models.field), store \
+    }
+
+static const struct tw_option model_options[] = {
+    MODEL_OPTION("tflm-model-paths", "FILE...", tflm_paths, store_item, "the firmware's TFLite Micro models"),
+    MODEL_OPTION("tflm-model-ids", "HEX...", tflm_ids, store_item,
+                 "their ids, if the build does not tell them"),
+    MODEL_OPTION("tvm-model-paths", "FILE...", tvm_paths, store_item, "the graphs of its microTVM models"),
+    MODEL_OPTION("tvm-model-metadata-paths", "FILE...", tvm_metadata_paths, store_item,
+                 "their function metadata, for the operators' parameters"),
+    MODEL_OPTION("tvm-model-op-remove-prefix", "REGEX", prefix, store_text,
+                 "remove this from the names of layers; ^tvmgen_default_ by default"),
+    MODEL_OPTION("tvm-model-op-remove-suffix", "REGEX", suffix, store_text,
+                 "and this from the names of operators; _\\d*$ by default"),
+};
+
 /* ---- Parsing ---- */
 
 enum {
@@ -154,7 +188,7 @@ static const struct tw_option *find_option(const struct tw_option *const *option
 }
 
 static bool take(struct tw_args *args, const struct tw_option *const *options, int code, const char *word,
-                 struct tw_error *err)
+                 char **argv, struct tw_error *err)
 {
     const struct tw_option *option = find_option(options, code == '?' || code == ':' ? optopt : code);
     if (option == NULL) {
@@ -163,10 +197,30 @@ static bool take(struct tw_args *args, const struct tw_option *const *options, i
     if (code == '?') {
         return tw_fail(err, TW_ERR_USAGE, "--%s takes no value", option->name);
     }
-    if (code == ':' || (option->value != NULL && optarg[0] == '\0')) {
+    if (code == ':' || (option->value != NULL && optarg[0] == '\0' && strcmp(option->value, "REGEX") != 0)) {
         return tw_fail(err, TW_ERR_USAGE, "--%s needs a value: %s", option->name, option->value);
     }
-    return option->store(option, optarg, G_STRUCT_MEMBER_P(args, option->field), err);
+    void *field = G_STRUCT_MEMBER_P(args, option->field);
+    bool ok = option->store(option, optarg, field, err);
+    bool is_list = option->value != NULL && g_str_has_suffix(option->value, "...");
+    while (ok && is_list && argv[optind] != NULL && argv[optind][0] != '-') {
+        ok = option->store(option, argv[optind++], field, err);
+    }
+    return ok;
+}
+
+/* A list that ends in NULL. */
+static GPtrArray *with_model_options(const struct tw_option *const *options)
+{
+    GPtrArray *all = g_ptr_array_new();
+    for (size_t i = 0; options[i] != NULL; i++) {
+        g_ptr_array_add(all, (void *)options[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(model_options); i++) {
+        g_ptr_array_add(all, (void *)&model_options[i]);
+    }
+    g_ptr_array_add(all, NULL);
+    return all;
 }
 
 static void describe_to_getopt(GArray *names, GString *letters, const struct tw_option *option)
@@ -190,6 +244,8 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         .port = -1,
         .level = -1,
     };
+    g_autoptr(GPtrArray) all = with_model_options(options);
+    options = (const struct tw_option *const *)all->pdata;
     g_autoptr(GArray) names = g_array_new(TRUE, FALSE, sizeof(struct option));
     g_autoptr(GString) letters = g_string_new("-:");
     for (size_t i = 0; options[i] != NULL; i++) {
@@ -206,12 +262,18 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         }
         if (code == OPERAND) {
             args->sources[args->source_count++].name = optarg;
-        } else if (!take(args, options, code, word, err)) {
+        } else if (!take(args, options, code, word, argv, err)) {
             return false;
         }
     }
     while (optind < argc) { /* those after "--" */
         args->sources[args->source_count++].name = argv[optind++];
+    }
+    if (args->source_count == 0 && args->instrumentation != NULL) {
+        args->sources[args->source_count++].name = args->instrumentation;
+    }
+    for (size_t i = 0; i < args->source_count; i++) {
+        args->sources[i].options.models = &args->models;
     }
     g_ptr_array_add(args->allow_origins, NULL);
     for (size_t i = 0; args->send_enable && i < args->source_count; i++) {
@@ -225,6 +287,10 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
 
 void tw_args_free(struct tw_args *args)
 {
+    g_clear_pointer(&args->models.tflm_paths, g_ptr_array_unref);
+    g_clear_pointer(&args->models.tflm_ids, g_ptr_array_unref);
+    g_clear_pointer(&args->models.tvm_paths, g_ptr_array_unref);
+    g_clear_pointer(&args->models.tvm_metadata_paths, g_ptr_array_unref);
     g_free(args->sources);
     g_ptr_array_unref(args->elf_paths);
     g_ptr_array_unref(args->formats);
@@ -238,7 +304,11 @@ static void describe(GString *out, const struct tw_option *option)
         g_string_printf(usage, "-%c, ", option->letter);
     }
     g_string_append_printf(usage, "--%s %s", option->name, option->value != NULL ? option->value : "");
-    g_string_append_printf(out, "  %-23s %s\n", usage->str, option->help);
+    if (usage->len > HELP_COLUMN) {
+        g_string_append_printf(out, "  %s\n", usage->str);
+        g_string_truncate(usage, 0);
+    }
+    g_string_append_printf(out, "  %-*s %s\n", HELP_COLUMN, usage->str, option->help);
 }
 
 void tw_options_describe(GString *out, const struct tw_option *const *options)
@@ -247,4 +317,8 @@ void tw_options_describe(GString *out, const struct tw_option *const *options)
         describe(out, options[i]);
     }
     describe(out, &help_option);
+    g_string_append(out, "\nModels:\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(model_options); i++) {
+        describe(out, &model_options[i]);
+    }
 }

@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "capture/capture.h"
+#include "symbols/build.h"
 
 /* Strings point into argv. */
 struct tw_args {
@@ -17,12 +18,17 @@ struct tw_args {
     int level;                /* an enum tw_level, or -1 if not given */
     uint64_t duration_ms;     /* 0 if not given */
     bool help, force, json, send_enable, no_open;
+
+    struct tw_model_options models;
+    const char *to, *instrumentation; /* the latter is also the source, if no other is given */
+    bool trim_metadata, no_repair;
 };
 
 struct tw_option {
     const char *name;
-    char letter;       /* 0 if it has none */
-    const char *value; /* its name in the help; NULL if the option takes none */
+    char letter; /* 0 if it has none */
+    const char
+        *value; /* its name in the help; NULL if it takes none; with "...", all up to the next option */
     const char *help;
     size_t field; /* the offset in struct tw_args of what `store` writes */
     bool (*store)(const struct tw_option *option, const char *text, void *field, struct tw_error *err);
@@ -32,7 +38,11 @@ extern const struct tw_option tw_option_allow_origin, tw_option_elf, tw_option_f
     tw_option_host, tw_option_json, tw_option_level, tw_option_no_open, tw_option_output, tw_option_port,
     tw_option_raw, tw_option_seconds, tw_option_send_enable, tw_option_send_to_remote, tw_option_token;
 
-/* `options` ends in NULL, and --help is implied. argv[0] is skipped. Free the result after a failure too. */
+extern const struct tw_option tw_option_converted, tw_option_instrumentation, tw_option_no_repair,
+    tw_option_to, tw_option_trim_metadata, tw_option_zephyr_elf_path;
+
+/* `options` ends in NULL; --help and the model options are implied. argv[0] is skipped. Free the result after
+ * a failure too. */
 TW_MUST_CHECK bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, int argc,
                                  char **argv, struct tw_error *err);
 void tw_args_free(struct tw_args *args);

@@ -219,7 +219,7 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
         tw_snapshot_release(snapshot);
     }
     const char *output = tw_capture_output(session->capture);
-    if (!ok && output != NULL) {
+    if (!ok && output != NULL && !session->discards_on_failure) {
         tw_say("what was captured until the failure is in %s", output);
     }
     return ok;

@@ -11,9 +11,10 @@ struct tw_session {
     const struct tw_args *args;
     const char *live_output; /* these two are as in struct tw_capture_setup */
     bool must_end;
-    bool reports_problems; /* the command's own output has the gaps and notices, so stderr does not */
-    bool prints_messages;  /* at --level: as they come from a live source, otherwise at the end */
-    bool hides_links;      /* their changes are not told */
+    bool reports_problems;    /* the command's own output has the gaps and notices, so stderr does not */
+    bool prints_messages;     /* at --level: as they come from a live source, otherwise at the end */
+    bool discards_on_failure; /* the command then removes the output */
+    bool hides_links;         /* their changes are not told */
 
     /* As in struct tw_capture_observer. Either may be NULL. */
     void (*published)(struct tw_session *session);

@@ -1,8 +1,6 @@
 /* Converts a CTF trace on disk as `west zpl-prepare-trace` does, in memory that does not grow with it. */
 #pragma once
 
-#include <stdio.h>
-
 #include "decode/ctf/metadata.h"
 
 struct tw_zephelin_file_setup {
@@ -20,6 +18,6 @@ struct tw_zephelin_file_setup {
     void *context;
 };
 
-/* Write a JSON array to `out`, and count its events. The caller checks `out` for errors. */
-TW_MUST_CHECK bool tw_zephelin_convert_file(const struct tw_zephelin_file_setup *setup, FILE *out,
+/* Write a JSON array to the file `output`, and count its events. */
+TW_MUST_CHECK bool tw_zephelin_convert_file(const struct tw_zephelin_file_setup *setup, const char *output,
                                             uint64_t *event_count, struct tw_error *err);

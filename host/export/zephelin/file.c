@@ -1,5 +1,7 @@
 #include "export/zephelin_file.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "export/json_text.h"
@@ -19,6 +21,7 @@ struct job {
     struct tw_tef_repair *repair; /* NULL if there is nothing to repair */
 
     FILE *out; /* NULL in the rehearsal */
+    int write_error;
     GString *text;
     uint64_t written, timed;
     uint64_t last_span_ns; /* of any B or E */
@@ -28,7 +31,9 @@ struct job {
 
 static void flush_text(struct job *job)
 {
-    fwrite(job->text->str, 1, job->text->len, job->out);
+    if (job->write_error == 0 && fwrite(job->text->str, 1, job->text->len, job->out) != job->text->len) {
+        job->write_error = errno;
+    }
     job->text->len = 0;
 }
 
@@ -240,12 +245,20 @@ static bool write_rest(struct job *job, struct tw_error *err)
     return job->spool == NULL || tw__tef_spool_rewind(job->spool, err);
 }
 
-bool tw_zephelin_convert_file(const struct tw_zephelin_file_setup *setup, FILE *out, uint64_t *event_count,
-                              struct tw_error *err)
+bool tw_zephelin_convert_file(const struct tw_zephelin_file_setup *setup, const char *output,
+                              uint64_t *event_count, struct tw_error *err)
 {
+    FILE *out = fopen(output, "wbe");
+    if (out == NULL) {
+        return tw_fail(err, TW_ERR_IO, "%s: cannot create: %s", output, g_strerror(errno));
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     struct job job = {.setup = setup, .text = text};
     bool ok = open_job(&job, err) && write_head(&job, out, err) && write_rest(&job, err);
+    if (fclose(out) != 0 || job.write_error != 0) {
+        ok = tw_fail(err, TW_ERR_IO, "%s: cannot write: %s", output,
+                     g_strerror(job.write_error != 0 ? job.write_error : errno));
+    }
     *event_count = job.written;
     g_clear_pointer(&job.repair, tw__tef_repair_free);
     g_clear_pointer(&job.spool, tw__tef_spool_free);
