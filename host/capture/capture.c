@@ -68,6 +68,10 @@ static bool open_sources(struct tw_capture *capture, struct tw_error *err)
             !check_trace_source(capture, source, err)) {
             return false;
         }
+        if (setup->raw_output != NULL && source->link->is_folder) {
+            return tw_fail(err, TW_ERR_USAGE, "%s: is a folder, but --raw takes the bytes of one stream",
+                           name);
+        }
         if (setup->must_end && source->link->endless) {
             return tw_fail(err, TW_ERR_USAGE, "%s: never ends; save it with `tracewire record` first", name);
         }
@@ -163,9 +167,16 @@ static bool keep_if_worthwhile(struct tw_capture *capture, bool complete)
     return true;
 }
 
+static void schedule_writes(struct tw_capture *capture);
+
 static void on_publish_due(uv_timer_t *timer)
 {
     struct tw_capture *capture = timer->data;
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        if (tw__source_tick(&capture->sources[i])) {
+            schedule_writes(capture);
+        }
+    }
     if (!tw_trace_publish(capture->written, &capture->error)) {
         tw_capture_stop(capture);
         return;

@@ -7,6 +7,46 @@
 
 #define NOISE_SIZE 8192 /* more than a boot banner or a frame */
 
+#define ANNOUNCING_SIZE (64 << 10) /* of a live link's first bytes, in which it may show its format */
+
+static struct tw_decoder_setup decoder_setup(struct tw_source *source)
+{
+    const struct tw_link *link = source->link;
+    return (struct tw_decoder_setup){
+        .source = source->setup->name,
+        .elf_path = source->setup->elf_path,
+        .sink = &source->tap.sink,
+        .path = !link->live && link->path == link->name ? link->path : NULL,
+        .options = source->setup->options,
+    };
+}
+
+static bool choose_for_folder(struct tw_source *source, struct tw_error *err)
+{
+    const struct tw_decoder_setup setup = decoder_setup(source);
+    const struct tw_format *format = tw__format_claiming(&setup, TW_CLAIM_LIKELY);
+    if (source->setup->is_undecoded || (source->format != NULL && source->format != format)) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: is a folder, which can only be read as %s", setup.source,
+                       format->name);
+    }
+    source->content = TW_CONTENT_STREAM;
+    source->format = format;
+    return true;
+}
+
+static void choose_for_link(struct tw_source *source)
+{
+    const struct tw_decoder_setup setup = decoder_setup(source);
+    source->content = TW_CONTENT_STREAM;
+    if (source->format == NULL) {
+        source->format = tw__format_claiming(&setup, TW_CLAIM_LIKELY);
+    }
+    if (source->format == NULL) {
+        source->format = tw_formats[0];
+        source->unclaimed = g_byte_array_new();
+    }
+}
+
 bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_source_setup *setup,
                      struct tw_error *err)
 {
@@ -32,12 +72,14 @@ bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_
                        setup->name);
     }
 
+    if (source->link->is_folder) {
+        return choose_for_folder(source, err);
+    }
     if (setup->is_undecoded) {
         source->content = TW_CONTENT_STREAM;
         source->format = &tw__undecoded_format;
     } else if (source->link->endless) {
-        source->content = TW_CONTENT_STREAM;
-        source->format = source->format != NULL ? source->format : tw_formats[0];
+        choose_for_link(source);
     } else if (source->link->live) {
         source->first_bytes = g_byte_array_new();
     } else {
@@ -46,18 +88,15 @@ bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_
         if (!tw_link_peek(source->link, bytes, &size, err)) {
             return false;
         }
-        source->content = tw__content_recognise(setup->name, bytes, size, true, &source->format, err);
+        const struct tw_decoder_setup about = decoder_setup(source);
+        source->content = tw__content_recognise(&about, bytes, size, true, &source->format, err);
     }
     return source->content != TW_CONTENT_UNUSABLE;
 }
 
 static bool open_decoder(struct tw_source *source, struct tw_error *err)
 {
-    const struct tw_decoder_setup setup = {
-        .source = source->setup->name,
-        .elf_path = source->setup->elf_path,
-        .sink = &source->tap.sink,
-    };
+    const struct tw_decoder_setup setup = decoder_setup(source);
     source->decoder = source->format->open(&setup, err);
     return source->decoder != NULL;
 }
@@ -98,8 +137,9 @@ static bool consume(struct tw_source *source, const uint8_t *bytes, size_t size,
 
 static bool recognise_pipe(struct tw_source *source, bool all, struct tw_error *err)
 {
-    source->content = tw__content_recognise(source->setup->name, source->first_bytes->data,
-                                            source->first_bytes->len, all, &source->format, err);
+    const struct tw_decoder_setup setup = decoder_setup(source);
+    source->content = tw__content_recognise(&setup, source->first_bytes->data, source->first_bytes->len, all,
+                                            &source->format, err);
     if (source->content == TW_CONTENT_UNDECIDED) {
         return true;
     }
@@ -134,13 +174,63 @@ static void tell_of_noise(const struct tw_source *source, size_t just_fed)
     }
 }
 
+static bool pull_folder(struct tw_source *source, struct tw_error *err)
+{
+    bool done = false;
+    if (!source->decoder->pull(source->decoder, &done, err)) {
+        free_decoder(source);
+        return false;
+    }
+    if (done) {
+        tw_link_end(source->link);
+    }
+    return true;
+}
+
+/* Until the default format finds a run, a start tag may show the link to have another. */
+static bool consume_unclaimed(struct tw_source *source, const uint8_t *bytes, size_t size,
+                              struct tw_error *err)
+{
+    g_autoptr(GByteArray) first = g_steal_pointer(&source->unclaimed);
+    if (!consume(source, bytes, size, err)) {
+        return false;
+    }
+    if (source->tap.has_run) {
+        return true;
+    }
+    g_byte_array_append(first, bytes, (guint)size);
+    const struct tw_format *format = tw__format_announced(first->data, first->len);
+    if (format == NULL) {
+        source->unclaimed = first->len < ANNOUNCING_SIZE ? g_steal_pointer(&first) : NULL;
+        return true;
+    }
+    free_decoder(source);
+    source->format = format;
+    return open_decoder(source, err) && consume(source, first->data, first->len, err);
+}
+
+bool tw__source_tick(struct tw_source *source)
+{
+    if (source->is_fresh && uv_now(source->link->loop) - source->fed_at >= TW_DECODER_IDLE_MS) {
+        source->is_fresh = false;
+        if (source->decoder != NULL && source->decoder->idle != NULL) {
+            source->decoder->idle(source->decoder);
+        }
+    }
+    return source->is_fresh;
+}
+
 bool tw__source_feed(struct tw_source *source, const uint8_t *bytes, size_t size, struct tw_error *err)
 {
     if (source->link->endless && !source->told_connected) {
         tell_link(source);
     }
     bool ok;
-    if (source->first_bytes != NULL) {
+    if (source->link->is_folder) {
+        ok = pull_folder(source, err);
+    } else if (source->unclaimed != NULL) {
+        ok = consume_unclaimed(source, bytes, size, err);
+    } else if (source->first_bytes != NULL) {
         g_byte_array_append(source->first_bytes, bytes, (guint)size);
         ok = recognise_pipe(source, false, err);
     } else {
@@ -148,6 +238,9 @@ bool tw__source_feed(struct tw_source *source, const uint8_t *bytes, size_t size
     }
     if (ok) {
         tell_of_noise(source, size);
+        uv_update_time(source->link->loop); /* decoding took time, in which the link was not quiet */
+        source->fed_at = uv_now(source->link->loop);
+        source->is_fresh = source->link->live;
     }
     return ok;
 }
@@ -207,5 +300,6 @@ void tw__source_close(struct tw_source *source)
     free_decoder(source);
     g_clear_pointer(&source->link, tw_link_close);
     g_clear_pointer(&source->first_bytes, g_byte_array_unref);
+    g_clear_pointer(&source->unclaimed, g_byte_array_unref);
     g_clear_pointer(&source->spool, fclose);
 }

@@ -16,9 +16,12 @@ struct tw_source {
     struct tw_tap tap;
     struct tw_decoder *decoder; /* NULL again once it has finished or failed */
     GByteArray *first_bytes;    /* of a pipe, until its content is known */
+    GByteArray *unclaimed;      /* the first bytes of a live link, while its format is only the default */
     FILE *spool;                /* a .twt that is coming through a pipe */
 
     uint64_t bytes_at_connect;
+    uint64_t fed_at;     /* the loop's time */
+    bool is_fresh;       /* live bytes have come since the decoder last heard of a silence */
     bool fruitless;      /* the last connection brought no bytes */
     bool told_connected; /* the observer has heard of the present connection */
 };
@@ -35,6 +38,9 @@ TW_MUST_CHECK bool tw__source_feed(struct tw_source *source, const uint8_t *byte
                                    struct tw_error *err);
 TW_MUST_CHECK bool tw__source_link_changed(struct tw_source *source, enum tw_link_state previous,
                                            struct tw_error *err);
+
+/* Tell the decoder if the link has gone quiet. Returns whether to call again soon. */
+bool tw__source_tick(struct tw_source *source);
 
 /* No more bytes will be fed. Calling it again does nothing. */
 TW_MUST_CHECK bool tw__source_finish(struct tw_source *source, struct tw_error *err);

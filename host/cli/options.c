@@ -126,6 +126,12 @@ OPTION(tw_option_zephyr_elf_path, "zephyr-elf-path", 0, "FILE", elf_paths, store
     }
 
 static const struct tw_option model_options[] = {
+    {"metadata", 0, "[N=]FILE", "CTF metadata; repeat it to join files; N: of that source only",
+     offsetof(struct tw_args, metadata_paths), store_item},
+    {"build-dir", 0, "FOLDER", "a Zephyr build, for its CTF metadata, symbols and memory",
+     offsetof(struct tw_args, build_dir), store_file},
+    {"zephyr-base", 0, "FOLDER", "the Zephyr tree with the CTF metadata, instead of $ZEPHYR_BASE",
+     offsetof(struct tw_args, zephyr_base), store_file},
     MODEL_OPTION("tflm-model-paths", "FILE...", tflm_paths, store_item, "the firmware's TFLite Micro models"),
     MODEL_OPTION("tflm-model-ids", "HEX...", tflm_ids, store_item,
                  "their ids, if the build does not tell them"),
@@ -145,6 +151,44 @@ enum {
     FIRST_NUMBER = 256, /* options without a letter are numbered from here */
 };
 
+/* Step over the "N=" that means a value for the Nth source only. `source` is NULL if there is none. */
+static bool take_position(struct tw_args *args, const char *option, const char **value,
+                          struct tw_source_setup **source, struct tw_error *err)
+{
+    size_t digits = strspn(*value, "0123456789");
+    *source = NULL;
+    if (digits > 0 && (*value)[digits] == '=') {
+        guint64 position = g_ascii_strtoull(*value, NULL, 10);
+        if (position < 1 || position > args->source_count) {
+            return tw_fail(err, TW_ERR_USAGE, "--%s %s: no such source; they count from 1 to %zu", option,
+                           *value, args->source_count);
+        }
+        *source = &args->sources[position - 1];
+        *value += digits + 1;
+    }
+    return true;
+}
+
+/* A source joins, in their order, the files for all sources and those for it alone. */
+static bool deal_out_metadata(struct tw_args *args, struct tw_error *err)
+{
+    for (size_t i = 0; args->metadata_paths != NULL && i < args->source_count; i++) {
+        const char **paths = g_new0(const char *, args->metadata_paths->len + 1);
+        args->sources[i].options.metadata_paths = paths;
+        for (guint k = 0; k < args->metadata_paths->len; k++) {
+            const char *path = args->metadata_paths->pdata[k];
+            struct tw_source_setup *source;
+            if (!take_position(args, "metadata", &path, &source, err)) {
+                return false;
+            }
+            if (source == NULL || source == &args->sources[i]) {
+                *paths++ = path;
+            }
+        }
+    }
+    return true;
+}
+
 /* Give each source the value meant for it: "N=VALUE" is for the Nth, a bare one for all the others. */
 static bool deal_out(struct tw_args *args, const struct tw_option *option, const GPtrArray *values,
                      size_t field, struct tw_error *err)
@@ -152,17 +196,11 @@ static bool deal_out(struct tw_args *args, const struct tw_option *option, const
     const char *common = NULL;
     for (guint i = 0; i < values->len; i++) {
         const char *value = values->pdata[i];
-        const char **slot = &common;
-        size_t digits = strspn(value, "0123456789");
-        if (digits > 0 && value[digits] == '=') {
-            guint64 position = g_ascii_strtoull(value, NULL, 10);
-            if (position < 1 || position > args->source_count) {
-                return tw_fail(err, TW_ERR_USAGE, "--%s %s: no such source; they count from 1 to %zu",
-                               option->name, value, args->source_count);
-            }
-            slot = G_STRUCT_MEMBER_P(&args->sources[position - 1], field);
-            value += digits + 1;
+        struct tw_source_setup *source;
+        if (!take_position(args, option->name, &value, &source, err)) {
+            return false;
         }
+        const char **slot = source != NULL ? G_STRUCT_MEMBER_P(source, field) : &common;
         if (*slot != NULL) {
             return tw_fail(err, TW_ERR_USAGE,
                            "--%s is given twice for one source; for several, write --%s 1=... --%s 2=...",
@@ -274,13 +312,16 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     }
     for (size_t i = 0; i < args->source_count; i++) {
         args->sources[i].options.models = &args->models;
+        args->sources[i].options.build_dir = args->build_dir;
+        args->sources[i].options.zephyr_base = args->zephyr_base;
     }
     g_ptr_array_add(args->allow_origins, NULL);
     for (size_t i = 0; args->send_enable && i < args->source_count; i++) {
         args->sources[i].greeting = "enable\r\n";
     }
     return args->source_count == 0 ||
-           (deal_out(args, &tw_option_elf, args->elf_paths, offsetof(struct tw_source_setup, elf_path),
+           (deal_out_metadata(args, err) &&
+            deal_out(args, &tw_option_elf, args->elf_paths, offsetof(struct tw_source_setup, elf_path),
                      err) &&
             deal_out(args, &tw_option_format, args->formats, offsetof(struct tw_source_setup, format), err));
 }
@@ -291,6 +332,10 @@ void tw_args_free(struct tw_args *args)
     g_clear_pointer(&args->models.tflm_ids, g_ptr_array_unref);
     g_clear_pointer(&args->models.tvm_paths, g_ptr_array_unref);
     g_clear_pointer(&args->models.tvm_metadata_paths, g_ptr_array_unref);
+    g_clear_pointer(&args->metadata_paths, g_ptr_array_unref);
+    for (size_t i = 0; i < args->source_count; i++) {
+        g_free((void *)args->sources[i].options.metadata_paths);
+    }
     g_free(args->sources);
     g_ptr_array_unref(args->elf_paths);
     g_ptr_array_unref(args->formats);

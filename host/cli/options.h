@@ -19,6 +19,8 @@ struct tw_args {
     uint64_t duration_ms;     /* 0 if not given */
     bool help, force, json, send_enable, no_open;
 
+    GPtrArray *metadata_paths; /* as given; NULL if none is */
+    const char *build_dir, *zephyr_base;
     struct tw_model_options models;
     const char *to, *instrumentation; /* the latter is also the source, if no other is given */
     bool trim_metadata, no_repair;

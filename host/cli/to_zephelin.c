@@ -40,9 +40,9 @@ static const char *other_format(const char *path)
         return NULL;
     }
     const struct tw_format *format = NULL;
-    enum tw_content content =
-        tw__content_recognise(path, (const uint8_t *)g_mapped_file_get_contents(file),
-                              g_mapped_file_get_length(file), true, &format, &(struct tw_error){0});
+    enum tw_content content = tw__content_recognise(
+        &(struct tw_decoder_setup){.source = path}, (const uint8_t *)g_mapped_file_get_contents(file),
+        g_mapped_file_get_length(file), true, &format, &(struct tw_error){0});
     return content == TW_CONTENT_TRACE                          ? "twt"
            : format != NULL && strcmp(format->name, "ctf") != 0 ? format->name
                                                                 : NULL;

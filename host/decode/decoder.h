@@ -41,6 +41,16 @@ struct tw_decoder {
 
     /* A live link has been quiet for TW_DECODER_IDLE_MS: hand on what is held back. May be NULL. */
     void (*idle)(struct tw_decoder *decoder);
+
+    /* Stands in for `feed` if the source is a folder, which the decoder reads by itself, a piece per call. */
+    bool (*pull)(struct tw_decoder *decoder, bool *done, struct tw_error *err);
+};
+
+/* What speaks for a format whose bytes need not show it. */
+enum tw_claim {
+    TW_CLAIM_NONE,
+    TW_CLAIM_POSSIBLE, /* what it needs is at hand: take it if no format is recognised */
+    TW_CLAIM_LIKELY,   /* the user gave what only it needs: a live source has it from the start */
 };
 
 struct tw_format {
@@ -51,6 +61,9 @@ struct tw_format {
 
     /* NULL on failure, such as an ELF that cannot be read. The decoder copies the setup's strings. */
     struct tw_decoder *(*open)(const struct tw_decoder_setup *setup, struct tw_error *err);
+
+    /* The setup has no sink yet. May be NULL. */
+    enum tw_claim (*claim)(const struct tw_decoder_setup *setup);
 };
 
 #define TW_FORMAT_PROBE_SIZE (1 << 20)

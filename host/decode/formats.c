@@ -1,3 +1,4 @@
+#include "decode/ctf/ctf.h"
 #include "decode/decoder.h"
 #include "decode/native/native.h"
 #include "decode/tef/tef.h"
@@ -5,5 +6,6 @@
 const struct tw_format *const tw_formats[] = {
     &tw_native_format,
     &tw_tef_format,
+    &tw_ctf_format,
     NULL,
 };

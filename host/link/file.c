@@ -34,8 +34,9 @@ static bool adopt(struct file_link *self, int fd, struct tw_error *err)
     if (fd < 0 || fstat(fd, &info) != 0) {
         return tw_fail(err, TW_ERR_IO, "%s: cannot open: %s", self->link.name, g_strerror(errno));
     }
-    if (S_ISDIR(info.st_mode)) {
-        return tw_fail(err, TW_ERR_UNSUPPORTED, "%s: is a folder; name a trace file", self->link.name);
+    self->link.is_folder = S_ISDIR(info.st_mode);
+    if (self->link.is_folder && self->link.path != self->link.name) {
+        return tw_fail(err, TW_ERR_USAGE, "-: is a folder; give its name instead");
     }
     tw__reader_open(&self->reader, fd);
     self->link.live = self->reader.poll != NULL;
@@ -92,6 +93,12 @@ static void start(struct tw_link *link)
 {
     tw__reader_start(&((struct file_link *)link)->reader);
     tw__link_set_state(link, TW_LINK_CONNECTED, "reading");
+}
+
+void tw_link_end(struct tw_link *link)
+{
+    tw__reader_stop(&((struct file_link *)link)->reader);
+    on_end(link, 0);
 }
 
 static void hold(struct tw_link *link, bool is_held)

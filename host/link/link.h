@@ -27,6 +27,7 @@ struct tw_link {
     const char *path; /* opens the same file or device; NULL if there is none */
     bool live;        /* the bytes come at their own pace, and cannot be read a second time */
     bool endless;     /* it reconnects, so it never ends or fails once it is open */
+    bool is_folder;   /* it has no bytes: it calls `data` with none, once a turn, until tw_link_end */
     enum tw_link_state state;
     char detail[256]; /* the state in words, with its cause */
     uint64_t bytes;
@@ -54,6 +55,9 @@ void tw_link_start(struct tw_link *link, const struct tw_link_handler *handler);
 
 /* From now on no handler is called, and the fields stay as they are, although the loop may run on. */
 void tw_link_stop(struct tw_link *link);
+
+/* The folder has been read. */
+void tw_link_end(struct tw_link *link);
 
 /* Pause or go on reading a link that is not live. */
 void tw_link_hold(struct tw_link *link, bool is_held);

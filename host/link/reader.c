@@ -7,8 +7,9 @@
 /* False once the reader has stopped. */
 static bool read_piece(struct tw_reader *reader)
 {
-    ssize_t size = read(reader->fd, reader->buffer, sizeof reader->buffer);
-    if (size > 0) {
+    bool is_folder = reader->link->is_folder;
+    ssize_t size = is_folder ? 0 : read(reader->fd, reader->buffer, sizeof reader->buffer);
+    if (size > 0 || is_folder) {
         tw__link_deliver(reader->link, reader->buffer, (size_t)size);
         return true;
     }

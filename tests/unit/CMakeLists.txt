@@ -19,3 +19,8 @@ foreach(source ${tests})
     target_link_libraries(${name} PRIVATE tw_${folder} PkgConfig::cmocka)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The end-to-end tests find it beside the program.
+add_executable(ctf_print ../tools/ctf_print.c)
+target_link_libraries(ctf_print PRIVATE tw_decode)
+set_target_properties(ctf_print PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -280,7 +280,8 @@ static struct tw_decoder *open_native(const struct tw_decoder_setup *setup, stru
         return NULL;
     }
     struct native *native = g_new0(struct native, 1);
-    native->decoder = (struct tw_decoder){feed, disconnect, finish, free_native};
+    native->decoder =
+        (struct tw_decoder){.feed = feed, .disconnect = disconnect, .finish = finish, .free = free_native};
     native->sink = setup->sink;
     native->source = g_strdup(setup->source);
     native->elf_path = g_strdup(setup->elf_path);
@@ -299,4 +300,4 @@ static bool recognise(const uint8_t *bytes, size_t size)
     return false;
 }
 
-const struct tw_format tw_native_format = {"tracewire", recognise, open_native};
+const struct tw_format tw_native_format = {.name = "tracewire", .recognise = recognise, .open = open_native};
