@@ -52,7 +52,8 @@ static void warn(struct tw_mapped_run *run, const struct tw_ctf_event *event, co
 
 void tw_cpus_forget(struct tw_mapped_run *run)
 {
-    TW_EACH_KNOWN(struct tw_cpu, cpu, &run->cpus)
+    struct tw_cpu *cpu;
+    TW_EACH_KNOWN(cpu, &run->cpus)
     {
         cpu->thread = NULL;
         cpu->lane.depth = cpu->isr_depth = 0;

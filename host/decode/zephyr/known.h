@@ -49,7 +49,8 @@ static inline void *tw_known_find(struct tw_known *known, struct tw_key key)
     return *slot != NULL && tw_key_equal(*slot, &key) ? *slot : tw__known_find(known, key, slot);
 }
 
-#define TW_EACH_KNOWN(type, entry, known)                    \
+/* Loop with the pointer `entry` at each entry in turn. */
+#define TW_EACH_KNOWN(entry, known)                          \
     GHashTableIter entry##_iter;                             \
     g_hash_table_iter_init(&entry##_iter, (known)->entries); \
-    for (type * entry; g_hash_table_iter_next(&entry##_iter, (void **)&(entry), NULL);)
+    while (g_hash_table_iter_next(&entry##_iter, (void **)&(entry), NULL))

@@ -60,7 +60,8 @@ void tw__thread_rename(struct tw_mapped_run *run, struct tw_thread *thread, cons
 
 void tw_threads_forget(struct tw_mapped_run *run)
 {
-    TW_EACH_KNOWN(struct tw_thread, thread, &run->threads)
+    struct tw_thread *thread;
+    TW_EACH_KNOWN(thread, &run->threads)
     {
         for (size_t i = 0; i < TW_LANE_COUNT; i++) {
             thread->lanes[i].depth = 0;

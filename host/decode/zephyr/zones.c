@@ -119,7 +119,8 @@ static void number_first_model(struct tw_mapped_run *run)
     struct tw_model_run *first = g_steal_pointer(&firmware->unnumbered);
     /* Unless a number was reserved for it, it has the one after those of the TVM models before it. */
     first->number = tw_build_tflm_file_count(firmware->build) > 0 ? 0 : (int)first->index - 1;
-    TW_EACH_KNOWN(struct label, label, &firmware->labels)
+    struct label *label;
+    TW_EACH_KNOWN(label, &firmware->labels)
     {
         for (size_t end = 0; end < 2 && label->model == first; end++) {
             if (label->rules[end] != NULL) {
