@@ -3,6 +3,7 @@
 import contextlib
 
 import pytest
+
 from api_client import Server
 from live import Running, until
 from zephyr_board import US, Board

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from playwright.sync_api import expect
+
 from zephyr_board import US, Board
 
 pytest_plugins = ["showing", "browsing"]

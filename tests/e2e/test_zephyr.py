@@ -5,6 +5,7 @@ import random
 import subprocess
 
 import pytest
+
 from zephyr_board import US, Board
 
 pytest_plugins = ["showing"]
