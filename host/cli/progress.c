@@ -32,7 +32,7 @@ static void on_tick(uv_timer_t *timer)
         tw_count((overview.events - progress->last_events) * 1000 / elapsed_ms).text,
         tw_size((bytes - progress->last_bytes) * 1000 / elapsed_ms).text, tw_count(overview.lost).text,
         tw_size(overview.file_bytes).text, tw_compression_ratio(bytes, overview.file_bytes));
-    if (progress->session->args->sources[0].is_undecoded) {
+    if (progress->session->args->sources[0].is_undecoded || (bytes > 0 && overview.run_count == 0)) {
         g_free(line);
         line = g_strdup_printf("%" PRIu64 ":%02" PRIu64 "  %s (%s/s)", seconds / 60, seconds % 60,
                                tw_size(bytes).text,

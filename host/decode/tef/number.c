@@ -77,7 +77,7 @@ struct tw_value tw_number_value(const char *text)
         overflows |= __builtin_mul_overflow(magnitude, 10, &magnitude);
         overflows |= __builtin_add_overflow(magnitude, *at - '0', &magnitude);
     }
-    if (at > digits && *at != '\0') {
+    if ((at > digits && *at != '\0') || strcmp(digits, "Infinity") == 0 || strcmp(text, "NaN") == 0) {
         char *end;
         double real = g_ascii_strtod(text, &end);
         if (*end == '\0') {

@@ -1,8 +1,7 @@
 #include "decode/tef/parser.h"
 
-#include <yajl/yajl_parse.h>
-
 #include "base/varint.h"
+#include "decode/tef/json.h"
 #include "decode/tef/number.h"
 
 /* What the next value is, besides one of enum tw_tef_field. */
@@ -22,11 +21,9 @@ struct tw_tef_parser {
     struct tw_tef_job *job;
     tw_tef_event_handler *handle;
     void *context;
-    yajl_handle yajl;
-    uint64_t offset;    /* of the bytes that YAJL is reading */
-    uint64_t tokenless; /* bytes fed since the last piece in which a token ended */
+    struct tw_json *json;
     uint64_t trace_end; /* where a whole trace ended, until another event is read; else 0 */
-    bool has_token, is_done;
+    bool is_done;
 
     /* How many containers are open: now, and directly inside each of these. 0 is outside it. An object at
      * the top counts as an event too, as only its keys tell. */
@@ -38,24 +35,17 @@ struct tw_tef_parser {
     bool has_field;
     GString *fields[TW_TEF_FIELD_COUNT], *text;
     GByteArray *args;
-    struct container containers[TW_TEF_MAX_NESTING + 1]; /* by depth */
+    struct container containers[TW_JSON_MAX_NESTING + 1]; /* by depth */
 };
 
 static uint64_t position(const struct tw_tef_parser *self)
 {
-    return self->offset + yajl_get_bytes_consumed(self->yajl);
+    return tw_json_position(self->json);
 }
 
 static const char *terminated(GString *string, const void *text, size_t size)
 {
     return g_string_append_len(g_string_truncate(string, 0), text, (gssize)size)->str;
-}
-
-static bool refuse_size(struct tw_tef_parser *self, uint64_t offset)
-{
-    return tw_tef_fail(self->job, TW_ERR_UNSUPPORTED, offset,
-                       "a string, a blank stretch or an event's \"args\" is longer than the limit of %u MiB",
-                       TW_TEF_MAX_VALUE_SIZE >> 20);
 }
 
 /* ---- Arguments ---- */
@@ -69,7 +59,9 @@ static bool add_arg(struct tw_tef_parser *self, struct tw_value value)
 {
     self->containers[self->depth].values++;
     tw_value_append(self->args, value);
-    return self->args->len <= TW_TEF_MAX_VALUE_SIZE || refuse_size(self, self->event_offset);
+    return self->args->len <= TW_TEF_MAX_ARGS_SIZE ||
+           tw_tef_fail(self->job, TW_ERR_UNSUPPORTED, self->event_offset,
+                       "an event's \"args\" is longer than the limit of %u MiB", TW_TEF_MAX_ARGS_SIZE >> 20);
 }
 
 /* The count stands before the members, in the one byte that nearly all counts need. */
@@ -143,7 +135,7 @@ static unsigned key_of(struct tw_tef_parser *self, const char *name)
     return KEY_OTHER;
 }
 
-/* ---- YAJL's callbacks, which return 0 to stop it ---- */
+/* ---- The JSON's parts ---- */
 
 static void pass_over(struct tw_tef_parser *self)
 {
@@ -152,9 +144,9 @@ static void pass_over(struct tw_tef_parser *self)
     }
 }
 
-static int on_scalar(struct tw_tef_parser *self, struct tw_value value)
+static bool on_scalar(void *context, struct tw_value value)
 {
-    self->has_token = true;
+    struct tw_tef_parser *self = context;
     if (takes_args(self)) {
         return add_arg(self, value);
     }
@@ -171,32 +163,21 @@ static int on_scalar(struct tw_tef_parser *self, struct tw_value value)
                        TW_TEF_MAX_NAME_SIZE >> 10);
 }
 
-static int on_null(void *self)
+static bool on_string(void *self, const char *text, size_t size)
 {
-    return on_scalar(self, (struct tw_value){.type = TW_VALUE_NULL});
+    return on_scalar(self, (struct tw_value){TW_VALUE_STRING, .data = text, .size = size});
 }
 
-static int on_boolean(void *self, int value)
-{
-    return on_scalar(self, (struct tw_value){TW_VALUE_BOOL, .u = value != 0});
-}
-
-static int on_string(void *self, const unsigned char *text, size_t size)
-{
-    return on_scalar(self, (struct tw_value){TW_VALUE_STRING, .data = (const char *)text, .size = size});
-}
-
-static int on_number(void *context, const char *text, size_t size)
+static bool on_number(void *context, const char *text, size_t size)
 {
     struct tw_tef_parser *self = context;
     return takes_args(self) ? on_scalar(self, tw_number_value(terminated(self->text, text, size)))
-                            : on_string(self, (const unsigned char *)text, size);
+                            : on_string(self, text, size);
 }
 
-static int on_key(void *context, const unsigned char *text, size_t size)
+static bool on_key(void *context, const char *text, size_t size)
 {
     struct tw_tef_parser *self = context;
-    self->has_token = true;
     if (self->args_depth > 0) {
         return on_string(self, text, size);
     }
@@ -211,13 +192,9 @@ static int on_key(void *context, const unsigned char *text, size_t size)
     return true;
 }
 
-static int on_open(struct tw_tef_parser *self, enum tw_value_type type)
+static bool on_open(void *context, enum tw_value_type type)
 {
-    self->has_token = true;
-    if (self->depth == TW_TEF_MAX_NESTING) {
-        return tw_tef_fail(self->job, TW_ERR_UNSUPPORTED, position(self),
-                           "the JSON nests deeper than the limit of %u levels", TW_TEF_MAX_NESTING);
-    }
+    struct tw_tef_parser *self = context;
     if (takes_args(self)) {
         bool fits = add_arg(self, (struct tw_value){.type = type});
         self->containers[++self->depth] = (struct container){.count_at = self->args->len - 1};
@@ -244,9 +221,9 @@ static int on_open(struct tw_tef_parser *self, enum tw_value_type type)
     return true;
 }
 
-static int on_close(struct tw_tef_parser *self, enum tw_value_type type)
+static bool on_close(void *context, enum tw_value_type type)
 {
-    self->has_token = true;
+    struct tw_tef_parser *self = context;
     if (self->args_depth > 0) {
         const struct container *container = &self->containers[self->depth];
         set_count(self->args, container->count_at, container->values / (type == TW_VALUE_MAP ? 2 : 1));
@@ -267,57 +244,38 @@ static int on_close(struct tw_tef_parser *self, enum tw_value_type type)
     return !tw_tef_failed(self->job);
 }
 
-static int on_open_map(void *self)
+static void on_malformed(void *context, const char *reason)
 {
-    return on_open(self, TW_VALUE_MAP);
-}
-
-static int on_close_map(void *self)
-{
-    return on_close(self, TW_VALUE_MAP);
-}
-
-static int on_open_array(void *self)
-{
-    return on_open(self, TW_VALUE_ARRAY);
-}
-
-static int on_close_array(void *self)
-{
-    return on_close(self, TW_VALUE_ARRAY);
+    struct tw_tef_parser *self = context;
+    self->is_done = true;
+    if (self->trace_end != 0) {
+        tw_tef_remark(self->job, TW_LEVEL_WARN, self->trace_end, "the text after the trace's end is not read",
+                      NULL);
+    } else {
+        tw_tef_fail(self->job, TW_ERR_CORRUPT, position(self), "this is not JSON: %s", reason);
+    }
 }
 
 /* ---- Feeding ---- */
-
-static void start_yajl(struct tw_tef_parser *self)
-{
-    static const yajl_callbacks callbacks = {on_null,      on_boolean,    NULL,          NULL,
-                                             on_number,    on_string,     on_open_map,   on_key,
-                                             on_close_map, on_open_array, on_close_array};
-    g_clear_pointer(&self->yajl, yajl_free);
-    self->yajl = yajl_alloc(&callbacks, NULL, self);
-    yajl_config(self->yajl, yajl_dont_validate_strings, 1);
-    yajl_config(self->yajl, yajl_allow_multiple_values, 1);
-    self->depth = self->list_depth = self->event_depth = 0;
-    self->key = KEY_OTHER;
-}
 
 struct tw_tef_parser *tw_tef_parser_new(struct tw_tef_job *job, uint64_t offset, tw_tef_event_handler *handle,
                                         void *context)
 {
     struct tw_tef_parser *self = g_new(struct tw_tef_parser, 1);
     *self = (struct tw_tef_parser){
-        job, handle, context, .offset = offset, .text = g_string_new(NULL), .args = g_byte_array_new()};
+        job, handle, context, .key = KEY_OTHER, .text = g_string_new(NULL), .args = g_byte_array_new()};
     for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
         self->fields[i] = g_string_new(NULL);
     }
-    start_yajl(self);
+    self->json = tw_json_new(
+        job, offset,
+        &(struct tw_json_handler){self, on_scalar, on_number, on_key, on_open, on_close, on_malformed});
     return self;
 }
 
 void tw_tef_parser_free(struct tw_tef_parser *self)
 {
-    yajl_free(self->yajl);
+    tw_json_free(self->json);
     for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
         g_string_free(self->fields[i], true);
     }
@@ -326,58 +284,9 @@ void tw_tef_parser_free(struct tw_tef_parser *self)
     g_free(self);
 }
 
-/* Programs that print a comma after every event leave one before the "]", or print no brackets at all. YAJL
- * cannot go on after either, so a new one is brought to the same place. */
-static bool forgive_comma(struct tw_tef_parser *self, uint8_t refused)
-{
-    if (self->depth != self->list_depth || refused != (self->depth > 0 ? ']' : ',')) {
-        return false;
-    }
-    static const char *const so_far[] = {"", "[]", "{\"traceEvents\":[]"};
-    const char *text = so_far[self->list_depth];
-    self->offset -= strlen(text);
-    start_yajl(self);
-    bool ok = yajl_parse(self->yajl, (const unsigned char *)text, strlen(text)) == yajl_status_ok;
-    self->offset += strlen(text);
-    return ok;
-}
-
-static void give_up(struct tw_tef_parser *self)
-{
-    self->is_done = true;
-    if (self->trace_end != 0) {
-        tw_tef_remark(self->job, TW_LEVEL_WARN, self->trace_end, "the text after the trace's end is not read",
-                      NULL);
-        return;
-    }
-    char *reason = (char *)yajl_get_error(self->yajl, 0, NULL, 0);
-    tw_tef_fail(self->job, TW_ERR_CORRUPT, self->offset, "this is not JSON: %s", g_strchomp(reason));
-    yajl_free_error(self->yajl, (unsigned char *)reason);
-}
-
 bool tw_tef_parser_feed(struct tw_tef_parser *self, const uint8_t *bytes, size_t size)
 {
-    /* YAJL gathers a token that spans pieces without any limit. */
-    self->has_token = false;
-    self->tokenless += size;
-    while (size > 0 && !self->is_done) {
-        yajl_status status = yajl_parse(self->yajl, bytes, size);
-        size_t used = status == yajl_status_ok ? size : yajl_get_bytes_consumed(self->yajl);
-        self->offset += used;
-        if (status == yajl_status_client_canceled) {
-            return false;
-        }
-        if (status == yajl_status_error && (used == 0 || !forgive_comma(self, bytes[used - 1]))) {
-            give_up(self);
-        }
-        bytes += used;
-        size -= used;
-    }
-    if (self->has_token || self->is_done) {
-        self->tokenless = 0;
-    } else if (self->tokenless > TW_TEF_MAX_VALUE_SIZE) {
-        refuse_size(self, self->offset - self->tokenless);
-    }
+    tw_json_feed(self->json, bytes, size);
     return !tw_tef_failed(self->job);
 }
 
@@ -391,7 +300,7 @@ void tw_tef_parser_finish(struct tw_tef_parser *self)
         tw_tef_remark(self->job, TW_LEVEL_WARN, self->event_offset,
                       "the text breaks off in an event, which is left out; later ones may be missing", NULL);
     } else {
-        tw_tef_remark(self->job, TW_LEVEL_WARN, self->offset,
+        tw_tef_remark(self->job, TW_LEVEL_WARN, position(self),
                       "the text breaks off before its end, so later events may be missing", NULL);
     }
 }

@@ -5,8 +5,7 @@
 #include "decode/tef/job.h"
 #include "model/value.h"
 
-#define TW_TEF_MAX_NESTING 100u
-#define TW_TEF_MAX_VALUE_SIZE (8u << 20) /* of a string, and of one event's arguments */
+#define TW_TEF_MAX_ARGS_SIZE (8u << 20)  /* of one event */
 #define TW_TEF_MAX_NAME_SIZE (64u << 10) /* of each of an event's other fields */
 
 enum tw_tef_field {

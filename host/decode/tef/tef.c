@@ -84,6 +84,11 @@ static bool take_text(void *context, const uint8_t *bytes, size_t size)
     if (start < 0) {
         return head->len < TW_FORMAT_PROBE_SIZE || fail_without_json(self);
     }
+    int event = find("\"ph\"\\s*+:", head->data, (size_t)start);
+    if (event >= 0) {
+        tw_tef_remark(&self->import.job, TW_LEVEL_WARN, (uint64_t)event,
+                      "an event before the first line that starts with JSON is left out", NULL);
+    }
     self->parser = tw_tef_parser_new(&self->import.job, (uint64_t)start, tw_tef_import_event, &self->import);
     return tw_tef_parser_feed(self->parser, head->data + start, head->len - start);
 }

@@ -1,7 +1,7 @@
 /* The Trace Event Format: Chrome's JSON, plain or gzipped. docs/tef.md has the rules.
  *
  * Events may stand in any order, so the sink hears nothing until the input has ended. The text goes through
- * gunzip, parser and phases; then import passes the sorted events through pairs and lanes. */
+ * gunzip, json, parser and phases; then import passes the sorted events through pairs and lanes. */
 #pragma once
 
 #include "decode/decoder.h"
