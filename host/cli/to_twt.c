@@ -34,7 +34,9 @@ static bool write_twt(const struct tw_args *args, const char *path, uint64_t *ev
     redirected.force = true;
     struct tw_session session = {.args = &redirected, .must_end = true, .discards_on_failure = true};
     bool ok = tw_session_open(&session, err) && tw_session_run(&session, err) &&
-              tw_session_check_result(&session, err);
+              tw_session_check_result(&session, err) &&
+              (!session.interrupted ||
+               tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted before its end", args->sources[0].name));
     if (ok) {
         struct tw_overview overview;
         tw_session_overview(&session, &overview);

@@ -4,7 +4,7 @@
 
 #include "export/zephelin/writer.h"
 
-#define MAX_DEPTH 1024   /* of a thread; the outermost is then given up */
+#define MAX_DEPTH 1024   /* of a thread's open spans */
 #define MAX_THREADS 1024 /* the events of further ones pass unchanged */
 #define CLOSING_DELAY_NS 100
 
@@ -124,16 +124,25 @@ static int find(const struct thread *thread, const struct tw_zephelin_event *eve
     return i;
 }
 
-static void begin(struct tw_tef_repair *repair, struct thread *thread, const struct tw_zephelin_event *event)
+/* Spans that never end, such as user_mode, pile up, and forgetting one changes no event. Failing that, the
+ * innermost function is the only one that can end without breaking the nesting. */
+static void make_room(struct tw_tef_repair *repair, struct thread *thread, uint64_t time_ns)
 {
-    if (thread->open->len == MAX_DEPTH && span_at(thread, 0)->is_function) {
-        close_span(repair, thread, 0, event->time_ns);
-    } else if (thread->open->len == MAX_DEPTH) {
-        g_array_remove_index(thread->open, 0);
+    for (guint i = 0; i < thread->open->len; i++) {
+        if (!span_at(thread, i)->is_function) {
+            g_array_remove_index(thread->open, i);
+            release(repair, thread);
+            return;
+        }
     }
+    close_span(repair, thread, thread->open->len - 1, time_ns);
+}
+
+static void begin(struct thread *thread, const struct tw_zephelin_event *event, bool is_function)
+{
     struct span span = {.name = g_strndup(event->name, event->name_size),
                         .name_size = event->name_size,
-                        .is_function = event->is_function && repair->functions,
+                        .is_function = is_function,
                         .opened_at = thread->events,
                         .time_ns = event->time_ns};
     g_array_append_val(thread->open, span);
@@ -167,6 +176,9 @@ void tw__tef_repair_pass(struct tw_tef_repair *repair, const struct tw_zephelin_
 {
     struct thread *thread = event->phase != 'M' ? thread_of(repair, event->tid) : NULL;
     bool is_return = thread != NULL && event->phase == 'E' && event->is_function && repair->functions;
+    if (thread != NULL && event->phase == 'B' && thread->open->len == MAX_DEPTH) {
+        make_room(repair, thread, event->time_ns);
+    }
     if (!is_return) {
         repair->emit(repair->context, event);
     }
@@ -176,7 +188,7 @@ void tw__tef_repair_pass(struct tw_tef_repair *repair, const struct tw_zephelin_
     thread->events++;
     thread->last_ns = MAX(thread->last_ns, event->time_ns);
     if (event->phase == 'B') {
-        begin(repair, thread, event);
+        begin(thread, event, event->is_function && repair->functions);
         return;
     }
     int index = find(thread, event);
