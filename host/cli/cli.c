@@ -9,7 +9,7 @@
 #include "cli/console.h"
 
 static const struct tw_command *const commands[] = {
-    &tw_command_view, &tw_command_record, &tw_command_convert,
+    &tw_command_view, &tw_command_record, &tw_command_zephelin, &tw_command_convert,
     &tw_command_info, &tw_command_log,    &tw_command_stats,
 };
 

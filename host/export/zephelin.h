@@ -64,6 +64,9 @@ void tw_zephelin_gap(struct tw_zephelin *converter);
  * but keep names, regions and the numbers of models. */
 void tw_zephelin_next_run(struct tw_zephelin *converter, int64_t shift_ns);
 
+/* Take from `other` which thread runs on each CPU: for a reset while the target goes on. */
+void tw_zephelin_adopt_running(struct tw_zephelin *converter, const struct tw_zephelin *other);
+
 /* Name the threads that only `other` has a name for. */
 void tw_zephelin_adopt_thread_names(struct tw_zephelin *converter, const struct tw_zephelin *other);
 

@@ -141,6 +141,11 @@ void tw_zephelin_next_run(struct tw_zephelin *converter, int64_t shift_ns)
     converter->setup.shift_ns = shift_ns;
 }
 
+void tw_zephelin_adopt_running(struct tw_zephelin *converter, const struct tw_zephelin *other)
+{
+    memcpy(converter->running, other->running, sizeof converter->running);
+}
+
 /* ---- Metadata ---- */
 
 size_t tw_zephelin_thread_names(struct tw_zephelin *converter, bool only_new, GString *out)

@@ -300,8 +300,10 @@ void tw_history_collect(struct tw_history *history)
 void tw_history_reset(struct tw_history *history, struct tw_cursor *untold)
 {
     uv_mutex_lock(&history->lock);
-    tw_zephelin_free(history->converter);
+    struct tw_zephelin *former = history->converter;
     history->converter = tw_zephelin_new(&history->setup);
+    tw_zephelin_adopt_running(history->converter, former);
+    tw_zephelin_free(former);
     forget_events(history);
     if (untold != NULL) {
         untold->stale = false;

@@ -5,6 +5,7 @@
 enum {
     LEAD_IN_MS = 500,
     BATCH_US = 16000,
+    LAST_PAUSE_MS = 100, /* the viewer does not draw a batch that comes right after another */
     MAX_BATCH = 2 << 20, /* bytes */
 };
 
@@ -40,6 +41,9 @@ static void play_batch(struct playback *playback)
     if (playback->next < list->len) { /* counted from the start, so that delays do not add up */
         double wait_ms = (events[playback->next].ts - events[0].ts) / 1000 / playback->mock->speed;
         playback->due_ms = playback->start_ms + (int64_t)MIN(wait_ms, MAX_WAIT_MS);
+        if (events[list->len - 1].ts - events[playback->next].ts < BATCH_US) {
+            playback->due_ms = MAX(playback->due_ms, tw_now_ms() + LAST_PAUSE_MS);
+        }
     }
 }
 
