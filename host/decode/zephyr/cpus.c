@@ -16,21 +16,23 @@ static void free_cpu(void *data)
     g_free(cpu);
 }
 
-void tw_cpus_init(struct tw_mapped_run *run)
-{
-    tw_known_init(&run->cpus, free_cpu);
-}
-
-static inline struct tw_cpu *cpu_at(struct tw_mapped_run *run, uint64_t number)
+static struct tw_cpu *cpu_at(struct tw_mapped_run *run, uint64_t number)
 {
     struct tw_key key = {.number = number};
     struct tw_cpu *cpu = tw_known_find(&run->cpus, key);
     return cpu != NULL ? cpu : tw_known_add(&run->cpus, key, sizeof *cpu);
 }
 
+void tw_cpus_init(struct tw_mapped_run *run)
+{
+    tw_known_init(&run->cpus, free_cpu);
+    run->first_cpu = cpu_at(run, 0);
+}
+
 static inline struct tw_cpu *cpu_of(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    return cpu_at(run, run->cpus_unnumbered ? 0 : fields->of[TW_ROLE_CPU]);
+    uint64_t number = fields->of[TW_ROLE_CPU];
+    return number == 0 || run->cpus_unnumbered ? run->first_cpu : cpu_at(run, number);
 }
 
 static void name_cpu(struct tw_mapped_run *run, struct tw_cpu *cpu)
@@ -67,21 +69,25 @@ void tw_cpus_forget(struct tw_mapped_run *run)
 
 /* ---- Interrupts. The events have no IRQ number, so a track is a depth of nesting. ---- */
 
-static struct tw_lane *isr_lane(struct tw_mapped_run *run, struct tw_cpu *cpu, uint32_t level)
+static __attribute__((noinline)) void name_isrs(struct tw_mapped_run *run, struct tw_cpu *cpu, uint32_t level)
 {
-    struct tw_lane *lane = &cpu->isrs[level];
-    if (lane->track == 0) {
-        g_autoptr(GString) name = g_string_new("ISR");
-        if (cpu->key.number != 0) {
-            g_string_append_printf(name, " on CPU %" PRIu64, cpu->key.number);
-        }
-        if (level > 0) {
-            g_string_append_printf(name, ", depth %" PRIu32, level + 1);
-        }
-        uint64_t handle = cpu->key.number * TW_MAX_ISR_DEPTH + level;
-        tw_lane_name(&run->batch, lane, TW_TRACK_INTERRUPT, handle, 0, "%s", name->str);
+    g_autoptr(GString) name = g_string_new("ISR");
+    if (cpu->key.number != 0) {
+        g_string_append_printf(name, " on CPU %" PRIu64, cpu->key.number);
     }
-    return lane;
+    if (level > 0) {
+        g_string_append_printf(name, ", depth %" PRIu32, level + 1);
+    }
+    uint64_t handle = cpu->key.number * TW_MAX_ISR_DEPTH + level;
+    tw_lane_name(&run->batch, &cpu->isrs[level], TW_TRACK_INTERRUPT, handle, 0, "%s", name->str);
+}
+
+static inline struct tw_lane *isr_lane(struct tw_mapped_run *run, struct tw_cpu *cpu, uint32_t level)
+{
+    if (cpu->isrs[level].track == 0) {
+        name_isrs(run, cpu, level);
+    }
+    return &cpu->isrs[level];
 }
 
 /* The handlers that seem to be active have lost their exits. */
@@ -216,7 +222,7 @@ void tw_cpus_unnumbered(struct tw_mapped_run *run, const struct tw_ctf_event *ev
          "this trace comes from several CPUs, but its events have no CPU number. It shows when each thread "
          "ran, but not where; kernel calls are instants with no thread, and interrupts that overlap are not "
          "timed");
-    struct tw_cpu *cpu = cpu_at(run, 0);
+    struct tw_cpu *cpu = run->first_cpu;
     if (cpu->lane.track != 0) {
         name_cpu(run, cpu);
         warn(
@@ -236,14 +242,19 @@ void tw_cpus_preset(struct tw_mapped_run *run, const struct tw_fields *first_out
     }
 }
 
-static inline struct tw_thread *switched_thread(struct tw_mapped_run *run, const struct tw_fields *fields)
+static inline __attribute__((always_inline)) struct tw_thread *
+switched_thread(struct tw_mapped_run *run, const struct tw_fields *fields, struct tw_cpu **cpu)
 {
-    struct tw_thread *thread = tw_thread_named_by(run, fields);
+    struct tw_thread *thread = tw_thread_of(run, fields);
+    if (thread->name == NULL || !fields->rule->is_exit) {
+        tw_thread_take_name(run, thread, fields);
+    }
     if (!run->cpus_unnumbered && !tw_fields_have_cpu(fields) && tw_overlap_switched(&run->overlap, fields)) {
         tw_cpus_unnumbered(run, fields->event);
     }
-    if (!run->cpus_unnumbered) {
-        cut_isrs(run, cpu_of(run, fields), fields->event->time);
+    *cpu = cpu_of(run, fields);
+    if (!run->cpus_unnumbered && (*cpu)->isr_depth > 0) {
+        cut_isrs(run, *cpu, fields->event->time);
     }
     return thread;
 }
@@ -259,21 +270,25 @@ static struct tw_cpu *free_row(struct tw_mapped_run *run)
 
 void tw_map_switch_in(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    struct tw_thread *thread = switched_thread(run, fields);
-    struct tw_cpu *cpu = run->cpus_unnumbered ? free_row(run) : cpu_of(run, fields);
+    struct tw_cpu *cpu;
+    struct tw_thread *thread = switched_thread(run, fields, &cpu);
+    cpu = run->cpus_unnumbered ? free_row(run) : cpu;
     if (thread->cpu == cpu) { /* the kernel and the instrumentation may both report it */
         tw_lane_instant(&run->batch, &thread->lanes[TW_LANE_OWN], fields);
         return;
     }
-    lose_thread(run, thread->cpu, fields->event);
-    lose_thread(run, cpu, fields->event);
+    if (thread->cpu != NULL || cpu->thread != NULL) {
+        lose_thread(run, thread->cpu, fields->event);
+        lose_thread(run, cpu, fields->event);
+    }
     start_thread(run, cpu, thread, fields->event->time);
 }
 
 void tw_map_switch_out(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    struct tw_thread *thread = switched_thread(run, fields);
-    struct tw_cpu *cpu = run->cpus_unnumbered ? thread->cpu : cpu_of(run, fields);
+    struct tw_cpu *cpu;
+    struct tw_thread *thread = switched_thread(run, fields, &cpu);
+    cpu = run->cpus_unnumbered ? thread->cpu : cpu;
     if (cpu == NULL || cpu->thread != thread) {
         thread->has_lived = true;
         lose_thread(run, thread->cpu, fields->event);

@@ -33,6 +33,7 @@ struct tw_gauges {
     tw_id run;
     struct tw_known gauges, names;
     GByteArray *args;
+    struct gauge *last_arena; /* every layer samples its arena twice, and it seldom changes */
 };
 
 static void free_name(void *data)
@@ -45,7 +46,7 @@ static void free_name(void *data)
 
 struct tw_gauges *tw_gauges_new(struct tw_sink *sink, tw_id run)
 {
-    struct tw_gauges *gauges = g_new(struct tw_gauges, 1);
+    struct tw_gauges *gauges = g_new0(struct tw_gauges, 1);
     gauges->sink = sink;
     gauges->run = run;
     gauges->args = g_byte_array_new();
@@ -173,10 +174,11 @@ bool tw_gauges_memory(struct tw_gauges *gauges, uint64_t time, const struct tw_m
     return grew;
 }
 
-void tw_gauges_arena(struct tw_gauges *gauges, uint64_t time, uint32_t model, uint64_t used, uint64_t tail)
+static __attribute__((noinline)) void sample_arena(struct tw_gauges *gauges, uint64_t time, uint32_t model,
+                                                   uint64_t used, uint64_t tail)
 {
     struct tw_key key = {.number = model, .group = ARENA};
-    struct gauge *arena = tw_known_find(&gauges->gauges, key);
+    struct gauge *arena = gauges->last_arena = tw_known_find(&gauges->gauges, key);
     if (arena == NULL) {
         arena = add_gauge(gauges, key, TW_GAUGE_ARENA, (const char *[]){"used", "tail", NULL});
         g_autofree char *name = g_strdup_printf("arena of MODEL%" PRIu32, model);
@@ -188,6 +190,23 @@ void tw_gauges_arena(struct tw_gauges *gauges, uint64_t time, uint32_t model, ui
     arena->tail = tail;
     sample(gauges, arena, time, (struct tw_value[]){{TW_VALUE_UINT, .u = used}, {TW_VALUE_UINT, .u = tail}},
            2);
+}
+
+void tw_gauges_arena(struct tw_gauges *gauges, uint64_t time, uint32_t model, uint64_t used, uint64_t tail)
+{
+    const struct gauge *last = gauges->last_arena;
+    if (last == NULL || last->key.number != model || last->used != used || last->tail != tail) {
+        sample_arena(gauges, time, model, used, tail);
+    }
+}
+
+void tw_gauges_gap(struct tw_gauges *gauges)
+{
+    struct gauge *gauge;
+    TW_EACH_KNOWN(gauge, &gauges->gauges)
+    {
+        gauge->used = UINT64_MAX;
+    }
 }
 
 /* ---- Load and temperature ---- */

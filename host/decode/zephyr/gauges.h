@@ -35,6 +35,9 @@ bool tw_gauges_memory(struct tw_gauges *gauges, uint64_t time, const struct tw_m
  * layer's name, and 0 if it has none. A sample that repeats the last one is passed over. */
 void tw_gauges_arena(struct tw_gauges *gauges, uint64_t time, uint32_t model, uint64_t used, uint64_t tail);
 
+/* A gap has ended the counters' lines, so the next sample of an arena is kept even if it repeats. */
+void tw_gauges_gap(struct tw_gauges *gauges);
+
 /* `cpu` is 0 if the event has none. */
 void tw_gauges_cpu_load(struct tw_gauges *gauges, uint64_t time, uint32_t cpu, double per_mille);
 

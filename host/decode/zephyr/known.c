@@ -39,9 +39,10 @@ void *tw_known_add(struct tw_known *known, struct tw_key key, size_t size)
     return entry;
 }
 
-void *tw__known_find(struct tw_known *known, struct tw_key key, struct tw_key **slot)
+void *tw__known_find(struct tw_known *known, uint64_t number, uint32_t group, uint32_t size, const char *text,
+                     struct tw_key **slot)
 {
-    struct tw_key *entry = g_hash_table_lookup(known->entries, &key);
+    struct tw_key *entry = g_hash_table_lookup(known->entries, &(struct tw_key){number, group, size, text});
     if (entry != NULL) {
         *slot = entry;
     }

@@ -35,10 +35,12 @@ static inline bool tw_key_equal(const struct tw_key *a, const struct tw_key *b)
            (a->size == 0 || memcmp(a->text, b->text, a->size) == 0);
 }
 
-void *tw__known_find(struct tw_known *known, struct tw_key key, struct tw_key **slot);
+/* Takes the key apart, so that the caller's can stay in registers. */
+void *tw__known_find(struct tw_known *known, uint64_t number, uint32_t group, uint32_t size, const char *text,
+                     struct tw_key **slot);
 
 /* NULL if there is none. */
-static inline void *tw_known_find(struct tw_known *known, struct tw_key key)
+static inline __attribute__((always_inline)) void *tw_known_find(struct tw_known *known, struct tw_key key)
 {
     uint64_t mixed = key.number + ((uint64_t)key.group << 24);
     if (key.size > 0) {
@@ -46,7 +48,9 @@ static inline void *tw_known_find(struct tw_known *known, struct tw_key key)
         mixed += key.size << 24 | (uint32_t)(text[0] << 16 | text[key.size / 2] << 8 | text[key.size - 1]);
     }
     struct tw_key **slot = &known->recent[mixed * 0x9e3779b97f4a7c15 >> (64 - TW_KNOWN_CACHE_BITS)];
-    return *slot != NULL && tw_key_equal(*slot, &key) ? *slot : tw__known_find(known, key, slot);
+    return *slot != NULL && tw_key_equal(*slot, &key)
+               ? *slot
+               : tw__known_find(known, key.number, key.group, key.size, key.text, slot);
 }
 
 /* Loop with the pointer `entry` at each entry in turn. */

@@ -209,6 +209,7 @@ static void on_gap(void *context, const struct tw_gap *given)
     tw_mapper_count_bytes(mapper, 0);
     tw_threads_forget(mapper->run);
     tw_cpus_forget(mapper->run);
+    tw_gauges_gap(mapper->run->gauges);
     mapper->is_opening = true;
 }
 

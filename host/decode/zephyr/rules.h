@@ -103,10 +103,18 @@ tw_fields_read(struct tw_fields *fields, const struct tw_rules *rules, const str
             at = tw__fields_read_other(fields, role, at);
             continue;
         }
-        uint64_t number = at[1] & 0x7fu;
+        uint64_t number = at[1];
         at += 2;
-        for (unsigned shift = 7; at[-1] >= 0x80; shift += 7) {
-            number |= (uint64_t)(*at++ & 0x7f) << shift;
+        if (number >= 0x80) {
+            /* Unrolled, as most are addresses. Each byte's term also takes away the last one's top bit. */
+#pragma GCC unroll 9
+            for (unsigned shift = 7; shift < 64; shift += 7) {
+                uint64_t byte = *at++;
+                number += (byte - 1) << shift;
+                if (byte < 0x80) {
+                    break;
+                }
+            }
         }
         if (type != TW_VALUE_STRING) {
             fields->of[role < TW_ROLE_TEXT ? role : TW_ROLE_NONE] = number;

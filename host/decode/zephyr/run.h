@@ -54,6 +54,7 @@ struct tw_firmware {
 struct tw_mapped_run {
     struct tw_firmware *firmware;
     struct tw_known threads, cpus, objects, streams;
+    struct tw_cpu *first_cpu;
     struct tw_lane unknown; /* for events whose thread is not known */
     struct tw_gauges *gauges;
     struct tw_regions *regions;
@@ -84,14 +85,20 @@ static inline struct tw_thread *tw_thread_of(struct tw_mapped_run *run, const st
     return thread != NULL ? thread : tw__thread_add(run, handle);
 }
 
-/* The same for an event whose text is the thread's name. */
-static inline struct tw_thread *tw_thread_named_by(struct tw_mapped_run *run, const struct tw_fields *fields)
+/* These two are for an event whose text is its thread's name. */
+static inline void tw_thread_take_name(struct tw_mapped_run *run, struct tw_thread *thread,
+                                       const struct tw_fields *fields)
 {
-    struct tw_thread *thread = tw_thread_of(run, fields);
     size_t size = fields->of[TW_ROLE_TEXT];
     if (size > 0 && (size != thread->name_size || memcmp(fields->text, thread->name, size) != 0)) {
         tw__thread_rename(run, thread, fields);
     }
+}
+
+static inline struct tw_thread *tw_thread_named_by(struct tw_mapped_run *run, const struct tw_fields *fields)
+{
+    struct tw_thread *thread = tw_thread_of(run, fields);
+    tw_thread_take_name(run, thread, fields);
     return thread;
 }
 

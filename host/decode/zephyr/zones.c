@@ -62,8 +62,10 @@ static void define_site(struct tw_mapped_run *run, struct label *label, const st
     label->sites[rule->is_exit] = tw_batch_site(&run->batch, id, name, rule->cls);
 }
 
-static inline struct label *label_of(struct tw_mapped_run *run, const struct tw_fields *fields,
-                                     const struct tw_model_run *model, uint64_t number, bool has_text)
+static inline __attribute__((always_inline)) struct label *label_of(struct tw_mapped_run *run,
+                                                                    const struct tw_fields *fields,
+                                                                    const struct tw_model_run *model,
+                                                                    uint64_t number, bool has_text)
 {
     const struct tw_rule *rule = fields->rule;
     struct tw_key key = {number, (model != NULL ? model->index << ACTION_BITS : 0) | rule->action,
@@ -79,8 +81,9 @@ static inline struct label *label_of(struct tw_mapped_run *run, const struct tw_
     return label;
 }
 
-static inline void put_zone(struct tw_mapped_run *run, struct tw_lane *lane, const struct label *label,
-                            bool may_recur, const struct tw_fields *fields)
+static inline __attribute__((always_inline)) void put_zone(struct tw_mapped_run *run, struct tw_lane *lane,
+                                                           const struct label *label, bool may_recur,
+                                                           const struct tw_fields *fields)
 {
     struct tw_zone_key key = {label, 0};
     if (fields->rule->is_exit) {
@@ -221,7 +224,9 @@ void tw_map_layer(struct tw_mapped_run *run, const struct tw_fields *fields)
     put_zone(run, tw_thread_lane(run, thread, is_delayed ? TW_LANE_DELAYED : TW_LANE_OWN), label, false,
              fields);
 
-    if (tw_rule_has(rule, TW_ROLE_USED)) {
+    /* Among several models, there is no telling whose arena a stray layer reports. */
+    if (tw_rule_has(rule, TW_ROLE_USED) &&
+        (model != NULL || g_hash_table_size(run->firmware->models.entries) < 2)) {
         uint32_t number = model != NULL && model->number > 0 ? (uint32_t)model->number : 0;
         tw_gauges_arena(run->gauges, time, number, fields->of[TW_ROLE_USED], fields->of[TW_ROLE_REST]);
     }
