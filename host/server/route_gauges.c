@@ -13,8 +13,8 @@ struct gauge {
     enum tw_subject wanted;
     json_t *json; /* NULL unless the track is such a gauge */
     json_t *points;
-    GArray *gaps; /* their starts */
-    guint gaps_passed;
+    GArray *ends; /* the starts of the run's gaps, and then its end */
+    guint ends_passed;
     uint64_t count;
     double min, max, last;
 };
@@ -39,21 +39,24 @@ static bool take_last(void *context, const struct tw_event_item *item)
 static void note_gap(void *context, const struct tw_gap_item *gap)
 {
     struct gauge *gauge = context;
-    g_array_append_val(gauge->gaps, gap->start_ns);
+    g_array_append_val(gauge->ends, gap->start_ns);
 }
 
+/* A value holds until the next sample, the next gap or the end of the run. */
 static void add_point(void *context, const struct tw_counter_item *item)
 {
     struct gauge *gauge = context;
-    guint passed = gauge->gaps_passed;
-    while (gauge->gaps_passed < gauge->gaps->len &&
-           g_array_index(gauge->gaps, int64_t, gauge->gaps_passed) < item->start_ns) {
-        gauge->gaps_passed++;
+    json_t *last_end =
+        json_object_get(json_array_get(gauge->points, json_array_size(gauge->points) - 1), "end_ns");
+    json_integer_set(last_end, MIN(json_integer_value(last_end), item->start_ns));
+    while (g_array_index(gauge->ends, int64_t, gauge->ends_passed) < item->end_ns &&
+           gauge->ends_passed + 1 < gauge->ends->len) {
+        gauge->ends_passed++;
     }
     json_array_append_new(
-        gauge->points, json_pack("{sI sI so so so sb}", "start_ns", (json_int_t)item->start_ns, "end_ns",
-                                 (json_int_t)item->end_ns, "min", number(item->min), "max", number(item->max),
-                                 "last", number(item->last), "after_gap", gauge->gaps_passed > passed));
+        gauge->points, json_pack("{sI sI so so so}", "start_ns", (json_int_t)item->start_ns, "end_ns",
+                                 (json_int_t)g_array_index(gauge->ends, int64_t, gauge->ends_passed), "min",
+                                 number(item->min), "max", number(item->max), "last", number(item->last)));
     gauge->count += item->count;
     gauge->min = fmin(gauge->min, item->min);
     gauge->max = fmax(gauge->max, item->max);
@@ -67,10 +70,13 @@ static bool describe(struct tw_request *request, struct gauge *gauge, tw_id id, 
     struct tw_run_info run;
     tw_query_run(query->snapshot, track->run, &run);
     int64_t resolution = (run.end_ns - run.start_ns) / columns;
-    g_autoptr(GArray) gaps = gauge->gaps = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(GArray) ends = gauge->ends = g_array_new(false, false, sizeof(int64_t));
     json_object_set_new(gauge->json, "points", gauge->points = json_array());
-    if (!tw_query_gaps(query, track->run, resolution, note_gap, gauge, &request->err) ||
-        !tw_query_counter(query, id, resolution, add_point, gauge, &request->err)) {
+    if (!tw_query_gaps(query, track->run, resolution, note_gap, gauge, &request->err)) {
+        return false;
+    }
+    g_array_append_val(ends, run.end_ns);
+    if (!tw_query_counter(query, id, resolution, add_point, gauge, &request->err)) {
         return false;
     }
     json_object_update_new(gauge->json,

@@ -169,7 +169,7 @@ export interface Gauge extends Extremes {
   count: number;
   /** Of the last sample. */
   args: Argument[];
-  points: (Extremes & { start_ns: number; end_ns: number; after_gap: boolean })[];
+  points: (Extremes & { start_ns: number; end_ns: number })[];
 }
 
 export interface GaugeList {

@@ -35,7 +35,7 @@ function Region({ app, gauge }: { app: App; gauge: Gauge }): VNode {
         {tail !== undefined && <span class="scope">{bytes(Number(tail))} in its tail</span>}
       </td>
       <td class="past">
-        <History app={app} gauge={gauge} low={0} high={Math.max(size, peak)} />
+        <History app={app} gauge={gauge} low={0} high={Math.max(size || 2 * peak, peak)} />
       </td>
     </tr>
   );

@@ -51,7 +51,7 @@ function LayerRow({ app, layer, largest }: { app: App; layer: Layer; largest: nu
         {parameters}
       </td>
       <Times app={app} row={row} />
-      <td>{largest > 0 && <Meter series={row.site} part={layer.share} full={largest} />}</td>
+      <td class="share">{largest > 0 && <Meter series={row.site} part={layer.share} full={largest} />}</td>
     </tr>
   );
 }

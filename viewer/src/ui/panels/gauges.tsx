@@ -36,19 +36,19 @@ export function RunNote({ app, gauge }: { app: App; gauge: Gauge }): VNode | nul
   return note ? <small>{note}</small> : null;
 }
 
-/** Through its run, from `low` to `high`. A value holds until the next sample, but not across a gap. */
+/** Through its run, from `low` to `high`. The line is broken at gaps. */
 export function History(props: { app: App; gauge: Gauge; low: number; high: number }): VNode {
   const { app, gauge, low, high } = props;
   const time = timeOf(app, gauge);
   const x = (ns: number): string => ((100 * (ns - time.start)) / Math.max(1, lengthOf(time))).toFixed(2);
   const y = (value: number | null): string =>
     (high > low ? (100 * (high - (value ?? low))) / (high - low) : 50).toFixed(2);
-  const pieces: { start: number; path: string }[] = [];
+  const pieces: { start: number; end: number; path: string }[] = [];
   for (const point of gauge.points) {
-    const piece = point.after_gap ? undefined : pieces.at(-1);
-    const steps = `V${y(point.min)}V${y(point.max)}V${y(point.last)}H${x(point.end_ns)}`;
-    if (piece) piece.path += `H${x(point.start_ns)}${steps}`;
-    else pieces.push({ start: point.start_ns, path: `M${x(point.start_ns)} ${y(point.last)}${steps}` });
+    const [last, { start, end }] = [pieces.at(-1), rangeOf(point)];
+    const steps = `V${y(point.min)}V${y(point.max)}V${y(point.last)}H${x(end)}`;
+    if (last?.end === start) Object.assign(last, { end, path: last.path + steps });
+    else pieces.push({ start, end, path: `M${x(start)} ${y(point.last)}${steps}` });
   }
   const color = `var(${seriesProperty(seriesOf(app, gauge))})`;
   return (
