@@ -307,6 +307,9 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     while (optind < argc) { /* those after "--" */
         args->sources[args->source_count++].name = argv[optind++];
     }
+    if (args->build_dir != NULL && !g_file_test(args->build_dir, G_FILE_TEST_IS_DIR)) {
+        return tw_fail(err, TW_ERR_IO, "--build-dir %s: no such folder", args->build_dir);
+    }
     if (args->source_count == 0 && args->instrumentation != NULL) {
         args->sources[args->source_count++].name = args->instrumentation;
     }

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "cli/console.h"
+#include "cli/models.h"
 #include "cli/text.h"
 
 #define CONSOLE_WATCH_MS 100
@@ -129,6 +130,15 @@ static void release_signals(struct tw_session *session)
 
 /* ---- The session ---- */
 
+/* Before the run, only a .twt has runs. */
+static bool show_models(struct tw_session *session, struct tw_error *err)
+{
+    struct tw_overview overview;
+    tw_session_overview(session, &overview);
+    return overview.run_count == 0 || !tw_models_are_named(session->args) ||
+           tw_models_show(session->args, tw_capture_trace(session->capture), err);
+}
+
 bool tw_session_open(struct tw_session *session, struct tw_error *err)
 {
     int error = uv_loop_init(&session->loop);
@@ -157,7 +167,7 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received},
     };
     session->capture = tw_capture_open(&setup, err);
-    if (session->capture == NULL) {
+    if (session->capture == NULL || !show_models(session, err)) {
         return false;
     }
     catch_signals(session); /* not sooner: opening an unfinished .twt reads all of it */
@@ -176,6 +186,12 @@ static void tell_what_is_missing(struct tw_session *session)
     }
     struct tw_overview overview;
     tw_session_overview(session, &overview);
+    struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
+    if (overview.events > 0 && tw_models_are_named(session->args) &&
+        tw_query_document(snapshot, "models") == NULL) {
+        tw_say("the models were not used: they describe Zephelin's CTF and TEF, and .twt files on disk");
+    }
+    tw_snapshot_release(snapshot);
     if (overview.truncated && !session->reports_problems) {
         tw_say("%s: the file was not finished; reading what it holds", session->args->sources[0].name);
     }

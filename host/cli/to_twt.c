@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "cli/exporters.h"
+#include "cli/models.h"
 #include "cli/session.h"
 
 static bool is_twt(const char *path)
@@ -29,6 +30,11 @@ static bool write_twt(const struct tw_args *args, const char *path, uint64_t *ev
         return tw_fail(err, TW_ERR_USAGE, "-i, --trim-metadata and --no-repair are for --to zephelin only");
     }
     bool copies = is_twt(args->sources[0].name);
+    if (copies && tw_models_are_named(args)) {
+        return tw_fail(err, TW_ERR_USAGE,
+                       "%s: is a .twt, to which no model can be added; name the models to `view`",
+                       args->sources[0].name);
+    }
     struct tw_args redirected = *args;
     redirected.output = copies ? NULL : path;
     redirected.force = true;

@@ -63,6 +63,14 @@ struct tw_sink *tw_trace_sink(struct tw_trace *trace)
     return &trace->sink;
 }
 
+bool tw_trace_show_document(struct tw_trace *trace, const char *name, const char *json_text,
+                            struct tw_error *err)
+{
+    tw_catalog_set_document(&trace->catalog, &(struct tw_document){name, json_text});
+    trace->changed = true;
+    return tw_trace_publish(trace, err);
+}
+
 bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err)
 {
     tw_snapshot_publish(trace);

@@ -20,6 +20,10 @@ struct tw_trace *tw_trace_create(const char *path, bool overwrite, struct tw_err
 /* Open a file, or any prefix of one, without changing it. */
 struct tw_trace *tw_trace_open(const char *path, struct tw_error *err);
 
+/* For a trace that was opened: let new snapshots have this document, which the file does not get. */
+TW_MUST_CHECK bool tw_trace_show_document(struct tw_trace *trace, const char *name, const char *json_text,
+                                          struct tw_error *err);
+
 struct tw_sink *tw_trace_sink(struct tw_trace *trace);
 
 /* Make all that the sink has received visible to new snapshots. Cheap enough for 50 calls a second.

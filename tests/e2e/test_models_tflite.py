@@ -3,6 +3,7 @@
 import importlib
 import json
 import re
+from pathlib import Path
 
 import pytest
 import tflite
@@ -11,6 +12,8 @@ from converting import MAIN, PacketBoard, args_of, link_firmware
 from tflite_models import build, members, operator_code, small_model, table
 
 pytest_plugins = ["convert_fixtures", "showing"]
+
+GOLDEN = Path(__file__).parent.parent / "golden"
 
 # Options of operators that TFLite Micro has no kernel for.
 UNREAD = re.compile(
@@ -206,5 +209,29 @@ def test_several_models_take_their_ids_in_order_on_every_command(tracewire, conv
     for shown in (show(board, *options), show(tmp_path / "run.twt")):
         assert shown.api("models")["descriptions"] == models
 
+    saved = (tmp_path / "run.twt").read_bytes()
+    other = show(tmp_path / "run.twt", "--tflm-model-paths", paths[0], "--tflm-model-ids", "a0")
+    assert other.api("models")["descriptions"] == models[1:]
+    assert (tmp_path / "run.twt").read_bytes() == saved
+
     for wrong, message in [(options[:-1], "has 1 for 2"), ([*options[:-1], "zz"], "must be hexadecimal")]:
         assert message in tracewire("stats", tmp_path / "trace", *wrong, status=2).stderr
+
+
+def test_models_that_cannot_be_used_are_not_passed_over(tracewire, trace, tmp_path):
+    models = ["--tflm-model-paths", GOLDEN / "small.tflite"]
+    native = [GOLDEN / "wire-v1.bin", "--elf", GOLDEN / "wire-v1.elf"]
+    assert "models were not used" in tracewire("info", *native, *models).stderr
+    assert "models were not used" not in tracewire("info", trace, *models).stderr
+    copy = ["convert", GOLDEN / "version-1.twt", "-o", tmp_path / "copy.twt"]
+    assert "no model can be added" in tracewire(*copy, *models, status=2).stderr
+    assert "no such folder" in tracewire("info", trace, "--build-dir", tmp_path / "biuld", status=1).stderr
+
+
+def test_shared_tables_cannot_blow_a_description_up(tracewire, trace, tmp_path):
+    tensors = [table("Tensor", Shape=[1] * 5000)]
+    operators = [table("Operator", Inputs=[0] * 5000)]
+    subgraphs = [table("SubGraph", Tensors=tensors, Operators=operators)]
+    (tmp_path / "m.tflite").write_bytes(build(OperatorCodes=[operator_code(0)], Subgraphs=subgraphs))
+    said = tracewire("info", trace, "--tflm-model-paths", tmp_path / "m.tflite", status=1).stderr
+    assert "more values than the limit" in said
