@@ -312,3 +312,10 @@ def test_the_traces_of_clang_and_node_keep_every_slice(tracewire, tmp_path):
         rows = json.loads(tracewire("stats", path, "--json").stdout)["zones"]
         assert expected
         assert {row["name"]: row["total_ns"] for row in rows if row["name"] in expected} == expected
+
+
+def test_a_model_on_the_command_line_takes_the_place_of_the_files(load, corpus):
+    sine = corpus / "zephelin/models/sine.tflite"
+    trace = load(corpus / "zephelin/tef/tflm_profiler.json", "--tflm-model-paths", sine)
+    [model] = trace.api("models")["descriptions"]
+    assert [op["op_name"] for op in model["ops"]] == ["FULLY_CONNECTED"] * 3

@@ -34,22 +34,22 @@ static void free_label(void *object)
 
 struct tw_tef_labels *tw_tef_labels_new(struct tw_tef_job *job)
 {
-    struct tw_tef_labels *self = g_new(struct tw_tef_labels, 1);
-    *self = (struct tw_tef_labels){job, g_ptr_array_new_with_free_func(free_label),
-                                   g_hash_table_new(g_str_hash, g_str_equal)};
-    tw_tef_label(self, 0, "", TW_TEF_OPENS, (struct tw_value_reader){0});
-    return self;
+    struct tw_tef_labels *labels = g_new(struct tw_tef_labels, 1);
+    *labels = (struct tw_tef_labels){job, g_ptr_array_new_with_free_func(free_label),
+                                     g_hash_table_new(g_str_hash, g_str_equal)};
+    tw_tef_label(labels, 0, "", TW_TEF_OPENS, (struct tw_value_reader){0});
+    return labels;
 }
 
-void tw_tef_labels_free(struct tw_tef_labels *self)
+void tw_tef_labels_free(struct tw_tef_labels *labels)
 {
-    g_hash_table_unref(self->numbers);
-    g_ptr_array_unref(self->all);
-    g_free(self);
+    g_hash_table_unref(labels->numbers);
+    g_ptr_array_unref(labels->all);
+    g_free(labels);
 }
 
-static void take_keys(struct tw_tef_labels *self, uint64_t offset, struct use *use, struct tw_value_reader in,
-                      uint64_t count)
+static void take_keys(struct tw_tef_labels *labels, uint64_t offset, struct use *use,
+                      struct tw_value_reader in, uint64_t count)
 {
     count = MIN(count, MAX_KEYS);
     use->keys = g_new0(char *, count + 1);
@@ -58,7 +58,7 @@ static void take_keys(struct tw_tef_labels *self, uint64_t offset, struct use *u
             break;
         }
         use->keys[use->key_count++] = g_strndup(key.data, key.size);
-        tw_tef_charge_name(self->job, offset, key.size + BOOKKEEPING / 4);
+        tw_tef_charge_name(labels->job, offset, key.size + BOOKKEEPING / 4);
     }
 }
 
@@ -74,38 +74,38 @@ static void keep_common_keys(struct use *use, struct tw_value_reader in, uint64_
     }
 }
 
-uint32_t tw_tef_label(struct tw_tef_labels *self, uint64_t offset, const char *name, enum tw_tef_role role,
+uint32_t tw_tef_label(struct tw_tef_labels *labels, uint64_t offset, const char *name, enum tw_tef_role role,
                       struct tw_value_reader args)
 {
     void *number;
-    if (!g_hash_table_lookup_extended(self->numbers, name, NULL, &number)) {
+    if (!g_hash_table_lookup_extended(labels->numbers, name, NULL, &number)) {
         size_t size = strlen(name) + 1;
         struct label *label = g_malloc0(sizeof *label + size);
         memcpy(label->name, name, size);
-        number = GUINT_TO_POINTER(self->all->len);
-        g_ptr_array_add(self->all, label);
-        g_hash_table_insert(self->numbers, label->name, number);
-        tw_tef_charge_name(self->job, offset, sizeof *label + size + BOOKKEEPING);
+        number = GUINT_TO_POINTER(labels->all->len);
+        g_ptr_array_add(labels->all, label);
+        g_hash_table_insert(labels->numbers, label->name, number);
+        tw_tef_charge_name(labels->job, offset, sizeof *label + size + BOOKKEEPING);
     }
-    struct use *use = &((struct label *)self->all->pdata[GPOINTER_TO_UINT(number)])->uses[role];
+    struct use *use = &((struct label *)labels->all->pdata[GPOINTER_TO_UINT(number)])->uses[role];
     uint64_t count = tw_args_enter(&args, TW_VALUE_MAP);
     if (use->keys != NULL) {
         keep_common_keys(use, args, count);
     } else if (count > 0) {
-        take_keys(self, offset, use, args, count);
+        take_keys(labels, offset, use, args, count);
     }
     return GPOINTER_TO_UINT(number);
 }
 
-const char *tw_tef_label_name(const struct tw_tef_labels *self, uint32_t label)
+const char *tw_tef_label_name(const struct tw_tef_labels *labels, uint32_t label)
 {
-    return ((const struct label *)self->all->pdata[label])->name;
+    return ((const struct label *)labels->all->pdata[label])->name;
 }
 
-tw_id tw_tef_label_site(struct tw_tef_labels *self, uint32_t number, enum tw_tef_role role,
+tw_id tw_tef_label_site(struct tw_tef_labels *labels, uint32_t number, enum tw_tef_role role,
                         struct tw_value_reader args, GByteArray *out)
 {
-    struct label *label = self->all->pdata[number];
+    struct label *label = labels->all->pdata[number];
     struct use *use = &label->uses[role];
     uint64_t count = tw_args_enter(&args, TW_VALUE_MAP);
     if (count == 0 && role == TW_TEF_CLOSES) {
@@ -123,7 +123,7 @@ tw_id tw_tef_label_site(struct tw_tef_labels *self, uint32_t number, enum tw_tef
     if (use->site == 0) {
         struct tw_site site = {
             label->name, "", 0, TW_LEVEL_INFO, use->key_count, (const char *const *)use->keys};
-        use->site = self->job->sink->site(self->job->sink, 0, &site);
+        use->site = labels->job->sink->site(labels->job->sink, 0, &site);
     }
     return use->site;
 }

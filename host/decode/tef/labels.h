@@ -27,5 +27,5 @@ uint32_t tw_tef_label(struct tw_tef_labels *labels, uint64_t offset, const char 
 const char *tw_tef_label_name(const struct tw_tef_labels *labels, uint32_t label);
 
 /* When all events have been noted: return the site, and append `args` in the form that goes with it. */
-tw_id tw_tef_label_site(struct tw_tef_labels *labels, uint32_t label, enum tw_tef_role role,
+tw_id tw_tef_label_site(struct tw_tef_labels *labels, uint32_t number, enum tw_tef_role role,
                         struct tw_value_reader args, GByteArray *out);

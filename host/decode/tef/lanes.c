@@ -22,15 +22,15 @@ struct tw_tef_lanes {
 struct tw_tef_lanes *tw_tef_lanes_new(struct tw_tef_job *job, struct tw_tef_labels *labels,
                                       struct tw_tef_rows *rows)
 {
-    struct tw_tef_lanes *self = g_new0(struct tw_tef_lanes, 1);
-    self->job = job;
-    self->labels = labels;
-    self->rows = rows;
-    self->args = g_byte_array_new();
-    return self;
+    struct tw_tef_lanes *lanes = g_new0(struct tw_tef_lanes, 1);
+    lanes->job = job;
+    lanes->labels = labels;
+    lanes->rows = rows;
+    lanes->args = g_byte_array_new();
+    return lanes;
 }
 
-static void emit(struct tw_tef_lanes *self, const struct lane *lane, enum tw_event_kind kind, int64_t ns,
+static void emit(struct tw_tef_lanes *lanes, const struct lane *lane, enum tw_event_kind kind, int64_t ns,
                  uint32_t label, struct tw_value_reader args)
 {
     static const enum tw_tef_role roles[TW_EVENT_KIND_COUNT] = {
@@ -39,15 +39,16 @@ static void emit(struct tw_tef_lanes *self, const struct lane *lane, enum tw_eve
         [TW_EVENT_INSTANT] = TW_TEF_MARKS,    [TW_EVENT_COUNTER] = TW_TEF_COUNTS,
     };
     tw_id site =
-        tw_tef_label_site(self->labels, label, roles[kind], args, g_byte_array_set_size(self->args, 0));
+        tw_tef_label_site(lanes->labels, label, roles[kind], args, g_byte_array_set_size(lanes->args, 0));
     struct tw_event event = {
-        tw_tef_tick(self->job, ns), self->args->data, self->args->len, lane->track, site, kind};
-    self->job->sink->events(self->job->sink, &event, 1);
+        tw_tef_tick(lanes->job, ns), lanes->args->data, lanes->args->len, lane->track, site, kind};
+    lanes->job->sink->events(lanes->job->sink, &event, 1);
 }
 
-static void warn(struct tw_tef_lanes *self, const struct tw_tef_item *item, const char *text)
+static void warn(struct tw_tef_lanes *lanes, const struct tw_tef_item *item, const char *text)
 {
-    tw_tef_remark(self->job, TW_LEVEL_WARN, item->offset, text, tw_tef_label_name(self->labels, item->label));
+    tw_tef_remark(lanes->job, TW_LEVEL_WARN, item->offset, text,
+                  tw_tef_label_name(lanes->labels, item->label));
 }
 
 static struct tw_tef_item *innermost(const struct lane *lane)
@@ -65,55 +66,55 @@ static bool ends_before(const struct tw_tef_item *span, const struct tw_tef_item
 }
 
 /* Close the spans that end before `item`; all if it is NULL. */
-static void close_spans(struct tw_tef_lanes *self, const struct tw_tef_item *item)
+static void close_spans(struct tw_tef_lanes *lanes, const struct tw_tef_item *item)
 {
     uint32_t busy_count = 0;
-    for (uint32_t i = 0; i < self->busy_count; i++) {
-        struct lane *lane = &self->lanes[i];
+    for (uint32_t i = 0; i < lanes->busy_count; i++) {
+        struct lane *lane = &lanes->lanes[i];
         const struct tw_tef_item *span;
         while ((span = innermost(lane)) != NULL && (item == NULL || ends_before(span, item))) {
-            emit(self, lane, span->kind == TW_TEF_SPAN ? TW_EVENT_ZONE_END : TW_EVENT_CUT, span->end,
+            emit(lanes, lane, span->kind == TW_TEF_SPAN ? TW_EVENT_ZONE_END : TW_EVENT_CUT, span->end,
                  span->end_label, span->end_args);
-            tw_tef_release(&self->held, span->end_args);
+            tw_tef_release(&lanes->held, span->end_args);
             g_array_set_size(lane->open, lane->open->len - 1);
         }
         busy_count = span != NULL ? i + 1 : busy_count;
     }
-    self->busy_count = busy_count;
+    lanes->busy_count = busy_count;
 }
 
 /* NULL past the limit. */
-static struct lane *lane_at(struct tw_tef_lanes *self, uint32_t index)
+static struct lane *lane_at(struct tw_tef_lanes *lanes, uint32_t index)
 {
     if (index == MAX_LANES) {
         return NULL;
     }
-    struct lane *lane = &self->lanes[index];
-    if (index == self->count) {
-        *lane = (struct lane){tw_tef_row_track(self->rows, self->row, self->count++),
+    struct lane *lane = &lanes->lanes[index];
+    if (index == lanes->count) {
+        *lane = (struct lane){tw_tef_row_track(lanes->rows, lanes->row, lanes->count++),
                               g_array_new(false, false, sizeof(struct tw_tef_item))};
     }
     return lane;
 }
 
-static void end_row(struct tw_tef_lanes *self)
+static void end_row(struct tw_tef_lanes *lanes)
 {
-    close_spans(self, NULL);
-    while (self->count > 0) {
-        g_array_unref(self->lanes[--self->count].open);
+    close_spans(lanes, NULL);
+    while (lanes->count > 0) {
+        g_array_unref(lanes->lanes[--lanes->count].open);
     }
 }
 
 /* The lane whose innermost span is the closest fit around `span`, else the first that is free. */
-static uint32_t choose_lane(const struct tw_tef_lanes *self, const struct tw_tef_item *span)
+static uint32_t choose_lane(const struct tw_tef_lanes *lanes, const struct tw_tef_item *span)
 {
     const struct tw_tef_item *parent = NULL;
-    uint32_t chosen = self->busy_count;
-    for (uint32_t i = 0; i < self->busy_count; i++) {
-        const struct tw_tef_item *around = innermost(&self->lanes[i]);
+    uint32_t chosen = lanes->busy_count;
+    for (uint32_t i = 0; i < lanes->busy_count; i++) {
+        const struct tw_tef_item *around = innermost(&lanes->lanes[i]);
         if (around == NULL) {
             chosen = parent == NULL ? MIN(chosen, i) : chosen;
-        } else if (around->family == span->family && self->lanes[i].open->len < MAX_DEPTH &&
+        } else if (around->family == span->family && lanes->lanes[i].open->len < MAX_DEPTH &&
                    (span->end <= around->end || span->kind == TW_TEF_UNENDED) &&
                    (parent == NULL || around->start > parent->start)) {
             parent = around;
@@ -123,49 +124,49 @@ static uint32_t choose_lane(const struct tw_tef_lanes *self, const struct tw_tef
     return chosen;
 }
 
-static void open_span(struct tw_tef_lanes *self, struct tw_tef_item span)
+static void open_span(struct tw_tef_lanes *lanes, struct tw_tef_item span)
 {
-    uint32_t index = choose_lane(self, &span);
-    struct lane *lane = lane_at(self, index);
+    uint32_t index = choose_lane(lanes, &span);
+    struct lane *lane = lane_at(lanes, index);
     if (lane == NULL) {
-        warn(self, &span, "a span is left out, as 1,024 others overlap it");
+        warn(lanes, &span, "a span is left out, as 1,024 others overlap it");
         return;
     }
     const struct tw_tef_item *parent = innermost(lane);
     if (span.kind == TW_TEF_UNENDED) {
-        warn(self, &span, "a span has no end, and is left out of statistics");
-        span.end = MIN(span.end, parent != NULL ? parent->end : self->job->last_ns);
+        warn(lanes, &span, "a span has no end, and is left out of statistics");
+        span.end = MIN(span.end, parent != NULL ? parent->end : lanes->job->last_ns);
     }
     if (index > 0 && parent == NULL && span.family == 0) {
-        warn(self, &span, "a span does not nest in those of its thread, and is on a further track");
+        warn(lanes, &span, "a span does not nest in those of its thread, and is on a further track");
     }
-    emit(self, lane, TW_EVENT_ZONE_BEGIN, span.start, span.label, span.args);
-    span.end_args = tw_tef_hold(self->job, &self->held, span.offset, span.end_args);
+    emit(lanes, lane, TW_EVENT_ZONE_BEGIN, span.start, span.label, span.args);
+    span.end_args = tw_tef_hold(lanes->job, &lanes->held, span.offset, span.end_args);
     g_array_append_val(lane->open, span);
-    self->busy_count = MAX(self->busy_count, index + 1);
+    lanes->busy_count = MAX(lanes->busy_count, index + 1);
 }
 
-void tw_tef_lanes_add(struct tw_tef_lanes *self, const struct tw_tef_item *item)
+void tw_tef_lanes_add(struct tw_tef_lanes *lanes, const struct tw_tef_item *item)
 {
-    if (item->row != self->row) {
-        end_row(self);
-        self->row = item->row;
+    if (item->row != lanes->row) {
+        end_row(lanes);
+        lanes->row = item->row;
     }
-    close_spans(self, item);
+    close_spans(lanes, item);
     if (item->kind == TW_TEF_SPAN || item->kind == TW_TEF_UNENDED) {
-        open_span(self, *item);
+        open_span(lanes, *item);
     } else if (item->kind == TW_TEF_STRAY_END) {
-        warn(self, item, "an end has no begin, and makes no span");
-        emit(self, lane_at(self, 0), TW_EVENT_STRAY_END, item->start, item->label, item->args);
+        warn(lanes, item, "an end has no begin, and makes no span");
+        emit(lanes, lane_at(lanes, 0), TW_EVENT_STRAY_END, item->start, item->label, item->args);
     } else {
-        emit(self, lane_at(self, 0), item->kind == TW_TEF_SAMPLE ? TW_EVENT_COUNTER : TW_EVENT_INSTANT,
+        emit(lanes, lane_at(lanes, 0), item->kind == TW_TEF_SAMPLE ? TW_EVENT_COUNTER : TW_EVENT_INSTANT,
              item->start, item->label, item->args);
     }
 }
 
-void tw_tef_lanes_finish(struct tw_tef_lanes *self)
+void tw_tef_lanes_finish(struct tw_tef_lanes *lanes)
 {
-    end_row(self);
-    g_byte_array_unref(self->args);
-    g_free(self);
+    end_row(lanes);
+    g_byte_array_unref(lanes->args);
+    g_free(lanes);
 }

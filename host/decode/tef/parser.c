@@ -38,9 +38,9 @@ struct tw_tef_parser {
     struct container containers[TW_JSON_MAX_NESTING + 1]; /* by depth */
 };
 
-static uint64_t position(const struct tw_tef_parser *self)
+static uint64_t position(const struct tw_tef_parser *parser)
 {
-    return tw_json_position(self->json);
+    return tw_json_position(parser->json);
 }
 
 static const char *terminated(GString *string, const void *text, size_t size)
@@ -50,17 +50,17 @@ static const char *terminated(GString *string, const void *text, size_t size)
 
 /* ---- Arguments ---- */
 
-static bool takes_args(const struct tw_tef_parser *self)
+static bool takes_args(const struct tw_tef_parser *parser)
 {
-    return self->args_depth > 0 || (self->key == KEY_ARGS && self->depth == self->event_depth);
+    return parser->args_depth > 0 || (parser->key == KEY_ARGS && parser->depth == parser->event_depth);
 }
 
-static bool add_arg(struct tw_tef_parser *self, struct tw_value value)
+static bool add_arg(struct tw_tef_parser *parser, struct tw_value value)
 {
-    self->containers[self->depth].values++;
-    tw_value_append(self->args, value);
-    return self->args->len <= TW_TEF_MAX_ARGS_SIZE ||
-           tw_tef_fail(self->job, TW_ERR_UNSUPPORTED, self->event_offset,
+    parser->containers[parser->depth].values++;
+    tw_value_append(parser->args, value);
+    return parser->args->len <= TW_TEF_MAX_ARGS_SIZE ||
+           tw_tef_fail(parser->job, TW_ERR_UNSUPPORTED, parser->event_offset,
                        "an event's \"args\" is longer than the limit of %u MiB", TW_TEF_MAX_ARGS_SIZE >> 20);
 }
 
@@ -79,32 +79,32 @@ static void set_count(GByteArray *args, guint at, uint64_t count)
 
 /* ---- Events ---- */
 
-static void begin_event(struct tw_tef_parser *self)
+static void begin_event(struct tw_tef_parser *parser)
 {
-    self->event_depth = self->depth;
-    self->event_offset = position(self) - 1;
-    self->has_field = false;
+    parser->event_depth = parser->depth;
+    parser->event_offset = position(parser) - 1;
+    parser->has_field = false;
     for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
-        g_string_truncate(self->fields[i], 0);
+        g_string_truncate(parser->fields[i], 0);
     }
-    g_byte_array_set_size(self->args, 0);
+    g_byte_array_set_size(parser->args, 0);
 }
 
-static void end_event(struct tw_tef_parser *self)
+static void end_event(struct tw_tef_parser *parser)
 {
-    self->event_depth = 0;
-    if (self->has_field && (self->list_depth > 0 || !self->has_list)) {
-        struct tw_tef_event event = {self->event_offset,
-                                     .args = tw_values(self->args->data, self->args->len)};
+    parser->event_depth = 0;
+    if (parser->has_field && (parser->list_depth > 0 || !parser->has_list)) {
+        struct tw_tef_event event = {parser->event_offset,
+                                     .args = tw_values(parser->args->data, parser->args->len)};
         for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
-            event.fields[i] = self->fields[i]->str;
+            event.fields[i] = parser->fields[i]->str;
         }
-        self->trace_end = 0;
-        self->handle(self->context, &event);
+        parser->trace_end = 0;
+        parser->handle(parser->context, &event);
     }
 }
 
-static unsigned key_of(struct tw_tef_parser *self, const char *name)
+static unsigned key_of(struct tw_tef_parser *parser, const char *name)
 {
     static const struct {
         char name[16];
@@ -131,128 +131,130 @@ static unsigned key_of(struct tw_tef_parser *self, const char *name)
             return keys[i].key;
         }
     }
-    tw_tef_remark(self->job, TW_LEVEL_INFO, self->event_offset, "a field is not kept", name);
+    tw_tef_remark(parser->job, TW_LEVEL_INFO, parser->event_offset, "a field is not kept", name);
     return KEY_OTHER;
 }
 
 /* ---- The JSON's parts ---- */
 
-static void pass_over(struct tw_tef_parser *self)
+static void pass_over(struct tw_tef_parser *parser)
 {
-    if (self->list_depth > 0 && self->depth == self->list_depth && self->trace_end == 0) {
-        tw_tef_remark(self->job, TW_LEVEL_WARN, position(self), "a value that is no event is left out", NULL);
+    if (parser->list_depth > 0 && parser->depth == parser->list_depth && parser->trace_end == 0) {
+        tw_tef_remark(parser->job, TW_LEVEL_WARN, position(parser), "a value that is no event is left out",
+                      NULL);
     }
 }
 
 static bool on_scalar(void *context, struct tw_value value)
 {
-    struct tw_tef_parser *self = context;
-    if (takes_args(self)) {
-        return add_arg(self, value);
+    struct tw_tef_parser *parser = context;
+    if (takes_args(parser)) {
+        return add_arg(parser, value);
     }
-    pass_over(self);
-    bool is_field = self->key < TW_TEF_FIELD_COUNT && self->depth == self->event_depth + self->in_id2;
-    if (!is_field || self->event_depth == 0 || value.type != TW_VALUE_STRING) {
+    pass_over(parser);
+    bool is_field = parser->key < TW_TEF_FIELD_COUNT && parser->depth == parser->event_depth + parser->in_id2;
+    if (!is_field || parser->event_depth == 0 || value.type != TW_VALUE_STRING) {
         return true;
     }
-    terminated(self->fields[self->key], value.data, value.size);
-    self->has_field = true;
+    terminated(parser->fields[parser->key], value.data, value.size);
+    parser->has_field = true;
     return value.size <= TW_TEF_MAX_NAME_SIZE ||
-           tw_tef_fail(self->job, TW_ERR_UNSUPPORTED, self->event_offset,
+           tw_tef_fail(parser->job, TW_ERR_UNSUPPORTED, parser->event_offset,
                        "an event's name or another of its fields is longer than the limit of %u KiB",
                        TW_TEF_MAX_NAME_SIZE >> 10);
 }
 
-static bool on_string(void *self, const char *text, size_t size)
+static bool on_string(void *parser, const char *text, size_t size)
 {
-    return on_scalar(self, (struct tw_value){TW_VALUE_STRING, .data = text, .size = size});
+    return on_scalar(parser, (struct tw_value){TW_VALUE_STRING, .data = text, .size = size});
 }
 
 static bool on_number(void *context, const char *text, size_t size)
 {
-    struct tw_tef_parser *self = context;
-    return takes_args(self) ? on_scalar(self, tw_number_value(terminated(self->text, text, size)))
-                            : on_string(self, text, size);
+    struct tw_tef_parser *parser = context;
+    return takes_args(parser) ? on_scalar(parser, tw_number_value(terminated(parser->text, text, size)))
+                              : on_string(parser, text, size);
 }
 
 static bool on_key(void *context, const char *text, size_t size)
 {
-    struct tw_tef_parser *self = context;
-    if (self->args_depth > 0) {
-        return on_string(self, text, size);
+    struct tw_tef_parser *parser = context;
+    if (parser->args_depth > 0) {
+        return on_string(parser, text, size);
     }
-    if (self->depth == self->event_depth) {
-        self->key = key_of(self, terminated(self->text, text, size));
-        if (self->key == KEY_ARGS) {
-            g_byte_array_set_size(self->args, 0);
+    if (parser->depth == parser->event_depth) {
+        parser->key = key_of(parser, terminated(parser->text, text, size));
+        if (parser->key == KEY_ARGS) {
+            g_byte_array_set_size(parser->args, 0);
         }
-    } else if (self->in_id2) {
-        self->key = strcmp(terminated(self->text, text, size), "local") == 0 ? TW_TEF_LOCAL_ID : TW_TEF_ID;
+    } else if (parser->in_id2) {
+        parser->key =
+            strcmp(terminated(parser->text, text, size), "local") == 0 ? TW_TEF_LOCAL_ID : TW_TEF_ID;
     }
     return true;
 }
 
 static bool on_open(void *context, enum tw_value_type type)
 {
-    struct tw_tef_parser *self = context;
-    if (takes_args(self)) {
-        bool fits = add_arg(self, (struct tw_value){.type = type});
-        self->containers[++self->depth] = (struct container){.count_at = self->args->len - 1};
-        self->args_depth = self->args_depth > 0 ? self->args_depth : self->depth;
+    struct tw_tef_parser *parser = context;
+    if (takes_args(parser)) {
+        bool fits = add_arg(parser, (struct tw_value){.type = type});
+        parser->containers[++parser->depth] = (struct container){.count_at = parser->args->len - 1};
+        parser->args_depth = parser->args_depth > 0 ? parser->args_depth : parser->depth;
         return fits;
     }
-    unsigned outer = self->depth;
-    bool is_in_event = outer > 0 && outer == self->event_depth;
+    unsigned outer = parser->depth;
+    bool is_in_event = outer > 0 && outer == parser->event_depth;
     if (type == TW_VALUE_ARRAY) {
-        pass_over(self);
+        pass_over(parser);
     }
-    self->depth++;
-    if (type == TW_VALUE_MAP && outer == self->list_depth) {
-        begin_event(self);
+    parser->depth++;
+    if (type == TW_VALUE_MAP && outer == parser->list_depth) {
+        begin_event(parser);
     } else if (type == TW_VALUE_ARRAY &&
-               (outer == 0 || (outer == 1 && is_in_event && self->key == KEY_EVENTS))) {
-        self->list_depth = self->depth;
-        self->event_depth = 0;
-        self->has_list = true;
+               (outer == 0 || (outer == 1 && is_in_event && parser->key == KEY_EVENTS))) {
+        parser->list_depth = parser->depth;
+        parser->event_depth = 0;
+        parser->has_list = true;
     } else if (is_in_event) {
-        self->in_id2 = self->key == KEY_ID2;
+        parser->in_id2 = parser->key == KEY_ID2;
     }
-    self->key = KEY_OTHER;
+    parser->key = KEY_OTHER;
     return true;
 }
 
 static bool on_close(void *context, enum tw_value_type type)
 {
-    struct tw_tef_parser *self = context;
-    if (self->args_depth > 0) {
-        const struct container *container = &self->containers[self->depth];
-        set_count(self->args, container->count_at, container->values / (type == TW_VALUE_MAP ? 2 : 1));
-        self->args_depth = self->args_depth < self->depth ? self->args_depth : 0;
-    } else if (self->depth == self->event_depth) {
-        end_event(self);
-    } else if (self->depth == self->list_depth) {
-        self->list_depth = 0;
-        self->event_depth = self->depth - 1;
-        self->event_offset = position(self);
+    struct tw_tef_parser *parser = context;
+    if (parser->args_depth > 0) {
+        const struct container *container = &parser->containers[parser->depth];
+        set_count(parser->args, container->count_at, container->values / (type == TW_VALUE_MAP ? 2 : 1));
+        parser->args_depth = parser->args_depth < parser->depth ? parser->args_depth : 0;
+    } else if (parser->depth == parser->event_depth) {
+        end_event(parser);
+    } else if (parser->depth == parser->list_depth) {
+        parser->list_depth = 0;
+        parser->event_depth = parser->depth - 1;
+        parser->event_offset = position(parser);
     }
-    self->key = KEY_OTHER;
-    self->in_id2 &= --self->depth > self->event_depth;
-    if (self->depth == 0 && self->has_list) {
-        self->has_list = false;
-        self->trace_end = self->trace_end != 0 ? self->trace_end : position(self);
+    parser->key = KEY_OTHER;
+    parser->in_id2 &= --parser->depth > parser->event_depth;
+    if (parser->depth == 0 && parser->has_list) {
+        parser->has_list = false;
+        parser->trace_end = parser->trace_end != 0 ? parser->trace_end : position(parser);
     }
-    return !tw_tef_failed(self->job);
+    return !tw_tef_failed(parser->job);
 }
 
 static void on_malformed(void *context, const char *reason)
 {
-    struct tw_tef_parser *self = context;
-    self->is_done = true;
-    if (self->trace_end != 0) {
-        tw_tef_remark(self->job, TW_LEVEL_WARN, self->trace_end, "the text after the trace's end is not read",
-                      NULL);
+    struct tw_tef_parser *parser = context;
+    parser->is_done = true;
+    if (parser->trace_end != 0) {
+        tw_tef_remark(parser->job, TW_LEVEL_WARN, parser->trace_end,
+                      "the text after the trace's end is not read", NULL);
     } else {
-        tw_tef_fail(self->job, TW_ERR_CORRUPT, position(self), "this is not JSON: %s", reason);
+        tw_tef_fail(parser->job, TW_ERR_CORRUPT, position(parser), "this is not JSON: %s", reason);
     }
 }
 
@@ -261,46 +263,46 @@ static void on_malformed(void *context, const char *reason)
 struct tw_tef_parser *tw_tef_parser_new(struct tw_tef_job *job, uint64_t offset, tw_tef_event_handler *handle,
                                         void *context)
 {
-    struct tw_tef_parser *self = g_new(struct tw_tef_parser, 1);
-    *self = (struct tw_tef_parser){
+    struct tw_tef_parser *parser = g_new(struct tw_tef_parser, 1);
+    *parser = (struct tw_tef_parser){
         job, handle, context, .key = KEY_OTHER, .text = g_string_new(NULL), .args = g_byte_array_new()};
     for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
-        self->fields[i] = g_string_new(NULL);
+        parser->fields[i] = g_string_new(NULL);
     }
-    self->json = tw_json_new(
+    parser->json = tw_json_new(
         job, offset,
-        &(struct tw_json_handler){self, on_scalar, on_number, on_key, on_open, on_close, on_malformed});
-    return self;
+        &(struct tw_json_handler){parser, on_scalar, on_number, on_key, on_open, on_close, on_malformed});
+    return parser;
 }
 
-void tw_tef_parser_free(struct tw_tef_parser *self)
+void tw_tef_parser_free(struct tw_tef_parser *parser)
 {
-    tw_json_free(self->json);
+    tw_json_free(parser->json);
     for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
-        g_string_free(self->fields[i], true);
+        g_string_free(parser->fields[i], true);
     }
-    g_string_free(self->text, true);
-    g_byte_array_unref(self->args);
-    g_free(self);
+    g_string_free(parser->text, true);
+    g_byte_array_unref(parser->args);
+    g_free(parser);
 }
 
-bool tw_tef_parser_feed(struct tw_tef_parser *self, const uint8_t *bytes, size_t size)
+bool tw_tef_parser_feed(struct tw_tef_parser *parser, const uint8_t *bytes, size_t size)
 {
-    tw_json_feed(self->json, bytes, size);
-    return !tw_tef_failed(self->job);
+    tw_json_feed(parser->json, bytes, size);
+    return !tw_tef_failed(parser->job);
 }
 
-void tw_tef_parser_finish(struct tw_tef_parser *self)
+void tw_tef_parser_finish(struct tw_tef_parser *parser)
 {
-    bool is_between_events = self->depth == self->list_depth;
-    if (self->is_done || (is_between_events && self->depth < 2)) { /* an array needs no "]" */
+    bool is_between_events = parser->depth == parser->list_depth;
+    if (parser->is_done || (is_between_events && parser->depth < 2)) { /* an array needs no "]" */
         return;
     }
-    if (self->event_depth > 0 && (self->list_depth > 0 || !self->has_list)) {
-        tw_tef_remark(self->job, TW_LEVEL_WARN, self->event_offset,
+    if (parser->event_depth > 0 && (parser->list_depth > 0 || !parser->has_list)) {
+        tw_tef_remark(parser->job, TW_LEVEL_WARN, parser->event_offset,
                       "the text breaks off in an event, which is left out; later ones may be missing", NULL);
     } else {
-        tw_tef_remark(self->job, TW_LEVEL_WARN, position(self),
+        tw_tef_remark(parser->job, TW_LEVEL_WARN, position(parser),
                       "the text breaks off before its end, so later events may be missing", NULL);
     }
 }

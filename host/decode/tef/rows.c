@@ -47,65 +47,65 @@ static void free_row(void *object)
 
 struct tw_tef_rows *tw_tef_rows_new(struct tw_tef_job *job)
 {
-    struct tw_tef_rows *self = g_new(struct tw_tef_rows, 1);
-    *self = (struct tw_tef_rows){job, g_ptr_array_new_with_free_func(free_row),
+    struct tw_tef_rows *rows = g_new(struct tw_tef_rows, 1);
+    *rows = (struct tw_tef_rows){job, g_ptr_array_new_with_free_func(free_row),
                                  g_hash_table_new(hash_row, same_row), false};
-    return self;
+    return rows;
 }
 
-void tw_tef_rows_free(struct tw_tef_rows *self)
+void tw_tef_rows_free(struct tw_tef_rows *rows)
 {
-    g_hash_table_unref(self->set);
-    g_ptr_array_unref(self->all);
-    g_free(self);
+    g_hash_table_unref(rows->set);
+    g_ptr_array_unref(rows->all);
+    g_free(rows);
 }
 
-static struct row *row_at(const struct tw_tef_rows *self, uint32_t number)
+static struct row *row_at(const struct tw_tef_rows *rows, uint32_t number)
 {
-    return self->all->pdata[number - 1];
+    return rows->all->pdata[number - 1];
 }
 
-uint32_t tw_tef_row(struct tw_tef_rows *self, uint64_t offset, enum tw_tef_row_kind kind, const char *process,
+uint32_t tw_tef_row(struct tw_tef_rows *rows, uint64_t offset, enum tw_tef_row_kind kind, const char *process,
                     const char *id)
 {
     struct row key = {kind, (char *)(*process != '\0' ? process : "0"), .id = (char *)id};
     if (kind == TW_TEF_ROW_THREAD && *id == '\0') {
         key.id = "0";
     }
-    struct row *row = g_hash_table_lookup(self->set, &key);
+    struct row *row = g_hash_table_lookup(rows->set, &key);
     if (row == NULL) {
         row = g_new(struct row, 1);
         *row = (struct row){kind, g_strdup(key.process_id), g_strdup(key.id), .process = row};
         if (kind > TW_TEF_ROW_PROCESS) {
-            row->process = row_at(self, tw_tef_row(self, offset, TW_TEF_ROW_PROCESS, process, ""));
+            row->process = row_at(rows, tw_tef_row(rows, offset, TW_TEF_ROW_PROCESS, process, ""));
         }
-        g_ptr_array_add(self->all, row);
-        g_hash_table_add(self->set, row);
-        row->number = self->all->len;
-        tw_tef_charge_name(self->job, offset, strlen(process) + strlen(id) + BOOKKEEPING);
+        g_ptr_array_add(rows->all, row);
+        g_hash_table_add(rows->set, row);
+        row->number = rows->all->len;
+        tw_tef_charge_name(rows->job, offset, strlen(process) + strlen(id) + BOOKKEEPING);
     }
     return row->number;
 }
 
-void tw_tef_row_use(struct tw_tef_rows *self, uint32_t row)
+void tw_tef_row_use(struct tw_tef_rows *rows, uint32_t row)
 {
-    row_at(self, row)->is_used = true;
+    row_at(rows, row)->is_used = true;
 }
 
-void tw_tef_row_set_name(struct tw_tef_rows *self, uint64_t offset, uint32_t number, const char *name)
+void tw_tef_row_set_name(struct tw_tef_rows *rows, uint64_t offset, uint32_t number, const char *name)
 {
-    struct row *row = row_at(self, number);
+    struct row *row = row_at(rows, number);
     if (name != NULL && *name != '\0') {
-        self->job->names_size -= row->name != NULL ? strlen(row->name) : 0;
+        rows->job->names_size -= row->name != NULL ? strlen(row->name) : 0;
         g_free(row->name);
         row->name = g_strndup(name, MIN(strlen(name), MAX_NAME_SIZE));
-        tw_tef_charge_name(self->job, offset, strlen(row->name));
+        tw_tef_charge_name(rows->job, offset, strlen(row->name));
     }
 }
 
-void tw_tef_row_set_place(struct tw_tef_rows *self, uint32_t row, double sort_index)
+void tw_tef_row_set_place(struct tw_tef_rows *rows, uint32_t row, double sort_index)
 {
-    row_at(self, row)->place = sort_index;
+    row_at(rows, row)->place = sort_index;
 }
 
 static bool handle_of(const char *id, uint64_t *handle)
@@ -126,11 +126,11 @@ static void append_name(GString *out, const struct row *row, const char *what, c
     g_string_append(out, row->name != NULL ? row->name : id);
 }
 
-static tw_id define_track(struct tw_tef_rows *self, const struct row *row, uint32_t lane)
+static tw_id define_track(struct tw_tef_rows *rows, const struct row *row, uint32_t lane)
 {
     g_autoptr(GString) name = g_string_new(row->kind == TW_TEF_ROW_GLOBAL ? "global" : "");
-    struct tw_track track = {self->job->run, TW_TRACK_OBJECT, .generation = lane};
-    if (row->kind == TW_TEF_ROW_PROCESS || (row->kind > TW_TEF_ROW_PROCESS && self->has_several_processes)) {
+    struct tw_track track = {rows->job->run, TW_TRACK_OBJECT, .generation = lane};
+    if (row->kind == TW_TEF_ROW_PROCESS || (row->kind > TW_TEF_ROW_PROCESS && rows->has_several_processes)) {
         append_name(name, row->process, "process", row->process_id);
         g_string_append(name, row->kind != TW_TEF_ROW_PROCESS ? ": " : "");
     }
@@ -148,7 +148,7 @@ static tw_id define_track(struct tw_tef_rows *self, const struct row *row, uint3
         g_string_append_printf(name, " (%u)", lane + 1);
     }
     track.name = name->str;
-    return self->job->sink->track(self->job->sink, 0, &track);
+    return rows->job->sink->track(rows->job->sink, 0, &track);
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -165,37 +165,37 @@ static int by_place(const void *first, const void *second)
     return a->kind != b->kind ? ORDER(a->kind, b->kind) : ORDER(a->place, b->place);
 }
 
-void tw_tef_rows_define(struct tw_tef_rows *self)
+void tw_tef_rows_define(struct tw_tef_rows *rows)
 {
     g_autoptr(GPtrArray) used = g_ptr_array_new();
     const struct row *process = NULL;
-    for (guint i = 0; i < self->all->len; i++) {
-        struct row *row = self->all->pdata[i];
+    for (guint i = 0; i < rows->all->len; i++) {
+        struct row *row = rows->all->pdata[i];
         if (row->is_used) {
             g_ptr_array_add(used, row);
         }
         if (row->is_used && row->kind != TW_TEF_ROW_GLOBAL) {
-            self->has_several_processes |= process != NULL && process != row->process;
+            rows->has_several_processes |= process != NULL && process != row->process;
             process = row->process;
         }
     }
     g_ptr_array_sort(used, by_place);
     for (guint i = 0; i < used->len; i++) {
         struct row *row = used->pdata[i];
-        row->track = define_track(self, row, 0);
+        row->track = define_track(rows, row, 0);
     }
 }
 
-tw_id tw_tef_row_track(struct tw_tef_rows *self, uint32_t row, uint32_t lane)
+tw_id tw_tef_row_track(struct tw_tef_rows *rows, uint32_t row, uint32_t lane)
 {
-    return lane == 0 ? row_at(self, row)->track : define_track(self, row_at(self, row), lane);
+    return lane == 0 ? row_at(rows, row)->track : define_track(rows, row_at(rows, row), lane);
 }
 
-void tw_tef_rows_visit_named_threads(const struct tw_tef_rows *self, tw_tef_thread_visitor *visit,
+void tw_tef_rows_visit_named_threads(const struct tw_tef_rows *rows, tw_tef_thread_visitor *visit,
                                      void *context)
 {
-    for (guint i = 0; i < self->all->len; i++) {
-        const struct row *row = self->all->pdata[i];
+    for (guint i = 0; i < rows->all->len; i++) {
+        const struct row *row = rows->all->pdata[i];
         uint64_t handle;
         if (row->kind == TW_TEF_ROW_THREAD && row->name != NULL && handle_of(row->id, &handle)) {
             visit(context, handle, row->name);

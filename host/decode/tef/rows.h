@@ -21,7 +21,7 @@ uint32_t tw_tef_row(struct tw_tef_rows *rows, uint64_t offset, enum tw_tef_row_k
 /* Only a row that is used gets a track. */
 void tw_tef_row_use(struct tw_tef_rows *rows, uint32_t row);
 
-void tw_tef_row_set_name(struct tw_tef_rows *rows, uint64_t offset, uint32_t row, const char *name);
+void tw_tef_row_set_name(struct tw_tef_rows *rows, uint64_t offset, uint32_t number, const char *name);
 void tw_tef_row_set_place(struct tw_tef_rows *rows, uint32_t row, double sort_index);
 
 /* Define the first track of each row, in the order that the trace asks for. */

@@ -43,31 +43,31 @@ static void clear_run(void *run)
 
 struct tw_sorter *tw_sorter_new(struct tw_tef_job *job, size_t memory)
 {
-    struct tw_sorter *self = g_new(struct tw_sorter, 1);
-    *self = (struct tw_sorter){
+    struct tw_sorter *sorter = g_new(struct tw_sorter, 1);
+    *sorter = (struct tw_sorter){
         .job = job,
         .memory = memory,
         .entries = g_array_new(false, false, sizeof(struct entry)),
         .bytes = g_byte_array_new(),
         .runs = g_array_new(false, false, sizeof(struct run)),
     };
-    g_array_set_clear_func(self->runs, clear_run);
-    return self;
+    g_array_set_clear_func(sorter->runs, clear_run);
+    return sorter;
 }
 
-void tw_sorter_free(struct tw_sorter *self)
+void tw_sorter_free(struct tw_sorter *sorter)
 {
-    g_array_unref(self->entries);
-    g_byte_array_unref(self->bytes);
-    g_array_unref(self->runs);
-    g_clear_pointer(&self->file, fclose);
-    g_free(self);
+    g_array_unref(sorter->entries);
+    g_byte_array_unref(sorter->bytes);
+    g_array_unref(sorter->runs);
+    g_clear_pointer(&sorter->file, fclose);
+    g_free(sorter);
 }
 
-static bool fail_file(struct tw_sorter *self)
+static bool fail_file(struct tw_sorter *sorter)
 {
-    return tw_fail(&self->job->error, TW_ERR_IO,
-                   "%s: cannot sort the events in %s: %s; TMPDIR names the folder", self->job->source,
+    return tw_fail(&sorter->job->error, TW_ERR_IO,
+                   "%s: cannot sort the events in %s: %s; TMPDIR names the folder", sorter->job->source,
                    g_get_tmp_dir(), g_strerror(errno));
 }
 
@@ -89,63 +89,63 @@ static int compare(const void *first, const void *second)
 
 /* ---- Writing runs ---- */
 
-static bool open_file(struct tw_sorter *self)
+static bool open_file(struct tw_sorter *sorter)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "tracewire-sort-XXXXXX", NULL);
     int fd = g_mkstemp(path);
     if (fd >= 0) {
         unlink(path);
-        self->file = fdopen(fd, "wb");
+        sorter->file = fdopen(fd, "wb");
     }
-    return self->file != NULL || fail_file(self);
+    return sorter->file != NULL || fail_file(sorter);
 }
 
-static void write_run(struct tw_sorter *self)
+static void write_run(struct tw_sorter *sorter)
 {
-    g_array_sort(self->entries, compare);
-    struct run run = {.offset = self->file_size};
-    for (guint i = 0; i < self->entries->len; i++) {
-        const struct entry *entry = &g_array_index(self->entries, struct entry, i);
-        fwrite_unlocked(entry, sizeof *entry, 1, self->file);
-        fwrite_unlocked(self->bytes->data + entry->order, 1, entry->size, self->file);
-        self->file_size += sizeof *entry + entry->size;
+    g_array_sort(sorter->entries, compare);
+    struct run run = {.offset = sorter->file_size};
+    for (guint i = 0; i < sorter->entries->len; i++) {
+        const struct entry *entry = &g_array_index(sorter->entries, struct entry, i);
+        fwrite_unlocked(entry, sizeof *entry, 1, sorter->file);
+        fwrite_unlocked(sorter->bytes->data + entry->order, 1, entry->size, sorter->file);
+        sorter->file_size += sizeof *entry + entry->size;
     }
-    run.end = self->file_size;
-    g_array_append_val(self->runs, run);
-    if (fflush(self->file) != 0 || ferror(self->file)) {
-        fail_file(self);
+    run.end = sorter->file_size;
+    g_array_append_val(sorter->runs, run);
+    if (fflush(sorter->file) != 0 || ferror(sorter->file)) {
+        fail_file(sorter);
     }
 }
 
-static void spill(struct tw_sorter *self)
+static void spill(struct tw_sorter *sorter)
 {
-    if (self->entries->len > 0 && (self->file != NULL || open_file(self))) {
-        write_run(self);
+    if (sorter->entries->len > 0 && (sorter->file != NULL || open_file(sorter))) {
+        write_run(sorter);
     }
-    g_array_set_size(self->entries, 0);
-    g_byte_array_set_size(self->bytes, 0);
+    g_array_set_size(sorter->entries, 0);
+    g_byte_array_set_size(sorter->bytes, 0);
 }
 
-uint8_t *tw_sorter_add(struct tw_sorter *self, struct tw_sort_key key, uint32_t size)
+uint8_t *tw_sorter_add(struct tw_sorter *sorter, struct tw_sort_key key, uint32_t size)
 {
-    if (self->bytes->len + size + self->entries->len * sizeof(struct entry) > self->memory) {
-        spill(self);
+    if (sorter->bytes->len + size + sorter->entries->len * sizeof(struct entry) > sorter->memory) {
+        spill(sorter);
     }
-    struct entry entry = {key, self->bytes->len, size};
-    g_array_append_val(self->entries, entry);
-    return g_byte_array_set_size(self->bytes, entry.order + size)->data + entry.order;
+    struct entry entry = {key, sorter->bytes->len, size};
+    g_array_append_val(sorter->entries, entry);
+    return g_byte_array_set_size(sorter->bytes, entry.order + size)->data + entry.order;
 }
 
 /* ---- Merging them ---- */
 
-static bool read_run(struct tw_sorter *self, struct run *run, void *destination, size_t size)
+static bool read_run(struct tw_sorter *sorter, struct run *run, void *destination, size_t size)
 {
     for (uint8_t *out = destination; size > 0;) {
         if (run->at == run->filled) {
-            ssize_t got = pread(fileno(self->file), run->buffer, MIN(self->read_size, run->end - run->offset),
-                                (off_t)run->offset);
+            ssize_t got = pread(fileno(sorter->file), run->buffer,
+                                MIN(sorter->read_size, run->end - run->offset), (off_t)run->offset);
             if (got <= 0) {
-                return fail_file(self);
+                return fail_file(sorter);
             }
             run->offset += (uint64_t)got;
             run->filled = (size_t)got;
@@ -159,9 +159,9 @@ static bool read_run(struct tw_sorter *self, struct run *run, void *destination,
     return true;
 }
 
-static void read_entry(struct tw_sorter *self, struct run *run, uint32_t number)
+static void read_entry(struct tw_sorter *sorter, struct run *run, uint32_t number)
 {
-    read_run(self, run, &run->next, sizeof run->next);
+    read_run(sorter, run, &run->next, sizeof run->next);
     run->next.order = number;
 }
 
@@ -179,53 +179,53 @@ static void sift_down(GArray *runs)
     }
 }
 
-static void start_merge(struct tw_sorter *self)
+static void start_merge(struct tw_sorter *sorter)
 {
-    spill(self);
-    g_free(g_array_steal(self->entries, NULL));
-    g_free(g_byte_array_steal(self->bytes, NULL));
-    self->read_size = CLAMP(self->memory / MAX(self->runs->len, 1), MIN_READ_SIZE, MAX_READ_SIZE);
-    for (guint i = 0; i < self->runs->len; i++) {
-        struct run *run = &g_array_index(self->runs, struct run, i);
-        run->buffer = g_malloc(self->read_size);
-        read_entry(self, run, i);
+    spill(sorter);
+    g_free(g_array_steal(sorter->entries, NULL));
+    g_free(g_byte_array_steal(sorter->bytes, NULL));
+    sorter->read_size = CLAMP(sorter->memory / MAX(sorter->runs->len, 1), MIN_READ_SIZE, MAX_READ_SIZE);
+    for (guint i = 0; i < sorter->runs->len; i++) {
+        struct run *run = &g_array_index(sorter->runs, struct run, i);
+        run->buffer = g_malloc(sorter->read_size);
+        read_entry(sorter, run, i);
     }
-    g_array_sort(self->runs, compare); /* a sorted array is a heap */
+    g_array_sort(sorter->runs, compare); /* a sorted array is a heap */
 }
 
-static bool merge_next(struct tw_sorter *self, struct tw_sorted *record)
+static bool merge_next(struct tw_sorter *sorter, struct tw_sorted *record)
 {
-    if (self->runs->len == 0) {
+    if (sorter->runs->len == 0) {
         return false;
     }
-    struct run *least = &g_array_index(self->runs, struct run, 0);
-    uint8_t *bytes = g_byte_array_set_size(self->bytes, least->next.size)->data;
+    struct run *least = &g_array_index(sorter->runs, struct run, 0);
+    uint8_t *bytes = g_byte_array_set_size(sorter->bytes, least->next.size)->data;
     *record = (struct tw_sorted){least->next.key, bytes, least->next.size};
-    read_run(self, least, bytes, record->size);
+    read_run(sorter, least, bytes, record->size);
     if (least->at < least->filled || least->offset < least->end) {
-        read_entry(self, least, least->next.order);
+        read_entry(sorter, least, least->next.order);
     } else {
-        g_array_remove_index_fast(self->runs, 0);
+        g_array_remove_index_fast(sorter->runs, 0);
     }
-    sift_down(self->runs);
-    return !tw_tef_failed(self->job);
+    sift_down(sorter->runs);
+    return !tw_tef_failed(sorter->job);
 }
 
-bool tw_sorter_next(struct tw_sorter *self, struct tw_sorted *record)
+bool tw_sorter_next(struct tw_sorter *sorter, struct tw_sorted *record)
 {
-    if (!self->is_giving && self->file != NULL) {
-        start_merge(self);
-    } else if (!self->is_giving) {
-        g_array_sort(self->entries, compare);
+    if (!sorter->is_giving && sorter->file != NULL) {
+        start_merge(sorter);
+    } else if (!sorter->is_giving) {
+        g_array_sort(sorter->entries, compare);
     }
-    self->is_giving = true;
-    if (tw_tef_failed(self->job)) {
+    sorter->is_giving = true;
+    if (tw_tef_failed(sorter->job)) {
         return false;
     }
-    if (self->given == self->entries->len) {
-        return merge_next(self, record);
+    if (sorter->given == sorter->entries->len) {
+        return merge_next(sorter, record);
     }
-    const struct entry *entry = &g_array_index(self->entries, struct entry, self->given++);
-    *record = (struct tw_sorted){entry->key, self->bytes->data + entry->order, entry->size};
+    const struct entry *entry = &g_array_index(sorter->entries, struct entry, sorter->given++);
+    *record = (struct tw_sorted){entry->key, sorter->bytes->data + entry->order, entry->size};
     return true;
 }

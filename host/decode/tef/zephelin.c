@@ -27,20 +27,21 @@ struct tw_tef_zephelin *tw_tef_zephelin_new(struct tw_tef_job *job, struct tw_te
     if (build == NULL) {
         return NULL;
     }
-    struct tw_tef_zephelin *self = g_new(struct tw_tef_zephelin, 1);
-    *self = (struct tw_tef_zephelin){job, rows, build, tw_regions_new(build), .models = g_string_new(NULL)};
-    return self;
+    struct tw_tef_zephelin *zephelin = g_new(struct tw_tef_zephelin, 1);
+    *zephelin =
+        (struct tw_tef_zephelin){job, rows, build, tw_regions_new(build), .models = g_string_new(NULL)};
+    return zephelin;
 }
 
-void tw_tef_zephelin_free(struct tw_tef_zephelin *self)
+void tw_tef_zephelin_free(struct tw_tef_zephelin *zephelin)
 {
-    g_clear_pointer(&self->gauges, tw_gauges_free);
-    tw_regions_free(self->regions);
-    tw_build_close(self->build);
-    g_string_free(self->models, true);
-    json_decref(self->memory_symbols);
-    json_decref(self->static_memory);
-    g_free(self);
+    g_clear_pointer(&zephelin->gauges, tw_gauges_free);
+    tw_regions_free(zephelin->regions);
+    tw_build_close(zephelin->build);
+    g_string_free(zephelin->models, true);
+    json_decref(zephelin->memory_symbols);
+    json_decref(zephelin->static_memory);
+    g_free(zephelin);
 }
 
 /* ---- Samples ---- */
@@ -66,7 +67,7 @@ uint32_t tw_tef_gauge_of_span(const char *name, struct tw_value_reader args)
     return TW_TEF_ARENA + (uint32_t)MIN(model, TW_MAX_MODELS);
 }
 
-static bool sample_memory(struct tw_tef_zephelin *self, uint64_t tick, struct tw_value_reader args)
+static bool sample_memory(struct tw_tef_zephelin *zephelin, uint64_t tick, struct tw_value_reader args)
 {
     g_autofree char *region = tw_args_text(args, "memory_region");
     struct tw_memory_sample sample = {region, tw_args_unsigned(args, "memory_addr"),
@@ -75,22 +76,22 @@ static bool sample_memory(struct tw_tef_zephelin *self, uint64_t tick, struct tw
     if (region == NULL || !(tw_args_number(args, "used") >= 0)) {
         return false;
     }
-    if (tw_gauges_memory(self->gauges, tick, &sample)) {
-        tw_regions_note(self->regions, sample.address, sample.used + sample.unused);
+    if (tw_gauges_memory(zephelin->gauges, tick, &sample)) {
+        tw_regions_note(zephelin->regions, sample.address, sample.used + sample.unused);
     }
     return true;
 }
 
-static bool sample_load(struct tw_tef_zephelin *self, uint64_t tick, struct tw_value_reader args)
+static bool sample_load(struct tw_tef_zephelin *zephelin, uint64_t tick, struct tw_value_reader args)
 {
     double load = tw_args_number(args, "cpu_load");
     if (isfinite(load)) {
-        tw_gauges_cpu_load(self->gauges, tick, (uint32_t)tw_args_unsigned(args, "cpu_id"), load);
+        tw_gauges_cpu_load(zephelin->gauges, tick, (uint32_t)tw_args_unsigned(args, "cpu_id"), load);
     }
     return isfinite(load);
 }
 
-static bool sample_temperatures(struct tw_tef_zephelin *self, uint64_t tick, struct tw_value_reader args)
+static bool sample_temperatures(struct tw_tef_zephelin *zephelin, uint64_t tick, struct tw_value_reader args)
 {
     struct tw_value_reader list = tw_args_find(args, "die_temp");
     uint64_t count = tw_args_enter(&list, TW_VALUE_ARRAY);
@@ -99,38 +100,38 @@ static bool sample_temperatures(struct tw_tef_zephelin *self, uint64_t tick, str
     }
     for (uint32_t sensor = 0; sensor < count; sensor++) {
         struct tw_value celsius = tw_args_scalar(tw_args_take(&list));
-        tw_gauges_die_temp(self->gauges, tick, sensor, tw_value_number(&celsius));
+        tw_gauges_die_temp(zephelin->gauges, tick, sensor, tw_value_number(&celsius));
     }
     return count > 0;
 }
 
-void tw_tef_zephelin_sample(struct tw_tef_zephelin *self, const struct tw_tef_item *item)
+void tw_tef_zephelin_sample(struct tw_tef_zephelin *zephelin, const struct tw_tef_item *item)
 {
     static bool (*const samplers[])(struct tw_tef_zephelin *, uint64_t,
                                     struct tw_value_reader) = {[TW_TEF_MEMORY] = sample_memory,
                                                                [TW_TEF_CPU_LOAD] = sample_load,
                                                                [TW_TEF_DIE_TEMP] = sample_temperatures};
-    if (self->gauges == NULL) {
-        self->gauges = tw_gauges_new(self->job->sink, self->job->run);
+    if (zephelin->gauges == NULL) {
+        zephelin->gauges = tw_gauges_new(zephelin->job->sink, zephelin->job->run);
     }
-    uint64_t tick = tw_tef_tick(self->job, item->start);
+    uint64_t tick = tw_tef_tick(zephelin->job, item->start);
     if (item->label >= TW_TEF_ARENA) {
-        tw_gauges_arena(self->gauges, tick, item->label - TW_TEF_ARENA,
+        tw_gauges_arena(zephelin->gauges, tick, item->label - TW_TEF_ARENA,
                         tw_args_unsigned(item->args, "arena_used_bytes"),
                         tw_args_unsigned(item->args, "arena_tail_usage"));
-    } else if (!samplers[item->label](self, tick, item->args)) {
-        tw_tef_remark(self->job, TW_LEVEL_WARN, item->offset,
+    } else if (!samplers[item->label](zephelin, tick, item->args)) {
+        tw_tef_remark(zephelin->job, TW_LEVEL_WARN, item->offset,
                       "a sample of memory, load or temperature has no value, and is left out", NULL);
     }
 }
 
 /* ---- Documents ---- */
 
-static void add_model(struct tw_tef_zephelin *self, const struct tw_tef_event *event)
+static void add_model(struct tw_tef_zephelin *zephelin, const struct tw_tef_event *event)
 {
-    size_t size = self->models->len;
-    tw_args_append_json(g_string_append_c(self->models, size == 0 ? '[' : ','), event->args);
-    tw_tef_charge_name(self->job, event->offset, self->models->len - size);
+    size_t size = zephelin->models->len;
+    tw_args_append_json(g_string_append_c(zephelin->models, size == 0 ? '[' : ','), event->args);
+    tw_tef_charge_name(zephelin->job, event->offset, zephelin->models->len - size);
 }
 
 /* Zephelin writes null where it had no ELF. */
@@ -145,21 +146,22 @@ static void keep(json_t **document, struct tw_value_reader args)
     }
 }
 
-bool tw_tef_zephelin_describe(struct tw_tef_zephelin *self, const struct tw_tef_event *event)
+bool tw_tef_zephelin_describe(struct tw_tef_zephelin *zephelin, const struct tw_tef_event *event)
 {
     const char *name = event->fields[TW_TEF_NAME];
     if (strcmp(name, "MODEL") == 0) {
-        add_model(self, event);
+        add_model(zephelin, event);
     } else if (strcmp(name, "MEMORY::SYMBOLS") == 0) {
-        keep(&self->memory_symbols, event->args);
+        keep(&zephelin->memory_symbols, event->args);
     } else if (strcmp(name, "MEMORY::STATICALLY_ASSIGNED_MEM") == 0) {
-        keep(&self->static_memory, event->args);
+        keep(&zephelin->static_memory, event->args);
     } else if (strcmp(name, "THREAD") == 0) {
         g_autofree char *id = tw_args_text(event->args, "thread_id");
         g_autofree char *thread_name = tw_args_text(event->args, "name");
-        uint32_t row = tw_tef_row(self->rows, event->offset, TW_TEF_ROW_THREAD, event->fields[TW_TEF_PROCESS],
-                                  id != NULL ? id : event->fields[TW_TEF_THREAD]);
-        tw_tef_row_set_name(self->rows, event->offset, row, thread_name);
+        uint32_t row =
+            tw_tef_row(zephelin->rows, event->offset, TW_TEF_ROW_THREAD, event->fields[TW_TEF_PROCESS],
+                       id != NULL ? id : event->fields[TW_TEF_THREAD]);
+        tw_tef_row_set_name(zephelin->rows, event->offset, row, thread_name);
     } else {
         return false;
     }
@@ -175,27 +177,29 @@ static void prefer(json_t **document, json_t *from_build)
     }
 }
 
-static void save(const struct tw_tef_zephelin *self, const char *name, const json_t *document)
+static void save(const struct tw_tef_zephelin *zephelin, const char *name, const json_t *document)
 {
     char *text = document != NULL ? json_dumps(document, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
     if (text != NULL) {
-        self->job->sink->document(self->job->sink, name, text);
+        zephelin->job->sink->document(zephelin->job->sink, name, text);
     }
     free(text);
 }
 
-static void save_models(struct tw_tef_zephelin *self)
+static void save_models(struct tw_tef_zephelin *zephelin)
 {
     size_t count = 0;
-    tw_build_models(self->build, &count);
+    tw_build_models(zephelin->build, &count);
     if (count > 0) {
-        struct tw_numbering *numbering = tw_numbering_new(self->build, tw_build_tflm_file_count(self->build));
+        struct tw_numbering *numbering =
+            tw_numbering_new(zephelin->build, tw_build_tflm_file_count(zephelin->build));
         json_t *models = tw_numbering_models(numbering);
-        save(self, "models", models);
+        save(zephelin, "models", models);
         json_decref(models);
         tw_numbering_free(numbering);
-    } else if (self->models->len > 0) {
-        self->job->sink->document(self->job->sink, "models", g_string_append_c(self->models, ']')->str);
+    } else if (zephelin->models->len > 0) {
+        zephelin->job->sink->document(zephelin->job->sink, "models",
+                                      g_string_append_c(zephelin->models, ']')->str);
     }
 }
 
@@ -204,32 +208,32 @@ static void name_thread(void *gauges, uint64_t handle, const char *name)
     tw_gauges_name_thread(gauges, handle, name);
 }
 
-static void name_regions(struct tw_tef_zephelin *self)
+static void name_regions(struct tw_tef_zephelin *zephelin)
 {
     const char *key;
     json_t *symbol;
-    json_object_foreach(self->memory_symbols, key, symbol)
+    json_object_foreach(zephelin->memory_symbols, key, symbol)
     {
         guint64 address;
         if (json_is_string(symbol) && g_ascii_string_to_unsigned(key, 10, 0, UINT64_MAX, &address, NULL)) {
-            tw_gauges_name_address(self->gauges, address, json_string_value(symbol));
+            tw_gauges_name_address(zephelin->gauges, address, json_string_value(symbol));
         }
     }
-    tw_tef_rows_visit_named_threads(self->rows, name_thread, self->gauges);
+    tw_tef_rows_visit_named_threads(zephelin->rows, name_thread, zephelin->gauges);
 }
 
-void tw_tef_zephelin_finish(struct tw_tef_zephelin *self)
+void tw_tef_zephelin_finish(struct tw_tef_zephelin *zephelin)
 {
-    for (const char *const *warning = tw_build_warnings(self->build); *warning != NULL; warning++) {
-        self->job->sink->notice(self->job->sink,
-                                &(struct tw_notice){self->job->run, TW_LEVEL_WARN, 0, *warning});
+    for (const char *const *warning = tw_build_warnings(zephelin->build); *warning != NULL; warning++) {
+        zephelin->job->sink->notice(zephelin->job->sink,
+                                    &(struct tw_notice){zephelin->job->run, TW_LEVEL_WARN, 0, *warning});
     }
-    prefer(&self->memory_symbols, tw_regions_symbols(self->regions));
-    prefer(&self->static_memory, tw_regions_static_memory(self->regions));
-    if (self->gauges != NULL) {
-        name_regions(self);
+    prefer(&zephelin->memory_symbols, tw_regions_symbols(zephelin->regions));
+    prefer(&zephelin->static_memory, tw_regions_static_memory(zephelin->regions));
+    if (zephelin->gauges != NULL) {
+        name_regions(zephelin);
     }
-    save_models(self);
-    save(self, "memory_symbols", self->memory_symbols);
-    save(self, "static_memory", self->static_memory);
+    save_models(zephelin);
+    save(zephelin, "memory_symbols", zephelin->memory_symbols);
+    save(zephelin, "static_memory", zephelin->static_memory);
 }
