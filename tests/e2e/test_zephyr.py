@@ -205,13 +205,69 @@ def test_a_second_model_numbers_the_first_one_too(show):
         board.add(start, "zpl_inference_enter", 0x100, model)
         tflm(board, start + 1, start + 3, 0, "ADD", arena=model)
         board.add(start + 5, "zpl_inference_exit", 0x100, model)
-    tflm(board, 40, 41, 0, "ADD", arena=0x5000)
+    tflm(board, 40, 41, 0, "ADD", arena=0x6000)
     shown = show(board)
     inferences = ["INFERENCE::MODEL0 10-15", "INFERENCE::MODEL1 20-25", "INFERENCE::MODEL0 30-35"]
     assert shown.row("a") == [*inferences, "MODEL::ADD_0_0 40-41"]
     assert shown.row("a", 1) == ["MODEL0::ADD_0_0 11-13", "MODEL1::ADD_0_0 21-23", "MODEL0::ADD_0_0 31-33"]
     arenas = {g["name"]: g["max"] for g in shown.api("gauges", subject="memory")["gauges"]}
     assert arenas == {"arena": 0x5000, "arena of MODEL1": 0x6000}
+
+
+def test_damage_cuts_zones_and_the_lines_of_gauges(show):
+    board = running()
+    board.add(1, "zpl_scope_enter", 0x100, "across")
+    for time in range(10, 200, 10):
+        tflm(board, time, time + 1, 0, "ADD")
+    board.data += b"\xff" * 7
+    for time in range(280, 290):
+        board.add(time, "named_event", "filler", 0)
+    board.add(300, "k_sleep_enter", 1)
+    board.switch(301, B, A)
+    for time in range(310, 500, 10):
+        tflm(board, time, time + 1, 0, "ADD")
+    board.add(500, "zpl_scope_exit", 0x100, "across")
+    shown = show(board)
+    assert shown.api("info")["gaps"] == 1
+    rows = {row["name"]: (row["count"], row["incomplete"]) for row in shown.api("stats")["zones"]}
+    assert rows["SCOPE::across"] == (0, 1)
+    assert shown.row("b") == ["k_sleep 300-500!"]
+    (arena,) = shown.api("gauges", subject="memory")["gauges"]
+    before, after = [(point["start_ns"] // US, point["end_ns"] // US) for point in arena["points"]]
+    assert before[0] == 10 and before[1] < 300 and after == (310, 500)
+
+
+def test_a_start_tag_begins_a_run_with_nothing_open(tracewire, tmp_path):
+    board = running()
+    board.add(10, "zpl_scope_enter", 0x100, "boot")
+    board.data += b"_zpl_ctf_start__"
+    board.add(0, "thread_switched_in", *A)
+    board.add(20, "zpl_scope_exit", 0x100, "boot")
+    board.add(21, "named_event", "up", 0)
+    info = json.loads(tracewire("info", "--json", board.save(tmp_path)).stdout)
+    assert [run["events"] for run in info["runs"]] == [2, 3]
+    assert (info["incomplete_spans"], info["unmatched_ends"]) == (1, 1)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_events_in_any_order_are_all_counted_and_alike_live(show, numbered):
+    rng, board = random.Random(5), Board(numbered)
+    for time in range(6000):
+        name = rng.choice(list(board.layouts))
+        layout = board.layouts[name][numbered:]
+        values = [rng.choice(["x", "y", ""]) if t[-1] == "s" else rng.randrange(3) for _, t in layout]
+        board.add(time, name, *values, cpu=rng.randrange(2))
+    stored, live = show(board), show(board, live=True)
+    live.send(board)
+    assert stored.api("info")["events"] == 6000
+
+    def timed(shown):
+        return sorted(
+            (z["name"], z["count"], z["total_ns"]) for z in shown.api("stats")["zones"] if z["count"]
+        )
+
+    assert len(timed(stored)) > 10
+    assert timed(live) == timed(stored)
 
 
 def delayed_tvm():
