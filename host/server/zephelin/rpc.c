@@ -111,7 +111,7 @@ const char *tw_rpc_fault(const json_t *request)
 {
     const json_t *params = json_object_get(request, "params");
     if (g_strcmp0(json_string_value(json_object_get(request, "jsonrpc")), "2.0") != 0) {
-        return "Invalid request: jsonrpc must be \"2.0\".";
+        return "Invalid request: jsonrpc must be '2.0'.";
     }
     if (!json_is_string(json_object_get(request, "method"))) {
         return "Invalid request: method must be a string.";
