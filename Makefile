@@ -45,8 +45,9 @@ lint:
 	tools/lint.sh
 
 bench:
-	@$(SETUP) firmware bench
-	PYTHONPATH=tools python3 bench/run.py build/bench.json
+	@$(SETUP) build firmware bench
+	$(call host,build)
+	PYTHONPATH=tools python3 bench/run.py build/tracewire build/bench.json
 
 clean:
 	rm -rf build viewer/node_modules

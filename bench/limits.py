@@ -1,4 +1,4 @@
-"""The most that each figure may be."""
+"""The most that each figure may be, and the least."""
 
 LIMITS: dict[str, float] = {
     "m3.zone_instr": 34,
@@ -8,4 +8,12 @@ LIMITS: dict[str, float] = {
     "m3.wire_bytes": 3.2,
     "m3.flash_bytes": 2400,
     "m3.ram_bytes": 400,
+}
+
+# These are times, so no test checks them.
+TIMED_LIMITS: dict[str, float] = {
+    "zephelin.idle_cpu_percent": 0.5,
+}
+FLOORS: dict[str, float] = {
+    "zephelin.ingest_vs_babeltrace": 6,
 }

@@ -9,7 +9,7 @@ declare -A groups=(
              ca-certificates libcivetweb-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
              libiberty-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev"
     [firmware]="gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
-    [bench]="python3=python3 python3-barectf=barectf"
+    [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2"
     [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core"
     [lint]="clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck"
 )
