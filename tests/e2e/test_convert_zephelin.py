@@ -239,3 +239,16 @@ def test_the_metadata_comes_from_the_zephyr_tree(convert, tmp_path):
         "B isr 0",
         "E isr 1",
     ]
+
+
+def test_inferences_that_always_overlap_all_get_their_numbers(convert):
+    board, threads = PacketBoard(), [MAIN, OTHER]
+    board.add(0, "zpl_inference_enter", OTHER, 0)
+    for time in range(50000):
+        board.add(time, "zpl_inference_enter", threads[time % 2], 0)
+        board.add(time, "zpl_tvm_enter", threads[1 - time % 2], 0, WAND)
+        board.add(time, "zpl_inference_exit", threads[1 - time % 2], 0)
+    board.add(50000, "zpl_tvm_enter", OTHER, 0, WAND)
+    events = convert(board)
+    assert len(events) == board.events
+    assert {e["name"] for e in events} == {"INFERENCE::MODEL0", f"MODEL0::{WAND}"}

@@ -5,6 +5,7 @@
 #include "symbols/numbering.h"
 
 #define MAX_HELD_EVENTS 65536
+#define MIN_FORGOTTEN 4096 /* written events, before the queue is moved up */
 #define MAX_HELD_BYTES (8u << 20)
 #define STILL_OPEN UINT64_MAX
 #define NOT_HELD SIZE_MAX
@@ -108,13 +109,35 @@ static void drain(struct tw_tef_inferences *self, bool all)
     g_byte_array_set_size(self->values, 0);
 }
 
+/* While the inferences of two threads overlap, the queue is never empty. */
+static void forget_written(struct tw_tef_inferences *self)
+{
+    size_t count = self->head;
+    size_t bytes = held_at(self, count)->values_at;
+    g_array_remove_range(self->queue, 0, (guint)count);
+    g_byte_array_remove_range(self->values, 0, (guint)bytes);
+    self->head = 0;
+    for (size_t i = 0; i < self->queue->len; i++) {
+        struct held *held = held_at(self, i);
+        held->values_at -= bytes;
+        if (held->awaited != NULL) {
+            held->awaited->held_at[held->awaited->held_at[0] == i + count ? 0 : 1] = i;
+        }
+    }
+}
+
 static void hold(struct tw_tef_inferences *self, const struct tw_ctf_event *event,
                  const struct tw_tef_place *place, struct inference *awaited)
 {
     struct held held = {*event, self->values->len, *place, awaited};
     g_array_append_val(self->queue, held);
     g_byte_array_append(self->values, event->values, event->values_size);
-    drain(self, self->queue->len >= MAX_HELD_EVENTS || self->values->len >= MAX_HELD_BYTES);
+    drain(self, self->queue->len - self->head >= MAX_HELD_EVENTS ||
+                    self->values->len - held_at(self, self->head)->values_at >= MAX_HELD_BYTES);
+    if (self->head >= MIN_FORGOTTEN ||
+        (self->head > 0 && held_at(self, self->head)->values_at >= MAX_HELD_BYTES)) {
+        forget_written(self);
+    }
 }
 
 /* ---- Numbers ---- */
