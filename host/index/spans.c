@@ -38,46 +38,47 @@ static tw_id switched_to(const struct tw_record *record)
     return is_id && value.u <= TW_MAX_TRACKS ? (tw_id)value.u : 0;
 }
 
-bool tw__stack_step_rare(struct tw_stack *stack, struct tw_record record, tw_span_handler *closed,
+bool tw__stack_step_rare(struct tw_stack *stack, const struct tw_record *record, tw_span_handler *closed,
                          void *context)
 {
     bool matches = true;
-    switch (record.kind) {
+    switch (record->kind) {
     case TW_EVENT_ZONE_BEGIN:
         if (stack->depth == TW_MAX_DEPTH) {
-            close_all(stack, record.time, TW_CUT, closed, context);
+            close_all(stack, record->time, TW_CUT, closed, context);
         }
-        open_span(stack, &record, record.site);
+        open_span(stack, record, record->site);
         break;
     case TW_EVENT_STRAY_END:
         matches = false;
         break;
     case TW_EVENT_IRQ_ENTER: /* an interrupt cannot preempt itself, so whatever is open has lost its end */
-        close_all(stack, record.time, TW_CUT, closed, context);
-        open_span(stack, &record, record.site);
+        close_all(stack, record->time, TW_CUT, closed, context);
+        open_span(stack, record, record->site);
         break;
     case TW_EVENT_IRQ_EXIT:
         matches = outermost_is(stack, TW_EVENT_IRQ_ENTER);
-        close_all(stack, record.time, matches ? TW_ENDED : TW_CUT, closed, context);
+        close_all(stack, record->time, matches ? TW_ENDED : TW_CUT, closed, context);
         break;
     case TW_EVENT_SWITCH:
     case TW_EVENT_FRAME:
-        close_all(stack, record.time, outermost_is(stack, record.kind) ? TW_ENDED : TW_CUT, closed, context);
-        if (record.kind == TW_EVENT_FRAME || record.args_size > 0) {
-            open_span(stack, &record, record.kind == TW_EVENT_SWITCH ? switched_to(&record) : record.site);
+        close_all(stack, record->time, outermost_is(stack, record->kind) ? TW_ENDED : TW_CUT, closed,
+                  context);
+        if (record->kind == TW_EVENT_FRAME || record->args_size > 0) {
+            open_span(stack, record, record->kind == TW_EVENT_SWITCH ? switched_to(record) : record->site);
         }
         break;
     case TW_EVENT_CUT:
         if (stack->depth > 0) {
-            tw__stack_pop(stack, record.time, TW_CUT, closed, context);
+            tw__stack_pop(stack, record->time, TW_CUT, closed, context);
         }
         break;
     case TW_RECORD_CUT:
-        close_all(stack, record.time, TW_CUT, closed, context);
+        close_all(stack, record->time, TW_CUT, closed, context);
         break;
     case TW_RECORD_RUN_END: {
         bool is_endless = outermost_is(stack, TW_EVENT_SWITCH) || outermost_is(stack, TW_EVENT_FRAME);
-        close_all(stack, record.time, is_endless ? TW_OUTLASTED : TW_CUT, closed, context);
+        close_all(stack, record->time, is_endless ? TW_OUTLASTED : TW_CUT, closed, context);
         break;
     }
     default:

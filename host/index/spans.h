@@ -40,7 +40,7 @@ bool tw_stack_load(struct tw_stack *stack, struct tw_bytes in);
 
 void tw_stack_clear(struct tw_stack *stack);
 
-bool tw__stack_step_rare(struct tw_stack *stack, struct tw_record record, tw_span_handler *closed,
+bool tw__stack_step_rare(struct tw_stack *stack, const struct tw_record *record, tw_span_handler *closed,
                          void *context);
 
 static inline __attribute__((always_inline)) void tw__stack_pop(struct tw_stack *stack, uint64_t time,
@@ -72,5 +72,6 @@ tw_stack_step(struct tw_stack *stack, const struct tw_record *record, tw_span_ha
         tw__stack_pop(stack, record->time, TW_ENDED, closed, context);
         return true;
     }
-    return tw__stack_step_rare(stack, *record, closed, context);
+    const struct tw_record copy = *record; /* so that the record itself can stay in registers */
+    return tw__stack_step_rare(stack, &copy, closed, context);
 }

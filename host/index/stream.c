@@ -66,13 +66,13 @@ static ALWAYS_INLINE void count_new_span(void *context, const struct tw_span *sp
     count_span(stream, span);
 }
 
-static __attribute__((noinline)) void count_point(struct tw_stream *stream, struct tw_record record)
+static __attribute__((noinline)) void count_point(struct tw_stream *stream, const struct tw_record *record)
 {
-    if (record.kind == TW_EVENT_MESSAGE) {
-        tw_catalog_count_messages(&stream->trace->catalog, record.site, 1);
+    if (record->kind == TW_EVENT_MESSAGE) {
+        tw_catalog_count_messages(&stream->trace->catalog, record->site, 1);
     }
     if (stream->running.rows != NULL) {
-        tw_summary_add_point(&stream->running, &stream->trace->catalog, record);
+        tw_summary_add_point(&stream->running, &stream->trace->catalog, *record);
     }
 }
 
@@ -81,7 +81,8 @@ static ALWAYS_INLINE void count_record(struct tw_stream *stream, const struct tw
 {
     stream->time = record->time;
     if (tw_is_point(record->kind)) {
-        count_point(stream, *record);
+        const struct tw_record copy = *record; /* as in tw_stack_step */
+        count_point(stream, &copy);
     } else if (!tw_stack_step(&stream->stack, record, closed, stream)) {
         stream->trace->totals.unmatched_ends++;
     }

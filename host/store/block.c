@@ -88,13 +88,6 @@ void tw_block_begin(struct tw_block_builder *builder, const struct tw_record *fi
         .last_serial = first->serial - 1,
     };
     builder->open_spans = g_byte_array_new();
-    builder->args = g_byte_array_new();
-}
-
-bool tw_block_is_full(const struct tw_block_builder *builder)
-{
-    return builder->bounds.count == TW_MAX_BLOCK_RECORDS ||
-           (builder->args != NULL && builder->args->len >= FULL_ARGS_SIZE);
 }
 
 static size_t used(const struct tw_column *column)
@@ -102,7 +95,12 @@ static size_t used(const struct tw_column *column)
     return (size_t)(column->at - column->start);
 }
 
-static void reserve_column(struct tw_column *column, size_t more)
+bool tw_block_is_full(const struct tw_block_builder *builder)
+{
+    return builder->bounds.count == TW_MAX_BLOCK_RECORDS || used(&builder->args) >= FULL_ARGS_SIZE;
+}
+
+static inline void reserve_column(struct tw_column *column, size_t more)
 {
     if ((size_t)(column->end - column->at) < more) {
         size_t size = used(column);
@@ -124,18 +122,20 @@ void tw_block_reserve(struct tw_block_builder *builder)
 
 size_t tw_block_memory(const struct tw_block_builder *builder)
 {
-    if (builder->args == NULL) {
+    if (builder->open_spans == NULL) {
         return 0;
     }
     return (size_t)(builder->ops.end - builder->ops.start) +
-           (size_t)(builder->times.end - builder->times.start) + builder->args->len +
+           (size_t)(builder->times.end - builder->times.start) + used(&builder->args) +
            builder->open_spans->len;
 }
 
 void tw__block_add_args(struct tw_block_builder *builder, const uint8_t *args, uint32_t size)
 {
-    tw_put_blob(builder->args, args, size);
-    if (builder->args->len >= FULL_ARGS_SIZE) {
+    struct tw_column *column = &builder->args;
+    reserve_column(column, TW_VARINT_MAX + size);
+    column->at = mempcpy(tw_varint_put(column->at, size), args, size);
+    if (used(column) >= FULL_ARGS_SIZE) {
         builder->room = 0;
     }
 }
@@ -147,7 +147,7 @@ void tw_block_put(GByteArray *out, tw_stream_id stream, const struct tw_block_bu
     tw_put_blob(out, builder->open_spans->data, builder->open_spans->len);
     tw_put_blob(out, builder->ops.start, used(&builder->ops));
     tw_put_blob(out, builder->times.start, used(&builder->times));
-    tw_put_blob(out, builder->args->data, builder->args->len);
+    tw_put_blob(out, builder->args.start, used(&builder->args));
 }
 
 void tw_block_clear(struct tw_block_builder *builder)
@@ -155,6 +155,6 @@ void tw_block_clear(struct tw_block_builder *builder)
     g_free(builder->ops.start);
     g_free(builder->times.start);
     g_clear_pointer(&builder->open_spans, g_byte_array_unref);
-    g_clear_pointer(&builder->args, g_byte_array_unref);
+    g_free(builder->args.start);
     *builder = (struct tw_block_builder){0};
 }

@@ -132,11 +132,11 @@ struct tw_column {
 /* Zero-initialise before use. */
 struct tw_block_builder {
     uint32_t room; /* records that can be added before the next tw_block_reserve */
-    struct tw_column ops, times;
+    struct tw_column ops, times, args;
     uint64_t time;
     tw_id site;
     struct tw_bounds bounds; /* the owner keeps `reach` and `depth` */
-    GByteArray *open_spans, *args;
+    GByteArray *open_spans;
 };
 
 /* Begin a block whose first record will be `first`. The owner then fills in `open_spans`. */

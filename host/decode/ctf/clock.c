@@ -55,8 +55,8 @@ static bool within_ended(struct tw_ctf_clock *clock, const struct tw_ctf_record 
 bool tw__ctf_clock_delayed(struct tw_ctf_clock *clock, const struct tw_ctf_record *record, uint64_t ticks,
                            uint64_t *time)
 {
-    if (clock->ended.known && (clock->open_inferences == 0 || !clock->ended.had_layers) &&
-        ticks != clock->last && within_ended(clock, record, ticks, time)) {
+    if (tw__ctf_clock_awaits_layers(clock) && ticks != clock->last &&
+        within_ended(clock, record, ticks, time)) {
         clock->ended.next = *time;
         clock->delays = true;
         return true;
@@ -82,7 +82,8 @@ static unsigned excursion_of(const struct tw_ctf_clock *clock, const struct tw_c
         uint64_t past = (chain->links[i].ticks - clock->last) & mask;
         uint64_t leap = (chain->links[i].ticks - chain->links[i - 1].ticks) & mask;
         if (past < MIN(away / 2, tw__ctf_usual_step(bits))) {
-            return leap >= away / 2 ? i : 0;
+            /* A delayed layer goes back by itself, so it says nothing against the events before it. */
+            return leap >= away / 2 && chain->links[i].kind->part != TW_PART_LAYER ? i : 0;
         }
     }
     return 0;
@@ -156,15 +157,16 @@ enum tw_ctf_placing tw__ctf_clock_place(struct tw_ctf_clock *clock, const struct
     uint64_t ticks = chain->links[0].ticks;
     enum tw_ctf_placing placing = TW_PLACED;
     if (!clock->running) {
-        clock->running = true;
+        clock->running = record->time_bits != 0 || !record->stream->has_time || record->packet_end != 0;
         clock->last = ticks;
-    } else if (is_loose(record)) {
+    } else if (is_loose(record) && ticks - clock->last >= tw__ctf_usual_step(record->time_bits)) {
         placing = place_loose(clock, record, chain, time);
     } else if (ticks < clock->last) {
         return place_earlier(clock, record, chain, time);
-    } else if (record->time_bits == 64 && (excursion_of(clock, chain, 64) == 1 ||
-                                           (ticks - clock->last >= ABSURD_STEP && chain->count == 1 &&
-                                            record->stream->roles.clock == NULL))) {
+    } else if (record->time_bits == 64 && ticks > clock->last &&
+               (excursion_of(clock, chain, 64) == 1 ||
+                (ticks - clock->last >= ABSURD_STEP && chain->count == 1 &&
+                 record->stream->roles.clock == NULL))) {
         placing = TW_PLACED_NOWHERE;
     }
     if (placing == TW_PLACED) {

@@ -52,6 +52,11 @@ static inline bool tw__ctf_clock_usual(struct tw_ctf_clock *clock, const struct 
     return true;
 }
 
+static inline bool tw__ctf_clock_awaits_layers(const struct tw_ctf_clock *clock)
+{
+    return clock->ended.known && (clock->open_inferences == 0 || !clock->ended.had_layers);
+}
+
 /* Whether it is a layer of an inference that has ended, and if so when it happened. */
 bool tw__ctf_clock_delayed(struct tw_ctf_clock *clock, const struct tw_ctf_record *record, uint64_t ticks,
                            uint64_t *time);

@@ -79,6 +79,7 @@ static const struct field *find_in(struct tw_ctf_compiler *compiler, int scope, 
 {
     const struct field *field = g_hash_table_lookup(compiler->fields[scope], path);
     compiler->needs_packet_registers |= field != NULL && scope <= TW_SCOPE_PACKET_CONTEXT;
+    compiler->needs_header_registers |= field != NULL && scope <= TW_SCOPE_EVENT_HEADER;
     return field;
 }
 
@@ -166,7 +167,7 @@ static void compile_number(struct tw_ctf_compiler *compiler, const struct tw_tsd
         if (compiler->scope <= TW_SCOPE_EVENT_HEADER) {
             op.code = op.reg == TW_REG_TIME ? TW_OP_TIME : TW_OP_QUIET;
         } else if (op.reg == TW_REG_NONE) {
-            op.code = TW_OP_UNSIGNED;
+            op.code = op.bits <= 32 ? TW_OP_WORD : TW_OP_UNSIGNED;
         }
     }
     emit(compiler, op);

@@ -28,6 +28,7 @@ struct tw_ctf_compiler {
     GArray *ops; /* of all programs */
     uint32_t register_count;
     bool needs_packet_registers; /* an event refers to a field of its packet */
+    bool needs_header_registers; /* or of any header */
     size_t slack;                /* the most that a program writes without a check */
     bool payload_has_time;       /* the caller's wish: take a payload's `timestamp` as the event's time */
 

@@ -152,9 +152,13 @@ enum tw_ctf_result tw__ctf_read(const struct tw_ctf_workspace *space, struct tw_
         machine.limit = MIN(machine.limit, cursor->content);
         result = read_event(space, &machine, cursor, choice, record);
     }
-    if (result == TW_READ_SHORT) {
-        record->needed = cursor->origin + (machine.at + 7) / 8;
-        return machine.at > cursor->content ? TW_READ_OVERRUN : result;
+    if (result == TW_READ_SHORT && machine.at > cursor->content) {
+        result = TW_READ_OVERRUN;
+        machine.at = cursor->content;
+    }
+    record->end = cursor->origin + (machine.at + 7) / 8;
+    if (result == TW_READ_OVERRUN && record->end > input->end && !input->ended) {
+        return TW_READ_SHORT; /* a start tag within the packet would explain it */
     }
     if (result <= TW_READ_EMPTY) {
         cursor->at = machine.at;

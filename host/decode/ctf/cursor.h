@@ -49,7 +49,7 @@ struct tw_ctf_record {
     const struct tw_ctf_kind *kind;
     uint64_t id;
     uint64_t packet_end; /* set if the record opened a packet of a stated size, else 0 */
-    uint64_t needed;     /* after TW_READ_SHORT, the end of input that would get further */
+    uint64_t end;        /* as far as it was read; if it is short, the least that would get further */
     const uint8_t *values;
     uint32_t values_size;
     uint8_t time_bits; /* 0 if it has no timestamp, or was not read that far */

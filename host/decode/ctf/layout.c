@@ -215,6 +215,37 @@ static bool check_schema(struct tw_tsdl *schema, const char *name, struct tw_err
     return true;
 }
 
+static bool fix_fields(const struct tw_ctf_op *op, struct tw_ctf_fixed_header *header)
+{
+    for (; op->code != TW_OP_END; op++) {
+        struct tw_ctf_fixed_field *field = op->reg == TW_REG_STREAM_ID     ? &header->stream_id
+                                           : op->reg == TW_REG_PACKET_SIZE ? &header->packet_size
+                                           : op->reg == TW_REG_EVENT_ID    ? &header->id
+                                           : op->reg == TW_REG_TIME        ? &header->time
+                                                                           : NULL;
+        if (field == NULL || (op->code != TW_OP_QUIET && op->code != TW_OP_TIME) || op->align_mask != 7 ||
+            op->bits % 8 != 0) {
+            return false;
+        }
+        *field = (struct tw_ctf_fixed_field){header->size, op->number};
+        header->size += op->bits / 8;
+    }
+    return true;
+}
+
+static void fix_header(const struct tw_ctf_metadata *metadata, struct tw_ctf_stream_class *stream)
+{
+    struct tw_ctf_fixed_header header = {0};
+    bool is_fixed = fix_fields(metadata->ops + metadata->packet_header, &header) &&
+                    fix_fields(metadata->ops + stream->packet_context, &header) &&
+                    (metadata->framed ? header.packet_size.mask != 0 : header.size == 0) &&
+                    fix_fields(metadata->ops + stream->event_header, &header);
+    if (is_fixed && header.id.mask != 0 && header.time.mask != 0 && stream->event_context == 0 &&
+        stream->frequency == NS_PER_SECOND && stream->origin_ns >= 0) {
+        stream->fixed = header;
+    }
+}
+
 bool tw__ctf_lay_out(struct tw_ctf_metadata *metadata, const char *name, struct tw_error *err)
 {
     struct tw_tsdl *schema = &metadata->schema;
@@ -240,6 +271,9 @@ bool tw__ctf_lay_out(struct tw_ctf_metadata *metadata, const char *name, struct 
         }
     }
     metadata->ops = tw__tsdl_own(schema, g_array_steal(compiler.ops, NULL));
+    for (uint32_t i = 0; ok && !compiler.needs_header_registers && i < metadata->stream_count; i++) {
+        fix_header(metadata, &metadata->streams[i]);
+    }
     metadata->register_count = compiler.register_count;
     metadata->slack = compiler.slack;
     metadata->needs_packet_registers = compiler.needs_packet_registers;

@@ -21,7 +21,19 @@ struct tw_ctf_kind {
     const struct tw_ctf_kind *rival; /* an earlier definition of the same id */
 };
 
+struct tw_ctf_fixed_field {
+    uint64_t at, mask; /* a byte offset; the mask is 0 if there is no such field */
+};
+
+/* All that comes before a payload, where that is only whole little-endian integers. Where packets state their
+ * size, it includes the packet's header. */
+struct tw_ctf_fixed_header {
+    uint64_t size; /* 0 if the stream has no such header */
+    struct tw_ctf_fixed_field stream_id, packet_size, id, time;
+};
+
 struct tw_ctf_stream_class {
+    struct tw_ctf_fixed_header fixed;
     uint64_t id;
     uint32_t packet_context, event_header, event_context;
     struct tw_ctf_roles roles; /* those of the packet header too */

@@ -39,6 +39,17 @@ static uint8_t *put_number(uint8_t *out, uint64_t value, const struct tw_ctf_op 
     return tw_varint_put(out, op->type == TW_VALUE_INT ? tw_zigzag((int64_t)value) : value);
 }
 
+/* A varint with no branch on its length, which the processor could not predict. */
+static inline uint8_t *put_word(uint8_t *out, uint64_t value, uint8_t type)
+{
+    unsigned more = (unsigned)(63 - __builtin_clzll(value | 1)) * 37 >> 8; /* bytes after the first */
+    uint64_t spread = (value & 0x3fff) | (value & 0xfffc000) << 2 | (value & 0xf0000000) << 4;
+    spread += spread & 0x3f803f80;
+    uint64_t word = (spread | (UINT64_C(0x80808080) >> (32 - 8 * more))) << 8 | type;
+    memcpy(out, &word, sizeof word);
+    return out + 2 + more;
+}
+
 static inline uint8_t *put_text(uint8_t *out, const uint8_t *text, size_t room)
 {
     *out++ = TW_VALUE_STRING;
@@ -101,6 +112,10 @@ enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_
             number = registers[op->reg] = load(field) & op->number;
             *out = op->type;
             out = tw_varint_put(out + 1, number);
+            break;
+        case TW_OP_WORD:
+            number = registers[op->reg] = load(field) & op->number;
+            out = put_word(out, number, op->type);
             break;
         case TW_OP_TIME:
             registers[TW_REG_TIME_BITS] = op->bits;

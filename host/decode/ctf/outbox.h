@@ -44,16 +44,11 @@ void tw__ctf_outbox_close_gap(struct tw_ctf_outbox *outbox, uint64_t time);
 
 void tw__ctf_outbox_start(struct tw_ctf_outbox *outbox, uint64_t offset);
 
-/* The record's values are at `next`. */
-static inline void tw__ctf_outbox_add(struct tw_ctf_outbox *outbox, const struct tw_ctf_record *record,
-                                      uint64_t time, uint64_t offset, int32_t cpu)
+/* The event's values are at `next`, or begin after it. No gap is open. */
+static inline void tw__ctf_outbox_add(struct tw_ctf_outbox *outbox, struct tw_ctf_event event)
 {
-    if (outbox->has_gap) {
-        tw__ctf_outbox_close_gap(outbox, time);
-    }
-    outbox->events[outbox->count++] =
-        (struct tw_ctf_event){&record->kind->cls, time, offset, record->values, record->values_size, cpu};
-    outbox->next = (uint8_t *)record->values + record->values_size;
+    outbox->events[outbox->count++] = event;
+    outbox->next = (uint8_t *)event.values + event.values_size;
     if (outbox->count == TW_CTF_BATCH || outbox->next - outbox->values > TW_CTF_BATCH_BYTES) {
         tw__ctf_outbox_send(outbox);
     }

@@ -14,6 +14,7 @@ enum {
     FAILURE_SCORE = -40,
     CUT_SCORE = -10,
     END_SCORE = 8,
+    STEADY_SCORE = -3,
     CONSOLE_SIZE = 16,
     CHOICE_DEPTH = 3,
     WAIT = INT_MIN,
@@ -37,9 +38,10 @@ void tw__ctf_probe_clear(struct tw_ctf_probe *probe)
     g_free(probe->seen);
 }
 
-static void begin(struct tw_ctf_probe *probe)
+static void begin(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *cursor)
 {
     const struct tw_ctf_metadata *metadata = probe->space.metadata;
+    probe->first_ticks = cursor->ticks;
     if (metadata->needs_packet_registers) {
         memcpy(probe->space.registers, probe->true_registers, metadata->register_count * sizeof(uint64_t));
     }
@@ -53,14 +55,17 @@ static int length_of(uint64_t number)
 }
 
 /* Events are close in time, at any scale; the timestamps of noise are spread evenly. */
-static int score_time(uint64_t step, unsigned bits)
+static int score_time(uint64_t step, unsigned bits, bool trusted)
 {
     if (bits == 0) {
         return 0;
     }
     uint64_t mask = tw__ctf_mask(bits);
+    if ((step & mask) == 0) { /* so is any constant, read out of step */
+        return trusted ? 16 : 4;
+    }
     int length = MIN(length_of(step & mask), length_of((0 - step) & mask) + 4);
-    return CLAMP((int)MIN(bits, 44) - length - 3, -16, 16);
+    return CLAMP((int)MIN(bits, 44) - length - 3, -24, bits > 32 ? 30 : 16);
 }
 
 static int score_kind(const struct tw_ctf_probe *probe, const struct tw_ctf_record *record, bool familiar)
@@ -80,12 +85,12 @@ static int score_text(const struct tw_ctf_record *record)
             continue;
         }
         if (tw__ctf_is_console((const uint8_t *)value.data, value.size)) {
-            score += value.size < 3 ? 0 : (int)MIN(3 * value.size, 18);
+            score += value.size < 3 ? 0 : value.size == 3 ? 9 : 16;
         } else if (value.size < 3 || !g_utf8_validate_len(value.data, value.size, NULL)) {
             score -= 10;
         }
     }
-    return CLAMP(score, -10, 18);
+    return CLAMP(score, -10, 16);
 }
 
 static bool all_console(const struct tw_ctf_probe *probe, const struct tw_ctf_record *record, uint64_t start,
@@ -103,7 +108,10 @@ static int score_event(const struct tw_ctf_probe *probe, const struct tw_ctf_rec
         return -8;
     }
     return score_kind(probe, record, familiar) + score_text(record) +
-           (knows_time ? score_time(after->ticks - before->ticks, record->time_bits) : 0) +
+           (knows_time ? score_time(after->ticks - before->ticks, record->time_bits,
+                                    probe->knows_time && (probe->seen[record->kind->slot] ||
+                                                          after->ticks == probe->first_ticks))
+                       : 0) +
            (record->packet_end != 0 ? FRAMING_SCORE : 0);
 }
 
@@ -169,7 +177,7 @@ static int choose(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *cursor
 int tw__ctf_choose(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *cursor, unsigned choices,
                    bool *tie)
 {
-    begin(probe);
+    begin(probe, cursor);
     return choose(probe, cursor, choices, CHOICE_DEPTH, tie);
 }
 
@@ -205,7 +213,7 @@ static void add_link(struct tw_ctf_probe *probe, struct tw_ctf_chain *chain,
                             score_event(probe, record, before, after, n > 0 || probe->knows_time, familiar);
     if (n == 2) {
         chain->steady = after->ticks - chain->links[0].ticks < tw__ctf_usual_step(record->time_bits) &&
-                        chain->links[n].score > 0;
+                        chain->links[n].score > 0 && chain->links[0].score > STEADY_SCORE;
     }
     uint64_t size = chain->links[n].end - chain->start;
     chain->console |=
@@ -231,12 +239,13 @@ static enum tw_ctf_ending extend(struct tw_ctf_probe *probe, struct tw_ctf_curso
     if (result == TW_READ_SHORT) {
         return at_rest(input) ? TW_CHAIN_CUT : TW_CHAIN_WAITS;
     }
-    if (result >= TW_READ_UNKNOWN_ID && cursor->size != UINT64_MAX && chain->count > 0) {
+    if (result >= TW_READ_UNKNOWN_ID && record.packet_end != 0 && chain->count > 0) {
         tw__ctf_leave_packet(cursor);
         return TW_CHAIN_FULL;
     }
     if (result != TW_READ_EVENT) {
-        return result == TW_READ_EMPTY ? TW_CHAIN_FULL : TW_CHAIN_BROKEN;
+        bool may_be_empty = chain->count > 0 || !probe->space.metadata->framed;
+        return result == TW_READ_EMPTY && may_be_empty ? TW_CHAIN_FULL : TW_CHAIN_BROKEN;
     }
     bool padded = record.stream->roles.bits[TW_REG_CONTENT_SIZE] != 0;
     uint64_t tag = padded ? UINT64_MAX : tw__ctf_find_tag(input, start, tw__ctf_offset(cursor));
@@ -268,7 +277,7 @@ static bool is_familiar(const struct tw_ctf_probe *probe, const struct tw_ctf_ch
 void tw__ctf_follow(struct tw_ctf_probe *probe, struct tw_ctf_cursor cursor, bool until_steady,
                     struct tw_ctf_chain *chain)
 {
-    begin(probe);
+    begin(probe, &cursor);
     chain->start = tw__ctf_offset(&cursor);
     chain->count = 0;
     chain->steady = chain->console = false;

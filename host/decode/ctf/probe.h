@@ -14,7 +14,8 @@ struct tw_ctf_probe {
     const uint64_t *true_registers; /* the decoder's own, which hold its open packet's fields */
     bool *seen;                     /* by slot: the kinds that the stream has had */
     uint32_t seen_count;
-    bool knows_time; /* the ticks of the cursors given to it are those of a real event */
+    uint64_t first_ticks; /* of the cursor that is being followed */
+    bool knows_time;      /* the ticks of the cursors given to it are those of a real event */
 };
 
 enum tw_ctf_ending {

@@ -31,7 +31,8 @@ enum tw_ctf_register {
 enum tw_ctf_opcode {
     TW_OP_END,
     TW_OP_UNSIGNED, /* little-endian and on a byte boundary, as nearly all are */
-    TW_OP_QUIET,    /* the same in a header, where it makes no value */
+    TW_OP_WORD,     /* the same of at most 32 bits */
+    TW_OP_QUIET,    /* the first in a header, where it makes no value */
     TW_OP_TIME,     /* a quiet one that also sets TW_REG_TIME_BITS */
     TW_OP_NUMBER,   /* any other integer, or a floating-point number */
     TW_OP_TEXT,     /* `number` bytes, or as many as the register says */

@@ -6,6 +6,8 @@
 
 #define BANNER "*** Booting"
 #define BANNER_SIZE (sizeof BANNER - 1)
+#define DOUBTED_EVENTS 2
+#define CONFIRMING_STEP 3
 #define LEAST_CONSOLE 6 /* fewer printable bytes may be chance */
 
 void tw__ctf_lose_step(struct tw_ctf_stream *self, const char *format, ...)
@@ -67,6 +69,7 @@ void tw__ctf_take_failure(struct tw_ctf_stream *self, enum tw_ctf_result result,
     damage->spares_last = timely || has_magic || record->packet_end != 0;
     damage->has_ticks = result == TW_READ_UNKNOWN_ID && record->time_bits != 0;
     damage->ticks = after->ticks;
+    damage->least_end = result == TW_READ_UNKNOWN_ID ? record->end : 0;
     if (has_magic && self->metadata->framed) {
         damage->scan = damage->start;
     }
@@ -88,7 +91,7 @@ void tw__ctf_take_failure(struct tw_ctf_stream *self, enum tw_ctf_result result,
 static bool last_is_whole(const struct tw_ctf_stream *self, uint64_t end, const struct tw_ctf_chain *next)
 {
     const struct tw_ctf_damage *damage = &self->damage;
-    if (end < damage->start) {
+    if (end <= damage->start || end < damage->least_end) {
         return false;
     }
     bool in_order = damage->has_ticks && next != NULL && next->count > 0 &&
@@ -189,6 +192,23 @@ static void skip_to(struct tw_ctf_stream *self, uint64_t offset)
     }
 }
 
+/* With no time to go by, noise that falls into step with the events passes for their beginning. It shows as
+ * events that add nothing to the score, or whose time the next does not confirm. */
+static uint64_t first_trusted(const struct tw_ctf_chain *chain)
+{
+    uint64_t start = chain->start;
+    for (unsigned i = 0; i < 2 * DOUBTED_EVENTS && i + 2 < chain->count && chain->links[0].score <= 0; i++) {
+        uint64_t step = chain->links[i + 1].ticks - chain->links[i].ticks;
+        if (step > UINT32_MAX / 2) { /* back in time: either may be the false one */
+            start = chain->links[i + 1].end;
+        } else if (i < DOUBTED_EVENTS && step > 0 &&
+                   chain->links[i + 1].score - chain->links[i].score < CONFIRMING_STEP) {
+            start = MAX(start, chain->links[i].end);
+        }
+    }
+    return start;
+}
+
 bool tw__ctf_recover(struct tw_ctf_stream *self)
 {
     struct tw_ctf_damage *damage = &self->damage;
@@ -210,12 +230,16 @@ bool tw__ctf_recover(struct tw_ctf_stream *self)
         if (verdict == TW_UNDECIDED) {
             return false;
         }
-        if (verdict == TW_YES && found.start != damage->start) {
+        /* One event, made of the last and the cut one, ends where the input does only by chance. */
+        bool is_chance = verdict == TW_YES && found.start < damage->start && found.count == 1;
+        if (verdict == TW_YES && found.start != damage->start && !is_chance) {
             skip_to(self, found.start);
+            bool joins =
+                self->events == self->events_at_start && !damage->is_console && !self->metadata->framed;
             /* Unless it is framed, the first event may begin with bytes of the one before. */
             bool drops_first =
                 settle(self, found.start, &found) && !self->metadata->framed && found.count > 0;
-            resume_at(self, drops_first ? found.links[0].end : found.start);
+            resume_at(self, joins ? first_trusted(&found) : drops_first ? found.links[0].end : found.start);
             return true;
         }
     }

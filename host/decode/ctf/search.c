@@ -5,8 +5,9 @@
 #include "decode/ctf/marks.h"
 
 enum {
-    MARGIN = 20,     /* by which another reading must beat the plain one */
-    SOUND_SCORE = 8, /* of events that stand, whatever happens after them */
+    MARGIN = 20,      /* by which another reading must beat the plain one */
+    PLAIN_SCORE = 60, /* of a chain that is beyond doubt */
+    SOUND_SCORE = 8,  /* of events that stand, whatever happens after them */
     NOISE_SCORE = -24,
     NEAR_EVENTS = 4, /* a misread soon falls into step again by chance, so rivals start within this many */
     NEAR_SIZE = 512,
@@ -105,8 +106,36 @@ static bool is_promising(struct tw_ctf_probe *probe, const struct tw_ctf_cursor 
            (result == TW_READ_EVENT && probe->seen[record.kind->slot]);
 }
 
+/* An event that lost its id takes another from its payload, and may end just where a later event does. Then a
+ * whole event, with a time that fits, lies within it. */
+static bool swallows(const struct tw_ctf_chain *chain, const struct tw_ctf_chain *rival)
+{
+    bool ends_alike = false;
+    for (unsigned i = 0; i < rival->count; i++) {
+        ends_alike |= rival->links[i].end == chain->links[0].end;
+    }
+    uint64_t ticks = rival->links[0].ticks;
+    return ends_alike && chain->count > 1 && rival->start > chain->start && (uint32_t)ticks > UINT16_MAX &&
+           ticks >= chain->links[0].ticks && ticks <= chain->links[1].ticks &&
+           ticks - chain->links[0].ticks < tw__ctf_usual_step(32);
+}
+
+/* Input that begins within an event may read as one event, and then be in step. That one has nothing in
+ * common with the others: not its kind, and not its time. */
+static bool is_stray(const struct tw_ctf_chain *chain)
+{
+    for (unsigned i = 1; i < chain->count; i++) {
+        if (chain->links[i].kind == chain->links[0].kind) {
+            return false;
+        }
+    }
+    return chain->links[0].score < 0 && tw__ctf_score_at(chain, UINT64_MAX) >= PLAIN_SCORE &&
+           chain->links[1].ticks - chain->links[0].ticks >= 2 * tw__ctf_usual_step(32);
+}
+
 enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *last,
-                                     const struct tw_ctf_chain *chain, uint64_t floor, uint64_t *barren)
+                                     const struct tw_ctf_chain *chain, uint64_t floor, bool may_be_joined,
+                                     uint64_t *barren)
 {
     const struct tw_ctf_input *input = probe->space.input;
     int total = tw__ctf_score_at(chain, UINT64_MAX);
@@ -114,13 +143,24 @@ enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw
     if (chain->console) {
         return TW_NO;
     }
-    if (chain->steady || chain->links[0].score >= SOUND_SCORE) {
+    int first = chain->links[0].score;
+    bool seen = probe->seen[chain->links[0].kind->slot];
+    if (probe->knows_time && ((seen && (chain->steady || (first >= SOUND_SCORE && chain->count > 1))) ||
+                              (breaks && first >= 0 && tw__ctf_confirmed(chain)))) {
         return TW_YES;
     }
-    bool regular = chain->familiar && !breaks && total > 0;
+    bool regular = chain->familiar && !breaks && total > 0 && first > -SOUND_SCORE && probe->knows_time;
+    int margin = seen || first >= 0 ? MARGIN : MARGIN / 2;
+    if (may_be_joined && is_stray(chain)) {
+        return TW_NO;
+    }
     bool wide =
         tw__ctf_peak_at(chain, near_end_of(chain)) < 0 && total < NOISE_SCORE && chain->start >= *barren;
     uint64_t limit = wide ? chain->start + WIDE_SIZE : near_end_of(chain) + 1;
+    if (probe->knows_time && chain->links[0].ticks - last->ticks < tw__ctf_usual_step(32)) {
+        limit =
+            chain->links[0].end; /* its time is sound, so only a wrong id can have made it swallow others */
+    }
     for (uint64_t offset = floor; offset < limit; offset++) {
         if (offset >= input->end) {
             if (!input->ended && (!input->idle || total < 0)) {
@@ -142,11 +182,14 @@ enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw
         if (verdict == TW_NO) {
             continue;
         }
-        if (tw__ctf_peak_at(chain, offset) >= SOUND_SCORE) {
+        if (!seen && swallows(chain, &rival)) {
+            return TW_NO;
+        }
+        if (tw__ctf_peak_at(chain, offset) >= SOUND_SCORE && (breaks || meet(&rival, chain))) {
             return TW_YES;
         }
         /* Events of one size, read out of step, can look regular too; but they never meet the true ones. */
-        if (lead_of(&rival, chain) > MARGIN && (!regular || meet(&rival, chain))) {
+        if (lead_of(&rival, chain) > margin && (!regular || meet(&rival, chain))) {
             return TW_NO;
         }
     }
@@ -165,6 +208,9 @@ enum tw_ctf_verdict tw__ctf_tag_cuts(struct tw_ctf_probe *probe, const struct tw
     struct tw_ctf_cursor after = *cursor;
     struct tw_ctf_record record;
     enum tw_ctf_result result = tw__ctf_read(&probe->space, &after, 0, &record);
+    if (result > TW_READ_SHORT) {
+        return TW_YES;
+    }
     bool quoted = result == TW_READ_EVENT && tw__ctf_quotes_tag(&record);
 
     struct tw_ctf_chain restarted, continued;
@@ -182,6 +228,7 @@ enum tw_ctf_verdict tw__ctf_tag_cuts(struct tw_ctf_probe *probe, const struct tw
     }
     bool rest_fits = continued.count > 0 ? continued.links[0].score >= SOUND_SCORE
                                          : continued.ending == TW_CHAIN_EXACT && quoted;
+    rest_fits &= !restart_fits || lead_of(&restarted, &continued) <= MARGIN;
     return (restart_fits == rest_fits ? !quoted : restart_fits) ? TW_YES : TW_NO;
 }
 

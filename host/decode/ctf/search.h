@@ -18,7 +18,8 @@ enum tw_ctf_verdict tw__ctf_resumes(struct tw_ctf_probe *probe, const struct tw_
  * read far better another way, or the chain is unlikely and breaks. `barren` remembers up to where a wide
  * search found nothing. */
 enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *last,
-                                     const struct tw_ctf_chain *chain, uint64_t floor, uint64_t *barren);
+                                     const struct tw_ctf_chain *chain, uint64_t floor, bool may_be_joined,
+                                     uint64_t *barren);
 
 /* Whether the start tag at `tag`, within the record at `cursor`, is a restart that cut the record short, and
  * not part of it. */

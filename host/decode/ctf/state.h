@@ -19,6 +19,7 @@ struct tw_ctf_damage {
     bool has_ticks;       /* `ticks` are those of an event header with an unknown id */
     uint64_t ticks;
     uint64_t start, scan;
+    uint64_t least_end; /* of a record whose header is whole */
     char cause[192];
 };
 
@@ -34,6 +35,7 @@ struct tw_ctf_stream {
     struct tw_ctf_outbox outbox;
 
     uint64_t floor;        /* where a search would begin: just inside the last record */
+    uint64_t joined_at;    /* where the input, or its latest connection, began */
     uint64_t barren;       /* for tw__ctf_is_sound */
     uint64_t needed;       /* nothing can happen before the input reaches this */
     uint64_t next_tag;     /* the next start tag in the bytes at hand, perhaps incomplete; else UINT64_MAX */
@@ -66,6 +68,9 @@ bool tw__ctf_take_odd(struct tw_ctf_stream *self, const struct tw_ctf_record *re
 void tw__ctf_accept(struct tw_ctf_stream *self, const struct tw_ctf_record *record,
                     const struct tw_ctf_cursor *after, uint64_t ticks);
 void tw__ctf_move(struct tw_ctf_stream *self, const struct tw_ctf_cursor *to);
+
+/* express.c: take as many plain events as there are at the cursor. */
+void tw__ctf_take_usual(struct tw_ctf_stream *self);
 
 /* packets.c: the registers hold the header of the packet at the cursor. Telling it twice does no harm. */
 void tw__ctf_note_packet(struct tw_ctf_stream *self, const struct tw_ctf_stream_class *stream);

@@ -41,7 +41,7 @@ void tw_ctf_stream_free(struct tw_ctf_stream *self)
 
 /* ---- One record ---- */
 
-inline void tw__ctf_move(struct tw_ctf_stream *self, const struct tw_ctf_cursor *to)
+void tw__ctf_move(struct tw_ctf_stream *self, const struct tw_ctf_cursor *to)
 {
     uint64_t end = tw__ctf_offset(to);
     self->floor = MAX(tw__ctf_offset(&self->cursor) + 1, end - MIN(end, MAX_LOOK_BACK));
@@ -64,8 +64,8 @@ static void meet_kind(struct tw_ctf_stream *self, const struct tw_ctf_record *re
     }
 }
 
-inline void tw__ctf_accept(struct tw_ctf_stream *self, const struct tw_ctf_record *record,
-                           const struct tw_ctf_cursor *after, uint64_t ticks)
+void tw__ctf_accept(struct tw_ctf_stream *self, const struct tw_ctf_record *record,
+                    const struct tw_ctf_cursor *after, uint64_t ticks)
 {
     const struct tw_ctf_stream_class *stream = record->stream;
     if (!self->probe.seen[record->kind->slot]) {
@@ -74,7 +74,10 @@ inline void tw__ctf_accept(struct tw_ctf_stream *self, const struct tw_ctf_recor
     uint64_t time = stream->frequency == 1000000000 && stream->origin_ns >= 0
                         ? ticks + (uint64_t)stream->origin_ns
                         : tw__ctf_nanoseconds(self, stream, ticks);
-    tw__ctf_outbox_add(&self->outbox, record, time, tw__ctf_offset(&self->cursor), self->cpu);
+    tw__ctf_outbox_close_gap(&self->outbox, time);
+    tw__ctf_outbox_add(&self->outbox,
+                       (struct tw_ctf_event){&record->kind->cls, time, tw__ctf_offset(&self->cursor),
+                                             record->values, record->values_size, self->cpu});
     self->events++;
     tw__ctf_move(self, after);
 }
@@ -129,9 +132,14 @@ static enum tw_ctf_verdict check_packet(struct tw_ctf_stream *self, const struct
     return TW_YES;
 }
 
-/* Take the record at the cursor. False to wait for more bytes. */
-static inline bool step(struct tw_ctf_stream *self)
+/* Take the records at the cursor, up to one that needs more care, and that one. False to wait for more bytes.
+ */
+static bool step(struct tw_ctf_stream *self)
 {
+    tw__ctf_take_usual(self);
+    if (tw__ctf_offset(&self->cursor) >= self->input.end) {
+        return false;
+    }
     struct tw_ctf_cursor after = self->cursor;
     struct tw_ctf_record record;
     self->space.out = self->outbox.next;
@@ -149,10 +157,7 @@ static inline bool step(struct tw_ctf_stream *self)
     if (self->cursor.stream == NULL && record.stream != NULL) {
         go_on = check_packet(self, &record);
     }
-    uint64_t end = result <= TW_READ_EMPTY   ? tw__ctf_offset(&after)
-                   : result == TW_READ_SHORT ? self->input.end
-                                             : tw__ctf_offset(&self->cursor) + 1;
-    if (G_UNLIKELY(end > self->next_tag) && go_on == TW_YES) {
+    if (G_UNLIKELY(record.end > self->next_tag) && go_on == TW_YES) {
         go_on = check_tag(self);
     }
     if (go_on != TW_YES) {
@@ -160,7 +165,7 @@ static inline bool step(struct tw_ctf_stream *self)
     }
 
     if (G_LIKELY(result == TW_READ_EVENT)) {
-        if (record.kind->part != TW_PART_NONE || self->booted ||
+        if (record.kind->part != TW_PART_NONE || self->booted || !self->probe.seen[record.kind->slot] ||
             !tw__ctf_clock_usual(&self->clock, &record, after.ticks)) {
             return tw__ctf_take_odd(self, &record, &after);
         }
@@ -169,7 +174,7 @@ static inline bool step(struct tw_ctf_stream *self)
         self->has_read = true;
         tw__ctf_move(self, &after);
     } else if (result == TW_READ_SHORT && !self->input.ended) {
-        self->needed = record.needed;
+        self->needed = record.end;
         return false;
     } else {
         tw__ctf_take_failure(self, result, &record, &after);
@@ -184,8 +189,7 @@ static void run(struct tw_ctf_stream *self)
     uint64_t from = MAX(tw__ctf_offset(&self->cursor), MAX(self->quoted_until, self->input.base));
     self->needed = 0;
     self->next_tag = tw__ctf_find_tag(&self->input, from, UINT64_MAX);
-    while (self->damage.active ? tw__ctf_recover(self)
-                               : tw__ctf_offset(&self->cursor) < self->input.end && step(self)) {
+    while (self->damage.active ? tw__ctf_recover(self) : step(self)) {
     }
     tw__ctf_outbox_send(&self->outbox);
 }
@@ -235,7 +239,7 @@ void tw_ctf_stream_disconnect(struct tw_ctf_stream *self)
     }
     tw__ctf_clock_interrupt(&self->clock);
     self->cursor = tw__ctf_cursor_at(&self->cursor, self->input.end);
-    self->floor = self->input.end;
+    self->floor = self->joined_at = self->input.end;
     self->needed = 0;
 }
 

@@ -81,14 +81,14 @@ static enum tw_ctf_verdict examine(struct tw_ctf_stream *self, const struct tw_c
                                    uint64_t ticks, struct tw_ctf_chain *chain)
 {
     struct tw_ctf_probe *probe = &self->probe;
-    bool unframed = !self->metadata->framed && record->time_bits != 0;
+    bool unframed = !self->metadata->framed && record->stream->has_time;
     if (!self->clock.running && !unframed) {
         *chain = (struct tw_ctf_chain){.count = 1, .links[0].ticks = ticks};
         return TW_YES;
     }
     /* What went back, or far ahead, may return after several events that are steady among themselves. */
     uint64_t mask = tw__ctf_mask(record->time_bits);
-    bool plainly_ahead = !self->clock.running || ticks - self->clock.last < MIN(mask, UINT32_MAX) / 4 * 3;
+    bool plainly_ahead = self->clock.running && ticks - self->clock.last < MIN(mask, UINT32_MAX) / 4 * 3;
     probe->knows_time = self->clock.running;
     tw__ctf_follow(probe, self->cursor, plainly_ahead, chain);
     if (chain->ending == TW_CHAIN_WAITS) {
@@ -100,8 +100,9 @@ static enum tw_ctf_verdict examine(struct tw_ctf_stream *self, const struct tw_c
     }
     chain->links[0].ticks = ticks;
     uint64_t barren = self->barren;
-    enum tw_ctf_verdict verdict =
-        unframed ? tw__ctf_is_sound(probe, &self->cursor, chain, self->floor, &self->barren) : TW_YES;
+    enum tw_ctf_verdict verdict = unframed ? tw__ctf_is_sound(probe, &self->cursor, chain, self->floor,
+                                                              self->floor == self->joined_at, &self->barren)
+                                           : TW_YES;
     if (verdict == TW_YES && barren == 0 && self->barren != 0 &&
         tw__ctf_score_at(chain, UINT64_MAX) < NOISE_SCORE) {
         tw__ctf_outbox_notice(
@@ -129,7 +130,8 @@ bool tw__ctf_take_odd(struct tw_ctf_stream *self, const struct tw_ctf_record *re
     }
 
     enum tw_ctf_placing placing = TW_PLACED;
-    if (tw__ctf_clock_usual(clock, record, after->ticks)) {
+    bool is_new = !self->probe.seen[record->kind->slot] && !self->metadata->framed;
+    if (!is_new && tw__ctf_clock_usual(clock, record, after->ticks)) {
         time = tw__ctf_clock_advance(clock, after->ticks);
     } else {
         enum tw_ctf_mark mark = tw__ctf_mark_at(&self->space, offset);
