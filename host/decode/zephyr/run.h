@@ -90,7 +90,8 @@ static inline void tw_thread_take_name(struct tw_mapped_run *run, struct tw_thre
                                        const struct tw_fields *fields)
 {
     size_t size = fields->of[TW_ROLE_TEXT];
-    if (size > 0 && (size != thread->name_size || memcmp(fields->text, thread->name, size) != 0)) {
+    if (size > 0 && (thread->name == NULL || size != thread->name_size ||
+                     memcmp(fields->text, thread->name, size) != 0)) {
         tw__thread_rename(run, thread, fields);
     }
 }
