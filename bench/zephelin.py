@@ -15,7 +15,7 @@ class Server:
     """A running server, with a target connected to it."""
 
     def __init__(self, program: Path, workload: Path, output: Path) -> None:
-        flags = ["--backend-port=0", "--tcp-server-port=0", "--verbosity=WARNING", "--json", "--force"]
+        flags = ["--backend-port=0", "--tcp-server-port=0", "--verbosity=ERROR", "--json", "--force"]
         files = [f"--metadata={workload / 'metadata'}", f"--output={output}"]
         self.process = subprocess.Popen([program, "zephelin", *flags, *files], stdout=subprocess.PIPE)
         assert self.process.stdout is not None

@@ -55,7 +55,7 @@ install_python_tools() {
 }
 
 install_socketio_peer() {
-    local folder=tests/socketio
+    local folder=tests/socketio-client
     if ! cmp -s $folder/package-lock.json $folder/node_modules/package-lock.json; then
         echo "Installing into $folder/node_modules: socket.io-client" >&2
         (cd $folder && npm ci --silent)

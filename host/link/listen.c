@@ -20,14 +20,44 @@ struct listen_link {
     struct tw_connection connection;
 };
 
+/* Any web page can make the browser send HTTP, or the beginning of TLS, with bytes of its choice to any port.
+ */
+static bool is_browser(const char *bytes, size_t size)
+{
+    static const char *const openings[] = {"GET /", "HEAD /", "POST /", "OPTIONS /"};
+    for (size_t i = 0; i < G_N_ELEMENTS(openings); i++) {
+        if (size >= strlen(openings[i]) && memcmp(bytes, openings[i], strlen(openings[i])) == 0) {
+            return true;
+        }
+    }
+    return size > 5 && memcmp(bytes, "\x16\x03\x01", 3) == 0 && bytes[5] == 1;
+}
+
+/* Whether a newcomer has shown that it is no target: a browser, or a probe that left without a word. */
+static bool is_stray(const uv_tcp_t *tcp)
+{
+    uv_os_fd_t fd = -1;
+    uv_fileno((const uv_handle_t *)tcp, &fd);
+    char first[16];
+    ssize_t size = recv(fd, first, sizeof first, MSG_PEEK | MSG_DONTWAIT);
+    return size == 0 || (size > 0 && is_browser(first, (size_t)size));
+}
+
 static void accept_newcomer(struct listen_link *self)
 {
     self->newcomer = false;
     uv_timer_stop(self->silence);
+    uv_tcp_t *former = self->connection.tcp;
     tw__connection_open(&self->connection);
-    if (uv_accept((uv_stream_t *)self->server, (uv_stream_t *)self->connection.tcp) != 0) {
+    if (uv_accept((uv_stream_t *)self->server, (uv_stream_t *)self->connection.tcp) != 0 ||
+        (former != NULL && is_stray(self->connection.tcp))) {
         tw__connection_close(&self->connection);
+        self->connection.tcp = former;
         return;
+    }
+    if (former != NULL) {
+        tw__link_release(former);
+        tw__link_set_state(&self->link, TW_LINK_WAITING, "the peer is silent, and a new one takes its place");
     }
     char peer[TW_ADDRESS_SIZE];
     tw__socket_name(self->connection.tcp, uv_tcp_getpeername, peer);
@@ -51,8 +81,6 @@ static void look_for_silence(uv_timer_t *timer)
         self->bytes_at_last_look = self->link.bytes;
         return;
     }
-    tw__connection_close(&self->connection);
-    tw__link_set_state(&self->link, TW_LINK_WAITING, "the peer is silent, and a new one takes its place");
     accept_newcomer(self);
 }
 
@@ -77,6 +105,7 @@ static bool open_listener(struct tw_link *link, const char *address, struct tw_e
     link->live = link->endless = true;
     self->connection.link = link;
     self->connection.dropped = on_dropped;
+    self->connection.refuses = is_browser;
     self->silence = tw__link_timer(link);
 
     struct tw_endpoint endpoint;

@@ -68,7 +68,12 @@ static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 {
     struct tw_connection *connection = stream->data;
-    if (size > 0) {
+    if (size > 0 && !connection->has_spoken && connection->refuses != NULL &&
+        connection->refuses(buffer->base, (size_t)size)) {
+        tw__connection_close(connection);
+        connection->dropped(connection->link, "refused a web browser: this port is for the target");
+    } else if (size > 0) {
+        connection->has_spoken = true;
         tw__link_deliver(connection->link, buffer->base, (size_t)size);
     } else if (size < 0) {
         tw__connection_close(connection);
@@ -85,6 +90,7 @@ void tw__connection_open(struct tw_connection *connection)
 
 void tw__connection_read(struct tw_connection *connection)
 {
+    connection->has_spoken = false;
     uv_os_fd_t fd;
     if (uv_tcp_keepalive(connection->tcp, 1, KEEPALIVE_IDLE_S) == 0 &&
         uv_fileno((uv_handle_t *)connection->tcp, &fd) == 0) {

@@ -25,6 +25,10 @@ struct tw_connection {
     /* The connection has been closed, for this reason. */
     void (*dropped)(struct tw_link *link, const char *reason);
 
+    /* Whether to hang up on a peer that begins with these bytes. May be NULL. */
+    bool (*refuses)(const char *bytes, size_t size);
+    bool has_spoken;
+
     char buffer[1 << 15]; /* libuv fills it up to 32 times in one turn of the loop */
 };
 

@@ -6,6 +6,7 @@ import re
 import pytest
 import requests
 import websocket
+
 from live import PATIENCE, until
 from zephelin_peers import TAG, NodeClient, PythonClient, backend, request, scopes
 
@@ -132,13 +133,13 @@ def test_viewers_share_the_state(backend):
     assert second.events() == []  # streaming has stopped
 
 
-@pytest.mark.parametrize(("kind", "transports"), CLIENTS)
-def test_a_client_that_answers_pings_stays(backend, kind, transports):
-    server = backend("--ping-interval", 0.05, "--ping-timeout", 1.5)
-    client = server.client(kind, transports)
+def test_only_clients_that_answer_pings_stay(backend):
+    server = backend("--ping-interval", 0.2, "--ping-timeout", 4)
+    clients = [server.client(*client.values) for client in CLIENTS]
     silent = server.joined()
     assert [silent.recv(), silent.recv()] == ["2", ""]
-    client.succeed("trace.connect")
+    for client in clients:
+        client.succeed("trace.connect")
 
 
 def test_long_polling_keeps_its_rules(backend):

@@ -1,14 +1,17 @@
 """The faults of Zephelin's own server, each of which `tracewire zephelin` must not have."""
 
+import contextlib
 import json
 import random
 import re
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 import requests
 import websocket
+
 from live import PATIENCE, until
 from zephelin_peers import (
     MAIN,
@@ -257,3 +260,25 @@ def test_a_foreign_page_is_refused(backend):
         server.joined(origin=origin)
         answer = requests.get(polling, headers={"Origin": origin}, timeout=PATIENCE)
         assert answer.headers["Access-Control-Allow-Origin"] == origin
+
+
+def test_a_foreign_page_cannot_use_the_port_of_the_trace(backend):
+    server = backend()
+    client = server.viewer("stream_start")
+
+    def knock(opening):
+        with socket.create_connection(("127.0.0.1", server.told["tcp_port"]), PATIENCE) as stray:
+            stray.sendall(opening and opening + TAG + scopes(1, name="forged"))
+            with contextlib.suppress(OSError):  # It is closed with bytes unread.
+                stray.shutdown(socket.SHUT_WR)
+                stray.recv(1)
+
+    post = b"POST / HTTP/1.1\r\nOrigin: https://example.test\r\n\r\n"
+    knock(post)
+    server.run.err.wait_for("refused a web browser")
+    server.send(scopes(1))
+    for opening in [post, b"\x16\x03\x01\x02\x00\x01", b""]:  # nor does any take the target's place
+        knock(opening)
+    server.send(scopes(1, first=1))
+    assert [event["name"] for event in client.wait_for_events(4)] == ["SCOPE::work"] * 4
+    assert client.notified("trace.reset") == []

@@ -6,6 +6,7 @@ import shutil
 import pytest
 import requests
 import websocket
+
 from live import PATIENCE, reserved_port, until
 from zephelin_peers import FREE_PORTS, TAG, backend, environment, scopes
 

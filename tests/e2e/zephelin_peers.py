@@ -14,11 +14,12 @@ from pathlib import Path
 import pytest
 import socketio
 import websocket
+
 from live import PATIENCE, Running, until
 
 TAG = b"_zpl_ctf_start__"
 MAIN, OTHER = 0x2000A378, 0x2000A168
-PEER_JS = Path(__file__).parent.parent / "socketio" / "peer.js"
+PEER_JS = Path(__file__).parent.parent / "socketio-client" / "peer.js"
 FREE_PORTS = ["--tcp-server-port", 0, "--backend-port", 0]
 
 
