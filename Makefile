@@ -36,7 +36,8 @@ sanitize:
 		--ignore tests/e2e/test_figures.py --ignore tests/e2e/test_demo.py
 	$(call host,build/thread,$(CHECKED) -DTRACEWIRE_SANITIZE=thread)
 	ctest --test-dir build/thread -R threads --output-on-failure --no-tests=error
-	TRACEWIRE_PROGRAM=build/thread/tracewire $(PYTEST) tests/e2e/test_server.py tests/e2e/test_cli_view.py
+	TRACEWIRE_PROGRAM=build/thread/tracewire $(PYTEST) tests/e2e/test_server.py tests/e2e/test_cli_view.py \
+		tests/e2e/test_zephelin.py
 COMMA := ,
 
 lint:
