@@ -15,5 +15,7 @@ TIMED_LIMITS: dict[str, float] = {
     "zephelin.idle_cpu_percent": 0.5,
 }
 FLOORS: dict[str, float] = {
+    "ctf.decode_vs_babeltrace": 10,
+    "ctf.store_vs_babeltrace": 4,
     "zephelin.ingest_vs_babeltrace": 6,
 }

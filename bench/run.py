@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import babeltrace
+import ctf
 import m3
 import zephelin
 from limits import FLOORS, LIMITS, TIMED_LIMITS
@@ -16,7 +17,7 @@ def main(program: Path, output: Path) -> int:
     own = {f"m3.{key}": value for key, value in m3.own_figures(folder).items()}
     peer = {f"barectf.m3.{key}": value for key, value in m3.peer_figures(folder).items()}
     if babeltrace.GENERATOR.exists():
-        own |= zephelin.figures(program, folder)
+        own |= ctf.figures(program, folder) | zephelin.figures(program, folder)
     else:
         print(f"{babeltrace.GENERATOR} is absent, so the figures for CTF are left out")
     output.write_text(json.dumps(own | peer, indent=2) + "\n")

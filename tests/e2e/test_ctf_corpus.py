@@ -3,12 +3,30 @@
 import json
 
 import pytest
-from ctf import DROPPED, assert_as_babeltrace, decode
 
-CTF = """2packets array-align-elem barectf-event-before-packet barectf3-sensor env-warning lf-metadata
-    lttng-event-after-packet meta-variant-no-underscore meta-variant-one-underscore
-    meta-variant-reserved-keywords multi-domains no-packet-context sequence smalltrace succeed1 succeed3
-    trace-with-index warnings wk-heartbeat-u""".split()
+from ctf_print import DROPPED, assert_as_babeltrace, decode
+
+CTF = [
+    "2packets",
+    "array-align-elem",
+    "barectf-event-before-packet",
+    "barectf3-sensor",
+    "env-warning",
+    "lf-metadata",
+    "lttng-event-after-packet",
+    "meta-variant-no-underscore",
+    "meta-variant-one-underscore",
+    "meta-variant-reserved-keywords",
+    "multi-domains",
+    "no-packet-context",
+    "sequence",
+    "smalltrace",
+    "succeed1",
+    "succeed3",
+    "trace-with-index",
+    "warnings",
+    "wk-heartbeat-u",
+]
 ZEPHYR = ["philosophers-4.3", "smp-riscv32-4.3", "synchronization-native-4.3", "zephelin-scopes-4.3"]
 HARMLESS = ("unknown attribute", "no timestamps")
 
@@ -64,13 +82,17 @@ def test_zephelin(program, corpus, name, count):
         "ctf/traces/multi-domains/kernel/kernel_channel_0",
         "ctf/traces/smalltrace/dummystream",
         "zephyr/philosophers-4.3/trace/channel0_0",
+        "zephyr/smp-riscv32-4.3/trace/channel0_0",
+        "zephyr/synchronization-native-4.3/trace/channel0_0",
+        "zephelin/legacy/counter.ctf",
+        "zephelin/instrumentation-uart/trace.ctf",
         "zephelin/live/instrumentation.ctf",
     ],
 )
-def test_any_split_gives_the_same(program, corpus, name):
+def test_any_split_and_any_pause_give_the_same(program, corpus, name):
     stream = corpus / name
     whole = decode(program, stream)
     assert whole.events
     for most in (1, 7, 300):
         assert decode(program, stream, stream.with_name("metadata"), most).text == whole.text
-    assert decode(program, stream, stream.with_name("metadata"), 50, "idle").text == whole.text
+        assert decode(program, stream, stream.with_name("metadata"), most, "idle").text == whole.text

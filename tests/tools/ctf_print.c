@@ -1,8 +1,8 @@
 /* Prints all that the CTF decoder tells its visitor, as a line of JSON each, for tests to compare.
  *
- *   ctf_print TRACE                       through the reader
- *   ctf_print STREAM METADATA MOST [idle] fed in seeded pieces of 1 to MOST bytes; with `idle`, the link is
- *                                         quiet after the last and never ends
+ *   ctf_print TRACE                        through the reader
+ *   ctf_print STREAM METADATA MOST         fed in seeded pieces of 1 to MOST bytes
+ *   ctf_print STREAM METADATA MOST idle    the same, but the link goes quiet after each piece, and never ends
  *
  * Strings are printed as hexadecimal after "s", since they need not be UTF-8. */
 #include <inttypes.h>
@@ -112,9 +112,9 @@ static bool feed_pieces(char **argv, struct tw_error *err)
         piece = (size_t)g_rand_int_range(random, 1, most + 1);
         piece = MIN(piece, size - at);
         tw_ctf_stream_feed(stream, (const uint8_t *)bytes + at, piece);
-    }
-    if (argv[4] != NULL) {
-        tw_ctf_stream_idle(stream);
+        if (argv[4] != NULL) {
+            tw_ctf_stream_idle(stream);
+        }
     }
     bool ok = argv[4] != NULL || tw_ctf_stream_finish(stream, argv[1], err);
     tw_ctf_stream_free(stream);

@@ -71,6 +71,17 @@ bool tw__ctf_clock_delayed(struct tw_ctf_clock *clock, const struct tw_ctf_recor
 
 /* ---- Other odd times ---- */
 
+/* A layer after an inference that had none goes back by itself: it says nothing against earlier events. */
+static bool may_be_delayed(const struct tw_ctf_clock *clock, const struct tw_ctf_chain *chain, unsigned link)
+{
+    bool has_ended = clock->ended.known && clock->open_inferences == 0;
+    for (unsigned i = 0; i < link; i++) {
+        has_ended |= chain->links[i].kind->part == TW_PART_INFERENCE_EXIT;
+    }
+    return chain->links[link].kind->part == TW_PART_LAYER && has_ended &&
+           (clock->delays || !clock->has_layers);
+}
+
 /* How many events come before the time leaps back to where it was; 0 if it does not. */
 static unsigned excursion_of(const struct tw_ctf_clock *clock, const struct tw_ctf_chain *chain,
                              unsigned bits)
@@ -82,8 +93,7 @@ static unsigned excursion_of(const struct tw_ctf_clock *clock, const struct tw_c
         uint64_t past = (chain->links[i].ticks - clock->last) & mask;
         uint64_t leap = (chain->links[i].ticks - chain->links[i - 1].ticks) & mask;
         if (past < MIN(away / 2, tw__ctf_usual_step(bits))) {
-            /* A delayed layer goes back by itself, so it says nothing against the events before it. */
-            return leap >= away / 2 && chain->links[i].kind->part != TW_PART_LAYER ? i : 0;
+            return leap >= away / 2 && !may_be_delayed(clock, chain, i) ? i : 0;
         }
     }
     return 0;

@@ -232,11 +232,13 @@ static enum tw_ctf_ending extend(struct tw_ctf_probe *probe, struct tw_ctf_curso
         return TW_CHAIN_AT_MARK;
     }
     if (start >= input->end || mark == TW_MARK_UNDECIDED) {
+        chain->is_open = !input->ended;
         return at_rest(input) ? TW_CHAIN_EXACT : TW_CHAIN_WAITS;
     }
     struct tw_ctf_record record;
     enum tw_ctf_result result = read_likeliest(probe, cursor, &record);
     if (result == TW_READ_SHORT) {
+        chain->is_open = !input->ended;
         return at_rest(input) ? TW_CHAIN_CUT : TW_CHAIN_WAITS;
     }
     if (result >= TW_READ_UNKNOWN_ID && record.packet_end != 0 && chain->count > 0) {
@@ -280,7 +282,7 @@ void tw__ctf_follow(struct tw_ctf_probe *probe, struct tw_ctf_cursor cursor, boo
     begin(probe, &cursor);
     chain->start = tw__ctf_offset(&cursor);
     chain->count = 0;
-    chain->steady = chain->console = false;
+    chain->is_open = chain->steady = chain->console = false;
     chain->ending = TW_CHAIN_FULL;
     for (unsigned records = 0; records < 4 * TW_CTF_CHAIN_LENGTH && chain->ending == TW_CHAIN_FULL &&
                                chain->count < TW_CTF_CHAIN_LENGTH && !(until_steady && chain->steady);

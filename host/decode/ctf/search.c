@@ -10,6 +10,7 @@ enum {
     SOUND_SCORE = 8,  /* of events that stand, whatever happens after them */
     NOISE_SCORE = -24,
     NEAR_EVENTS = 4, /* a misread soon falls into step again by chance, so rivals start within this many */
+    LASTING_CHAINS = 8,
     NEAR_SIZE = 512,
     WIDE_SIZE = 4096,
     MAGIC_SIZE = 4,
@@ -61,8 +62,7 @@ enum tw_ctf_verdict tw__ctf_resumes(struct tw_ctf_probe *probe, const struct tw_
         return packet_begins(probe, last, offset);
     }
     enum tw_ctf_verdict verdict = try_at(probe, last, offset, found);
-    if (verdict == TW_NO && !probe->space.input->ended && found->ending != TW_CHAIN_BROKEN &&
-        found->ending != TW_CHAIN_FULL && found->ending != TW_CHAIN_AT_MARK) {
+    if (verdict == TW_NO && found->is_open) {
         return TW_UNDECIDED; /* the link is only quiet */
     }
     if (verdict != TW_YES || metadata->framed) {
@@ -118,6 +118,19 @@ static bool swallows(const struct tw_ctf_chain *chain, const struct tw_ctf_chain
     return ends_alike && chain->count > 1 && rival->start > chain->start && (uint32_t)ticks > UINT16_MAX &&
            ticks >= chain->links[0].ticks && ticks <= chain->links[1].ticks &&
            ticks - chain->links[0].ticks < tw__ctf_usual_step(32);
+}
+
+/* Events that look like noise can still be real, if they read on for longer than noise would. */
+static enum tw_ctf_verdict goes_on(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *last,
+                                   const struct tw_ctf_chain *chain)
+{
+    struct tw_ctf_chain next = *chain;
+    for (unsigned i = 0; i < LASTING_CHAINS && next.ending == TW_CHAIN_FULL; i++) {
+        tw__ctf_follow(probe, tw__ctf_cursor_at(last, end_of(&next)), false, &next);
+    }
+    return next.ending == TW_CHAIN_WAITS || next.is_open ? TW_UNDECIDED
+           : next.ending == TW_CHAIN_BROKEN              ? TW_NO
+                                                         : TW_YES;
 }
 
 /* Input that begins within an event may read as one event, and then be in step. That one has nothing in
@@ -179,7 +192,7 @@ enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw
         if (verdict == TW_UNDECIDED) {
             return verdict;
         }
-        if (verdict == TW_NO) {
+        if (verdict == TW_NO || (first >= 0 && rival.links[0].score < 0)) {
             continue;
         }
         if (!seen && swallows(chain, &rival)) {
@@ -193,9 +206,17 @@ enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw
             return TW_NO;
         }
     }
+    if (total < NOISE_SCORE && chain->start >= *barren && chain->ending == TW_CHAIN_FULL &&
+        first < SOUND_SCORE) {
+        enum tw_ctf_verdict verdict = goes_on(probe, last, chain);
+        if (verdict != TW_YES) {
+            return verdict;
+        }
+    }
     *barren = wide ? limit : *barren;
-    bool unlikely = tw__ctf_peak_at(chain, UINT64_MAX) < 0;
-    if (!input->ended && input->idle && (chain->ending == TW_CHAIN_CUT || !probe->knows_time) && unlikely) {
+    bool is_unproven = chain->ending == TW_CHAIN_BROKEN && !probe->knows_time;
+    bool unlikely = tw__ctf_peak_at(chain, UINT64_MAX) < (is_unproven ? SOUND_SCORE : 0);
+    if (chain->is_open && (chain->ending == TW_CHAIN_CUT || !probe->knows_time) && unlikely) {
         return TW_UNDECIDED;
     }
     return unlikely && (breaks || (chain->ending == TW_CHAIN_AT_MARK && !probe->knows_time)) ? TW_NO : TW_YES;
