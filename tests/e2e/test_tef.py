@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import itertools
 import json
 import math
 import random
@@ -62,6 +63,12 @@ def spelled(spans):
         (edges("Ba0 Ba1 Ea2 Ea5"), ["a0-5 >a1-2"], None),
         (edges("Ba0 Ea0 Bb0 Bc2 Ec2 Bd5 Ed5 Eb5"), ["a0-0 b0-5 >c2-2 >d5-5"], None),
         (edges("Ba0 Ea5 Bb5 Eb9"), ["a0-5 b5-9"], None),
+        (edges("Bb5 E9 Ba0 E5"), ["a0-5 b5-9"], "fits several begins"),
+        (edges("Ba5 Ea9 Ba0 Ea5"), ["a0-5 a5-9"], "fits several begins"),
+        (edges("Bb5 Eb9 Ba0 Ea5"), ["a0-5 b5-9"], None),
+        (edges("Bc0 E2 Bb0 E5 Ba0 E9"), ["a0-9 >b0-5 >>c0-2"], "fits several begins"),
+        (edges("Bb0 Bc0 Ec2 Eb5 Ba0 Ea9"), ["a0-9 >b0-5 >>c0-2"], None),
+        ([event("X", "a", 0, 5), *edges("Bb0 E5")], ["a0-5 >b0-5"], None),
         (edges("Ba0 Ex2 Ea5"), ["a0-5"], 'an end has no begin, and makes no span: "x"'),
         (edges("E1 Ba2 E5"), ["a2-5"], "an end has no begin"),
         (edges("Ba0 Bb1 Eb2 Bc3 Ec9"), ["a!0-9 >b1-2 >c3-9"], 'no end, and is left out of statistics: "a"'),
@@ -115,6 +122,30 @@ def test_every_span_keeps_its_own_times_whatever_the_order_overlaps_and_losses(l
         for name, duration, span in [(r["name"], r["total_ns"], r["slowest"]) for r in rows if r["count"]]
     }
     assert found == whole
+
+
+@pytest.mark.parametrize("has_name", [False, True])
+@pytest.mark.parametrize("order", ["at entry", "at exit", "newest first"])
+def test_a_coarse_clock_and_each_end_written_with_its_begin(load, order, has_name):
+    rng, spans = random.Random(1), []
+
+    def call(depth, start, end):
+        spans.append((depth, f"s{len(spans)}", start, end))
+        cuts = sorted({start, end, *(rng.randrange(start, end) for _ in range(4))})
+        for inner in itertools.pairwise(cuts if depth < 4 and len(cuts) > 2 else []):
+            call(depth + 1, *inner)
+
+    call(0, 0, 200)
+    key = {
+        "at entry": lambda span: (span[2], span[0]),
+        "at exit": lambda span: (span[3], -span[0]),
+        "newest first": lambda span: (-span[3], span[0]),
+    }[order]
+    events = []
+    for _, name, start, end in sorted(spans, key=key):
+        events += [event("B", name, start), event("E", name if has_name else None, end)]
+    found = {track: sorted(row) for track, row in load(events).spans().items()}
+    assert found == {"thread 1": sorted((d, name, start * US, end * US) for d, name, start, end in spans)}
 
 
 @pytest.mark.parametrize(

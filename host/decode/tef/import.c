@@ -55,7 +55,10 @@ static bool comes_first(const struct tw_tef_item *pair, const struct tw_tef_item
     if (pair->start != other->start) {
         return pair->start < other->start;
     }
-    return pair->end >= other->end || pair->end == pair->start;
+    if (pair->end == other->end && pair->end != pair->start) {
+        return pair->offset < other->offset;
+    }
+    return pair->end > other->end || pair->end == pair->start;
 }
 
 static void lay_out(struct tw_tef_import *import, struct tw_sorter *pairs)
