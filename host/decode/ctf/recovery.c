@@ -8,7 +8,8 @@
 #define BANNER_SIZE (sizeof BANNER - 1)
 #define DOUBTED_EVENTS 2
 #define CONFIRMING_STEP 3
-#define LEAST_CONSOLE 6 /* fewer printable bytes may be chance */
+#define SHIFTED_SIZE 256 /* the least that a size of whole bytes can be, if it is read a byte early */
+#define LEAST_CONSOLE 6  /* fewer printable bytes may be chance */
 
 void tw__ctf_lose_step(struct tw_ctf_stream *self, const char *format, ...)
 {
@@ -75,7 +76,8 @@ void tw__ctf_take_failure(struct tw_ctf_stream *self, enum tw_ctf_result result,
     }
 
     /* A packet's size says where to go on, if something vouches for its header. */
-    if (result >= TW_READ_UNKNOWN_ID && after->size != UINT64_MAX && (timely || has_magic)) {
+    bool is_modest = self->cursor.stream != NULL || after->size / 8 < SHIFTED_SIZE;
+    if (result >= TW_READ_UNKNOWN_ID && after->size != UINT64_MAX && ((timely && is_modest) || has_magic)) {
         damage->active = false;
         tw__ctf_leave_packet(after);
         tw__ctf_outbox_notice(&self->outbox, TW_LEVEL_WARN, damage->start,
@@ -94,7 +96,9 @@ static bool last_is_whole(const struct tw_ctf_stream *self, uint64_t end, const 
     if (end <= damage->start || end < damage->least_end) {
         return false;
     }
+    /* Unwrapping puts any times in order, at the price of a whole wrap. */
     bool in_order = damage->has_ticks && next != NULL && next->count > 0 &&
+                    next->links[0].ticks - self->clock.before_last <= UINT32_MAX &&
                     damage->ticks >= self->clock.last && damage->ticks <= next->links[0].ticks;
     return damage->spares_last || in_order || (damage->is_cut && next == NULL) ||
            (damage->is_console && end - damage->start >= LEAST_CONSOLE);
@@ -182,9 +186,9 @@ static void skip_to(struct tw_ctf_stream *self, uint64_t offset)
     for (; damage->scan < offset; damage->scan++) {
         const uint8_t *byte = tw__ctf_bytes_at(&self->input, damage->scan);
         damage->is_console &= damage->scan < damage->start || tw__ctf_is_console(byte, 1);
-        damage->banner_size = *byte == BANNER[damage->banner_size] ? damage->banner_size + 1
-                              : *byte == '*'                       ? (damage->banner_size == 3 ? 3 : 1)
-                                                                   : 0;
+        damage->banner_size = *byte == (uint8_t)BANNER[damage->banner_size] ? damage->banner_size + 1
+                              : *byte == '*' ? (damage->banner_size == 3 ? 3 : 1)
+                                             : 0;
         if (damage->banner_size == BANNER_SIZE) {
             damage->has_banner = true;
             damage->banner_size = 0;

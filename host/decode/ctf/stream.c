@@ -164,7 +164,7 @@ static bool step(struct tw_ctf_stream *self)
         return go_on == TW_NO;
     }
 
-    if (G_LIKELY(result == TW_READ_EVENT)) {
+    if (result == TW_READ_EVENT && record.stream != NULL) {
         if (record.kind->part != TW_PART_NONE || self->booted || !self->probe.seen[record.kind->slot] ||
             !tw__ctf_clock_usual(&self->clock, &record, after.ticks)) {
             return tw__ctf_take_odd(self, &record, &after);

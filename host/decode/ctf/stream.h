@@ -19,16 +19,15 @@ struct tw_ctf_stream *tw_ctf_stream_new(const struct tw_ctf_metadata *metadata,
                                         const struct tw_ctf_visitor *visitor);
 
 /* The last few events are held back until the bytes after them show that they are sound. */
-void tw_ctf_stream_feed(struct tw_ctf_stream *stream, const uint8_t *bytes, size_t size);
+void tw_ctf_stream_feed(struct tw_ctf_stream *self, const uint8_t *bytes, size_t size);
 
 /* A live link has been quiet for TW_DECODER_IDLE_MS: hand on the complete events that are held back. */
-void tw_ctf_stream_idle(struct tw_ctf_stream *stream);
+void tw_ctf_stream_idle(struct tw_ctf_stream *self);
 
 /* The link dropped: hand on what is held. The next bytes do not continue the last. */
-void tw_ctf_stream_disconnect(struct tw_ctf_stream *stream);
+void tw_ctf_stream_disconnect(struct tw_ctf_stream *self);
 
 /* The input has ended. Fails if there were bytes, but nothing in them could be decoded. */
-TW_MUST_CHECK bool tw_ctf_stream_finish(struct tw_ctf_stream *stream, const char *source,
-                                        struct tw_error *err);
+TW_MUST_CHECK bool tw_ctf_stream_finish(struct tw_ctf_stream *self, const char *source, struct tw_error *err);
 
-void tw_ctf_stream_free(struct tw_ctf_stream *stream);
+void tw_ctf_stream_free(struct tw_ctf_stream *self);

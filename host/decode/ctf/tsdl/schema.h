@@ -43,9 +43,8 @@ struct tw_tsdl_type {
     bool is_signed, is_encoded, is_hex;
     const char *clock; /* the one that an integer is mapped to, or NULL */
     const struct tw_ctf_label *labels;
-    uint32_t label_count;
     const struct tw_tsdl_member *members;
-    uint32_t member_count;
+    uint32_t label_count, member_count;
     const struct tw_tsdl_type *element;
     uint64_t length;  /* of an array */
     const char *path; /* of a sequence's length or a variant's tag */
