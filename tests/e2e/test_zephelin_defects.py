@@ -57,9 +57,64 @@ def test_a_running_board_and_a_lost_byte(backend):
     server.send(scopes(50)[7:], scopes(1, first=50)[1:], scopes(50, first=51))
     until(lambda: edges(client)[-1:] == [("E", "SCOPE::work", 101_001_000)])
     true = {(ph, "SCOPE::work", n * 1_000_000 + (ph == "E") * 1000) for n in range(1, 102) for ph in "BE"}
-    assert set(edges(client)) <= true
+    cut = {edge for edge, e in zip(edges(client), client.events(), strict=True) if "incomplete" in e["args"]}
+    assert set(edges(client)) - cut <= true and len(cut) <= 1
     assert len(edges(client)) >= 196
     server.run.err.wait_for(r"byte \d+: gap")
+
+
+def spans(client):
+    """(name, begin, end, depth, incomplete), where an E closes the innermost span whatever its name."""
+    stack, found = [], []
+    for (phase, name, time), event in zip(edges(client), client.events(), strict=True):
+        if phase == "B":
+            stack.append((name.removeprefix("SCOPE::"), time))
+        elif stack:
+            found.append((*stack.pop(), time, len(stack), "incomplete" in event["args"]))
+    return found
+
+
+def test_a_lost_end_gives_no_span_the_end_of_another(backend):
+    server = backend()
+    client = server.viewer("stream_start")
+    outer, inner = scope(1000, 9000, "outer"), scope(2000, 6000, "inner")
+    before = [outer[0], inner[0], *scope(3000, 4000, "a"), *scope(4500, 5000, "b")]
+    server.send(b"".join([TAG, *before, inner[1][1:], *scope(7000, 8000, "c"), outer[1], scopes(20)]))
+    until(lambda: edges(client)[-1:] == [("E", "SCOPE::work", 20_001_000)])
+    assert spans(client) == [
+        ("a", 3000, 4000, 2, False),
+        ("b", 4500, 4500, 2, True),  # its end stands next to the damage
+        ("inner", 2000, 4500, 1, True),
+        ("outer", 1000, 4500, 0, True),
+        ("c", 7000, 8000, 0, False),
+        *(("work", n * 1_000_000, n * 1_000_000 + 1000, 0, False) for n in range(1, 21)),
+    ]
+
+
+def test_a_dropped_link_cuts_a_delayed_layer_inside_its_inference(backend):
+    server = backend()
+    client = server.viewer("stream_start")
+    server.send(TAG, scope(500, 0, "loop")[0], *inference(1000, 9000), layer(2000, 3000, 0)[0])
+    server.target.close()
+    server.run.err.wait_for("closed by the peer")
+    server.plug()
+    server.send(scopes(20))
+    until(lambda: edges(client)[-1:] == [("E", "SCOPE::work", 20_001_000)])
+    assert spans(client)[:4] == [
+        ("MODEL::ADD_0_0", 2000, 2000, 2, True),
+        ("INFERENCE::MODEL", 1000, 9000, 1, False),
+        ("loop", 500, 9000, 0, True),
+        ("work", 1_000_000, 1_001_000, 0, False),
+    ]
+
+
+def test_an_event_that_the_metadata_lacks_cuts_no_span(backend):
+    server = backend()
+    client = server.viewer("stream_start")
+    begin, end = scope(6_000_000, 7_000_000, "outer")
+    server.send(TAG, scopes(5), begin, packet(0, 0x777, 6_500_000, "BI", 0, 1), end)
+    client.wait_for_events(12)
+    assert spans(client)[5:] == [("outer", 6_000_000, 7_000_000, 0, False)]
 
 
 def test_only_a_tag_between_packets_resets_and_the_earlier_run_is_kept(backend, tracewire, tmp_path):

@@ -4,6 +4,7 @@
 
 #include "decode/ctf/stream.h"
 #include "server/zephelin/backlog.h"
+#include "server/zephelin/open_spans.h"
 #include "server/zephelin/order.h"
 
 enum {
@@ -23,6 +24,7 @@ struct tw_history {
     uv_mutex_t lock;
     struct tw_ctf_stream *decoder;
     struct tw_zephelin *converter;
+    struct tw_open_spans *open;
     struct tw_order *order;
     struct tw_spool lines;
     struct tw_error error;
@@ -59,6 +61,8 @@ static void forget_events(struct tw_history *history)
 {
     tw_order_free(history->order);
     history->order = tw_order_new();
+    tw_open_spans_free(history->open);
+    history->open = tw_open_spans_new();
     history->count = history->due = 0;
     for (guint i = 0; i < history->cursors->len; i++) {
         rewind_cursor(history->cursors->pdata[i]);
@@ -94,11 +98,17 @@ static void write_lines(struct tw_history *history, bool all)
 
 /* ---- What the decoder and the converter tell. The capture's own decoder reports damage to the user. ---- */
 
-static void on_tef(void *context, const struct tw_zephelin_event *event)
+static void add_event(void *context, const struct tw_zephelin_event *event)
 {
     struct tw_history *history = context;
     history->count++;
     tw_order_add(history->order, event);
+}
+
+static void on_tef(void *context, const struct tw_zephelin_event *event)
+{
+    tw_open_spans_follow(((struct tw_history *)context)->open, event);
+    add_event(context, event);
 }
 
 static void on_events(void *context, const struct tw_ctf_event *events, size_t count)
@@ -117,8 +127,13 @@ static void on_start(void *context, uint64_t offset)
 
 static void on_gap(void *context, const struct tw_gap *gap)
 {
-    (void)gap;
-    tw_zephelin_gap(((struct tw_history *)context)->converter);
+    struct tw_history *history = context;
+    tw_zephelin_gap(history->converter);
+
+    /* Packets that are skipped whole are mostly of a kind that the metadata lacks, and end no known span. */
+    if (gap->cause != TW_GAP_LINK || gap->lost == 0) {
+        tw_open_spans_cut(history->open, gap->start, add_event, history);
+    }
 }
 
 static void on_notice(void *context, const struct tw_notice *notice)
@@ -137,6 +152,7 @@ struct tw_history *tw_history_new(const struct tw_ctf_metadata *metadata, const 
     history->log = log;
     uv_mutex_init(&history->lock);
     history->converter = tw_zephelin_new(&history->setup);
+    history->open = tw_open_spans_new();
     history->order = tw_order_new();
     history->cursors = g_ptr_array_new();
     history->decoder = tw_ctf_stream_new(
@@ -152,6 +168,7 @@ void tw_history_free(struct tw_history *history)
 {
     tw_ctf_stream_free(history->decoder);
     tw_zephelin_free(history->converter);
+    tw_open_spans_free(history->open);
     tw_order_free(history->order);
     g_ptr_array_unref(history->cursors);
     tw_spool_close(&history->lines);
