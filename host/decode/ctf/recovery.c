@@ -159,7 +159,11 @@ static void resume_at(struct tw_ctf_stream *self, uint64_t offset)
 void tw__ctf_take_mark(struct tw_ctf_stream *self, enum tw_ctf_mark mark, uint64_t offset)
 {
     if (self->damage.active && offset != self->damage.start) {
+        /* A whole banner between the last event and the tag is what a restart looks like, and no loss. */
+        bool is_boot = mark == TW_MARK_TAG && self->damage.is_console && self->damage.has_banner &&
+                       !self->outbox.has_gap;
         settle(self, offset, NULL);
+        self->outbox.has_gap &= !is_boot;
     }
     self->damage.active = false;
     self->has_read = true;
