@@ -74,6 +74,54 @@ def test_lost_bytes(sample, size):
         assert abs(found.notices[0][0] - at) < 150, at
 
 
+def test_a_damaged_length_does_not_swallow_the_events_after_it(program, corpus, tmp_path):
+    sample = Sample(program, corpus / STREAMS["legacy"], tmp_path, 1200)
+    layers = [event["offset"] for event in sample.clean.events if event["event"] == "zpl_tflm_exit"]
+    assert len(layers) > 10
+    for offset in layers[:10]:
+        found = sample.read_split(sample.bytes[: offset + 8] + sample.bytes[offset + 9 :])
+        assert 1 <= len(sample.missing_from(found)) <= 3, offset
+        assert [at for at, _ in found.notices] == [offset]
+
+
+def test_long_events_are_not_taken_for_damage(program, tmp_path):
+    (tmp_path / "metadata").write_text(
+        """/* CTF 1.8 */
+        typealias integer { size = 8; align = 8; } := u8;
+        typealias integer { size = 32; align = 8; } := u32;
+        trace { major = 1; minor = 8; byte_order = le; };
+        stream { event.header := struct { u32 timestamp; u8 id; }; };
+        event { name = tick; id = 0; };
+        event { name = dump; id = 1; fields := struct { u32 size; u8 data[size]; }; };"""
+    )
+    long = [bytes(600), b"\1" * 600, random.Random(1).randbytes(600), bytes(range(256)) * 2]
+    buffers = [b"abcd"] * 20 + long * 4
+    (tmp_path / "stream").write_bytes(
+        b"".join(
+            struct.pack("<IBIBI", 1000 * i + 1, 0, 1000 * i + 2, 1, len(data)) + data
+            for i, data in enumerate(buffers)
+        )
+    )
+    found = decode(program, tmp_path)
+    assert [bytes(event["fields"][1][1]) for event in found.events[1::2]] == buffers
+    assert not found.notices
+
+
+def test_a_false_event_beside_lost_bytes_adds_no_wrap(legacy):
+    at = next(event["offset"] for event in legacy.clean.events if event["event"] == "zpl_memory") + 1
+    found = legacy.read_split(legacy.bytes[:at] + legacy.bytes[at + 3 :])
+    assert 1 <= len(legacy.missing_from(found)) <= 3
+
+
+def test_a_size_that_is_read_a_byte_early_is_not_followed(program, corpus, tmp_path):
+    packets = [struct.pack("<HHQHB", 0, 120, 1000 * i, 0x1B, 0) for i in range(1, 600)]
+    packets[50] = b"\0" + packets[50]
+    (tmp_path / "stream").write_bytes(b"".join(packets))
+    found = decode(program, tmp_path / "stream", corpus / "zephelin/live/metadata", 4096)
+    assert found.times == [1000 * i for i in range(1, 600) if i != 50]  # The one before is in doubt.
+    assert [at for at, _ in found.notices] == [50 * 15]
+
+
 def test_attaching_to_a_running_board(sample):
     rng = random.Random(1)
     for trial in range(TRIALS):

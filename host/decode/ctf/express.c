@@ -65,7 +65,8 @@ static inline __attribute__((always_inline)) void take_all(struct tw_ctf_stream 
                 break;
             }
         }
-        if (framed && machine.at != load(bytes, &fixed->packet_size)) {
+        if (framed ? machine.at != load(bytes, &fixed->packet_size)
+                   : origin + machine.at / 8 - offset > TW_CTF_LONG_EVENT) {
             break;
         }
 

@@ -120,6 +120,25 @@ static bool swallows(const struct tw_ctf_chain *chain, const struct tw_ctf_chain
            ticks - chain->links[0].ticks < tw__ctf_usual_step(32);
 }
 
+enum tw_ctf_verdict tw__ctf_holds_events(struct tw_ctf_probe *probe, uint64_t start,
+                                         const struct tw_ctf_cursor *after)
+{
+    for (uint64_t offset = start + 1; offset < start + TW_CTF_LONG_EVENT; offset++) {
+        struct tw_ctf_chain chain;
+        enum tw_ctf_verdict verdict = try_at(probe, after, offset, &chain);
+        if (verdict == TW_UNDECIDED) {
+            return verdict;
+        }
+        /* A buffer of one value reads as events too, but their time stands still. */
+        if (verdict == TW_YES && chain.count > NEAR_EVENTS && probe->seen[chain.links[0].kind->slot] &&
+            chain.links[NEAR_EVENTS].ticks > chain.links[0].ticks &&
+            chain.links[NEAR_EVENTS].ticks - after->ticks < UINT32_MAX / 4) {
+            return TW_YES;
+        }
+    }
+    return TW_NO;
+}
+
 /* Events that look like noise can still be real, if they read on for longer than noise would. */
 static enum tw_ctf_verdict goes_on(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *last,
                                    const struct tw_ctf_chain *chain)

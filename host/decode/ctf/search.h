@@ -3,6 +3,8 @@
 
 #include "decode/ctf/probe.h"
 
+#define TW_CTF_LONG_EVENT 256 /* bytes; what a length of 1 becomes if it is read a byte early */
+
 enum tw_ctf_verdict {
     TW_UNDECIDED,
     TW_YES,
@@ -30,3 +32,8 @@ enum tw_ctf_verdict tw__ctf_tag_cuts(struct tw_ctf_probe *probe, const struct tw
  * bytes. A byte lost anywhere in it shows only in where the next packet begins. */
 enum tw_ctf_verdict tw__ctf_packet_is_whole(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *cursor,
                                             uint64_t end);
+
+/* Whether other events begin early in the long one from `start` to `after`, as they do if its length is
+ * damaged. */
+enum tw_ctf_verdict tw__ctf_holds_events(struct tw_ctf_probe *probe, uint64_t start,
+                                         const struct tw_ctf_cursor *after);

@@ -132,6 +132,21 @@ static enum tw_ctf_verdict check_packet(struct tw_ctf_stream *self, const struct
     return TW_YES;
 }
 
+static enum tw_ctf_verdict check_length(struct tw_ctf_stream *self, const struct tw_ctf_record *record,
+                                        const struct tw_ctf_cursor *after)
+{
+    uint64_t offset = tw__ctf_offset(&self->cursor);
+    if (self->metadata->framed || record->time_bits == 0 || record->end - offset <= TW_CTF_LONG_EVENT) {
+        return TW_YES;
+    }
+    self->probe.knows_time = true;
+    enum tw_ctf_verdict holds = tw__ctf_holds_events(&self->probe, offset, after);
+    if (holds == TW_YES) {
+        tw__ctf_lose_step(self, "%s has a length that takes in the events after it", record->kind->cls.name);
+    }
+    return holds == TW_UNDECIDED ? holds : holds == TW_YES ? TW_NO : TW_YES;
+}
+
 /* Take the records at the cursor, up to one that needs more care, and that one. False to wait for more bytes.
  */
 static bool step(struct tw_ctf_stream *self)
@@ -159,6 +174,9 @@ static bool step(struct tw_ctf_stream *self)
     }
     if (G_UNLIKELY(record.end > self->next_tag) && go_on == TW_YES) {
         go_on = check_tag(self);
+    }
+    if (result == TW_READ_EVENT && go_on == TW_YES) {
+        go_on = check_length(self, &record, &after);
     }
     if (go_on != TW_YES) {
         return go_on == TW_NO;
