@@ -20,7 +20,7 @@ build/venv/bin/mypy
 npm --prefix viewer run --silent lint
 npm --prefix viewer run --silent typecheck
 
-sources host tests/unit | tidy -p build
+sources host tests/tools tests/unit | tidy -p build
 
 mkdir -p build/lint
 (cd build/lint && barectf generate ../../bench/m3/barectf.yaml)

@@ -213,6 +213,16 @@ def test_an_unknown_id_costs_only_its_own_event(request, name, id_at):
         assert len(found.gaps) == 1
 
 
+def test_a_frequent_unknown_id_adds_no_wrap(program, corpus, tmp_path):
+    sample = Sample(program, corpus / STREAMS["philosophers"], tmp_path, 2400)
+    data = bytearray(sample.bytes)
+    for event in sample.clean.events:
+        if event["event"] == "thread_switched_in":
+            data[event["offset"] + 4] = 0xFB
+    found = sample.read(bytes(data))
+    assert set(found.timeline) <= set(sample.clean.timeline) and len(found.events) > 1950
+
+
 def test_clashing_ids_are_told_apart_by_the_bytes(program, corpus, tmp_path):
     stock = (corpus / "zephyr/philosophers-4.3/trace/metadata").read_text()
     own = (corpus / "zephelin/legacy/metadata").read_text()

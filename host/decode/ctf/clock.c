@@ -33,6 +33,7 @@ void tw__ctf_clock_note(struct tw_ctf_clock *clock, enum tw_ctf_part part, uint6
 
 void tw__ctf_clock_interrupt(struct tw_ctf_clock *clock)
 {
+    clock->damaged_at = clock->last;
     clock->open_inferences = 0;
     clock->ended.known = false;
 }
@@ -105,10 +106,13 @@ static enum tw_ctf_placing place_loose(const struct tw_ctf_clock *clock, const s
     uint64_t range = UINT64_C(1) << record->time_bits, usual = tw__ctf_usual_step(record->time_bits);
     uint64_t back = range - (chain->links[0].ticks - clock->last);
 
-    /* Long silences can add up to a whole wrap by chance, so an excursion counts only amid busy events. */
+    /* Long silences can add up to a whole wrap by chance, so an excursion counts only amid busy events, or
+     * just after damage. */
     unsigned away = excursion_of(clock, chain, record->time_bits);
-    if (away + 1 >= chain->count || chain->links[away + 1].ticks - chain->links[away].ticks >= usual ||
-        clock->last - clock->before_last >= usual) {
+    bool follows_damage = clock->damaged_at != 0 && clock->damaged_at == clock->last;
+    if (!follows_damage &&
+        (away + 1 >= chain->count || chain->links[away + 1].ticks - chain->links[away].ticks >= usual ||
+         clock->last - clock->before_last >= usual)) {
         away = 0;
     }
     if (back <= clock->last && back < (away > 0 ? range / 4 : usual)) {

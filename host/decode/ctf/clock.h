@@ -12,6 +12,7 @@ struct tw_ctf_clock {
     uint64_t last_shift;  /* its part from the latest */
     uint64_t period;      /* of the counter, once an overflow has shown it */
     uint64_t longest;     /* step between two events */
+    uint64_t damaged_at;  /* what `last` was when events last went missing */
 
     /* Zephelin may send a model's layers after the inference that they belong to. */
     unsigned open_inferences;

@@ -212,7 +212,11 @@ static void add_link(struct tw_ctf_probe *probe, struct tw_ctf_chain *chain,
     chain->links[n].score = (n > 0 ? chain->links[n - 1].score : 0) +
                             score_event(probe, record, before, after, n > 0 || probe->knows_time, familiar);
     if (n == 2) {
-        chain->steady = after->ticks - chain->links[0].ticks < tw__ctf_usual_step(record->time_bits) &&
+        /* Noise would hardly give three familiar events in order, within an eighth of a wrap. */
+        uint64_t usual = tw__ctf_usual_step(record->time_bits);
+        bool is_routine = probe->knows_time && after->ticks - probe->first_ticks < 128 * usual && familiar &&
+                          probe->seen[chain->links[0].kind->slot] && probe->seen[chain->links[1].kind->slot];
+        chain->steady = (is_routine || after->ticks - chain->links[0].ticks < usual) &&
                         chain->links[n].score > 0 && chain->links[0].score > STEADY_SCORE;
     }
     uint64_t size = chain->links[n].end - chain->start;

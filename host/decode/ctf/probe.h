@@ -33,7 +33,7 @@ struct tw_ctf_chain {
     enum tw_ctf_ending ending;
     unsigned count;
     bool is_open;  /* the bytes at hand ended it, so more could change it */
-    bool steady;   /* the two events after the first come soon after it */
+    bool steady;   /* the two events after the first confirm its time */
     bool familiar; /* each kind of event has occurred before, or twice */
     bool console;  /* it starts with lines of text, not with events */
     struct {
