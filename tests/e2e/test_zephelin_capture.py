@@ -60,6 +60,15 @@ def test_record_feeds_the_server_across_a_reboot(backend, program, tracewire, co
     assert counts["SCOPE::read_sensor"] == sum(edge[2:] == ("E", "SCOPE::read_sensor") for edge in expected)
 
 
+@pytest.mark.parametrize(("kept", "gaps"), [(0, 0), (3, 1), (23, 1), (40, 1), (55, 1)])
+def test_a_reboot_is_a_gap_only_if_it_cuts_an_event(tracewire, corpus, tmp_path, kept, gaps):
+    raw = tmp_path / "trace.ctf"
+    raw.write_bytes(BOOT + scopes(30) + scopes(1, first=30)[:kept] + BOOT + scopes(3))
+    options = ["--metadata", corpus / "zephelin/live/metadata", "--json"]
+    info = json.loads(tracewire("info", raw, *options).stdout)
+    assert (len(info["runs"]), info["gaps"]) == (2, gaps)
+
+
 def test_view_needs_only_the_port_and_zephyr_base(program, tracewire, corpus, tmp_path):
     text = (corpus / "zephelin/live/metadata").read_text()
     cut = text.rindex("stream {")

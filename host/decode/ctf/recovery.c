@@ -160,7 +160,7 @@ void tw__ctf_take_mark(struct tw_ctf_stream *self, enum tw_ctf_mark mark, uint64
 {
     if (self->damage.active && offset != self->damage.start) {
         /* A whole banner between the last event and the tag is what a restart looks like, and no loss. */
-        bool is_boot = mark == TW_MARK_TAG && self->damage.is_console && self->damage.has_banner &&
+        bool is_boot = mark == TW_MARK_TAG && self->damage.is_console && self->damage.banner_is_apart &&
                        !self->outbox.has_gap;
         settle(self, offset, NULL);
         self->outbox.has_gap &= !is_boot;
@@ -195,6 +195,7 @@ static void skip_to(struct tw_ctf_stream *self, uint64_t offset)
                                              : 0;
         if (damage->banner_size == BANNER_SIZE) {
             damage->has_banner = true;
+            damage->banner_is_apart = damage->scan + 1 >= damage->start + BANNER_SIZE;
             damage->banner_size = 0;
         }
     }

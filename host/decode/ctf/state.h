@@ -14,6 +14,7 @@ struct tw_ctf_damage {
     bool is_cut;        /* the record ran into the end of the input, or into a start tag */
     bool is_console;    /* every byte so far is text */
     bool has_banner;
+    bool banner_is_apart; /* the event before the damage holds none of it */
     unsigned banner_size; /* how much of one the last bytes are */
     bool spares_last;     /* the event before it is known to be whole */
     bool has_ticks;       /* `ticks` are those of an event header with an unknown id */
