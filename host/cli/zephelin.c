@@ -121,6 +121,7 @@ static void choose_live_source(struct zephelin *self)
         .build_dir = flags->build_dir,
         .zephyr_base = flags->zephyr_base,
         .models = &flags->models,
+        .is_zephelin = true,
     };
     self->args.output = flags->output;
     self->args.raw_output = flags->raw_output;

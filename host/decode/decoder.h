@@ -16,6 +16,7 @@ struct tw_input_options {
     const char *build_dir;             /* of a Zephyr application */
     const char *zephyr_base;           /* stands in for $ZEPHYR_BASE */
     const struct tw_model_options *models;
+    bool is_zephelin; /* the input is Zephelin's live stream, whatever the build folder holds */
 };
 
 struct tw_decoder_setup {

@@ -115,6 +115,36 @@ def test_the_metadata_is_found_as_zephelin_finds_it(backend, tracewire, corpus, 
     assert server.viewer("collect").events()[0]["name"] == "SCOPE::work"
 
 
+def write_files(root, files):
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+
+
+@pytest.mark.parametrize("build", ["none", "without Zephelin", "of the instrumentation"])
+def test_a_workspace_is_enough_whatever_was_built_last(backend, corpus, tmp_path, build):
+    text = (corpus / "zephelin/live/metadata").read_text()
+    cut = text.rindex("stream {")
+    builds = {
+        "without Zephelin": {"build/zephyr_modules.txt": f'"cmsis":"{tmp_path}":"{tmp_path}"\n'},
+        "of the instrumentation": {
+            "build/ctf_metadata": (corpus / "zephelin/instrumentation-uart/metadata").read_text()
+        },
+    }
+    parts = {"zephyr/subsys/tracing/ctf/tsdl/metadata": text[:cut], "zephelin/zpl/metadata": text[cut:]}
+    write_files(tmp_path, parts | builds.get(build, {}))
+    server = backend(metadata=())
+    server.send(TAG, scopes(1))
+    assert [event["name"] for event in server.viewer("collect").events()] == ["SCOPE::work"] * 2
+    assert "none of Zephelin's events" not in server.run.err.text
+
+
+def test_metadata_without_zephelin_is_a_warning(backend, corpus, tmp_path):
+    text = (corpus / "zephelin/live/metadata").read_text()
+    write_files(tmp_path, {"zephyr/subsys/tracing/ctf/tsdl/metadata": text[: text.rindex("stream {")]})
+    backend(metadata=()).run.err.wait_for("none of Zephelin's events.*zpl/metadata")
+
+
 def test_our_viewer_is_served_live(backend):
     server = backend()
     assert "Tracewire" in requests.get(server.url, timeout=PATIENCE).text

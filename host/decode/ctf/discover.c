@@ -38,15 +38,16 @@ static char **grep(const char *folder, const char *name, const char *pattern)
 }
 
 /* The build's own list of modules is exact. Without one, Zephelin is sought in the west workspace. */
-static void add_zephelin(GPtrArray *paths, const char *zephyr, const char *build_dir)
+static void add_zephelin(GPtrArray *paths, const char *zephyr, const struct tw_input_options *given)
 {
-    g_auto(GStrv) modules = grep(build_dir, "zephyr_modules.txt", "^\"[^\"]*\":\"([^\"]*)\"");
+    g_auto(GStrv) modules = grep(given->build_dir, "zephyr_modules.txt", "^\"[^\"]*\":\"([^\"]*)\"");
     for (size_t i = 0; modules != NULL && modules[i] != NULL; i++) {
         if (add_if_there(paths, modules[i], ZEPHELIN_METADATA)) {
             return;
         }
     }
-    if (modules != NULL && modules[0] != NULL && g_file_test(modules[0], G_FILE_TEST_IS_DIR)) {
+    if (!given->is_zephelin && modules != NULL && modules[0] != NULL &&
+        g_file_test(modules[0], G_FILE_TEST_IS_DIR)) {
         return;
     }
     static const char *const places[] = {"..", "../zephelin", "../*", "../*/*", "../modules/*/*"};
@@ -66,12 +67,12 @@ static void add_zephelin(GPtrArray *paths, const char *zephyr, const char *build
     }
 }
 
-static bool add_zephyr(GPtrArray *paths, const char *zephyr, const char *build_dir)
+static bool add_zephyr(GPtrArray *paths, const char *zephyr, const struct tw_input_options *given)
 {
     if (zephyr == NULL || zephyr[0] == '\0' || !add_if_there(paths, zephyr, ZEPHYR_METADATA)) {
         return false;
     }
-    add_zephelin(paths, zephyr, build_dir);
+    add_zephelin(paths, zephyr, given);
     return true;
 }
 
@@ -88,14 +89,16 @@ static bool holds_dump(const char *path)
 }
 
 /* `ctf_metadata` describes only the instrumentation's own dumps, and a build may do tracing as well. */
-static bool add_from_build(GPtrArray *paths, const char *build_dir, const char *trace_path)
+static bool add_from_build(GPtrArray *paths, const struct tw_input_options *given, const char *trace_path)
 {
+    const char *build_dir = given->build_dir;
     g_auto(GStrv) tracing = grep(build_dir, "zephyr/.config", "^CONFIG_TRACING_CTF=(y)");
     g_auto(GStrv) zephyr = grep(build_dir, "CMakeCache.txt", "^ZEPHYR_BASE:[A-Z]+=([^\r\n]+)");
-    bool may_be_dump = tracing == NULL || tracing[0] == NULL || holds_dump(trace_path);
+    bool may_be_dump =
+        !given->is_zephelin && (tracing == NULL || tracing[0] == NULL || holds_dump(trace_path));
     return (may_be_dump && add_if_there(paths, build_dir, "ctf_metadata")) ||
            add_if_there(paths, build_dir, "metadata") ||
-           (zephyr != NULL && add_zephyr(paths, zephyr[0], build_dir));
+           (zephyr != NULL && add_zephyr(paths, zephyr[0], given));
 }
 
 static bool add_from_trace(GPtrArray *paths, const char *trace_path)
@@ -121,6 +124,20 @@ static bool add_from_checkout(GPtrArray *paths)
            add_if_there(paths, ".", ZEPHELIN_METADATA);
 }
 
+/* `west zpl-live-server` runs anywhere in a workspace, and needs no $ZEPHYR_BASE. */
+static bool add_from_workspace(GPtrArray *paths, const struct tw_input_options *given)
+{
+    g_autofree char *folder = g_get_current_dir();
+    for (char *end = strchr(folder, '\0'); end != NULL; end = strrchr(folder, '/')) {
+        *end = '\0';
+        g_autofree char *zephyr = g_strconcat(folder, "/zephyr", NULL);
+        if (add_zephyr(paths, zephyr, given)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 char **tw__ctf_discover(const struct tw_input_options *options, const char *trace_path)
 {
     const struct tw_input_options given = options != NULL ? *options : (struct tw_input_options){0};
@@ -131,9 +148,9 @@ char **tw__ctf_discover(const struct tw_input_options *options, const char *trac
         }
     }
     bool found = paths->len > 0 || add_from_trace(paths, trace_path) ||
-                 add_zephyr(paths, given.zephyr_base, given.build_dir) ||
-                 add_from_build(paths, given.build_dir, trace_path) ||
-                 add_zephyr(paths, g_getenv("ZEPHYR_BASE"), given.build_dir) || add_from_checkout(paths);
+                 add_zephyr(paths, given.zephyr_base, &given) || add_from_build(paths, &given, trace_path) ||
+                 add_zephyr(paths, g_getenv("ZEPHYR_BASE"), &given) || add_from_checkout(paths) ||
+                 (given.is_zephelin && add_from_workspace(paths, &given));
     g_ptr_array_add(paths, NULL);
     return (char **)g_ptr_array_free(paths, !found);
 }

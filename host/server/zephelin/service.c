@@ -56,6 +56,18 @@ static void release(void *context)
     g_free(service);
 }
 
+static void warn_if_not_zephelin(struct tw_service *service)
+{
+    for (uint32_t i = 0; i < tw_ctf_class_count(service->metadata); i++) {
+        if (g_str_has_prefix(tw_ctf_class_at(service->metadata, i)->name, "zpl_")) {
+            return;
+        }
+    }
+    say(service, TW_LEVEL_WARN,
+        "the metadata has none of Zephelin's events, so they would be lost; name Zephyr's metadata and "
+        "Zephelin's zpl/metadata with --metadata");
+}
+
 static bool open_live(struct tw_service *service, const struct tw_service_setup *setup, struct tw_error *err)
 {
     service->engine = tw_engine_new(setup->heartbeat, tw_live_converse, &service->live);
@@ -63,6 +75,7 @@ static bool open_live(struct tw_service *service, const struct tw_service_setup 
         (struct tw_live){NULL, service->engine, {service, say}, setup->ingest_port, setup->bt_port};
     service->metadata = tw_ctf_metadata_find(&setup->options, NULL, err);
     if (service->metadata != NULL) {
+        warn_if_not_zephelin(service);
         service->build = tw_build_open(setup->options.models, setup->options.build_dir, setup->elf_path, err);
     }
     if (service->build != NULL) {
