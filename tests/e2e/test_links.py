@@ -278,7 +278,7 @@ def test_idle_links_do_not_spin(program, tmp_path):
         ("serial:board.elf", 1, "not a serial port"),
         ("serial:.", 1, "not a serial port"),
         ("absent.twt", 1, "cannot open: No such file or directory"),
-        (".", 1, "is a folder"),
+        (".", 1, "this folder holds no CTF stream file"),
         ("/dev/null", 1, "is empty"),
         ("board.elf", 1, "is an ELF file, not a trace; give it with --elf"),
     ],
