@@ -218,7 +218,7 @@ def test_a_frequent_unknown_id_adds_no_wrap(program, corpus, tmp_path):
     data = bytearray(sample.bytes)
     for event in sample.clean.events:
         if event["event"] == "thread_switched_in":
-            data[event["offset"] + 4] = 0xFB
+            data[event["offset"] + 4] = 0x0F
     found = sample.read(bytes(data))
     assert set(found.timeline) <= set(sample.clean.timeline) and len(found.events) > 1950
 

@@ -106,13 +106,16 @@ static enum tw_ctf_placing place_loose(const struct tw_ctf_clock *clock, const s
     uint64_t range = UINT64_C(1) << record->time_bits, usual = tw__ctf_usual_step(record->time_bits);
     uint64_t back = range - (chain->links[0].ticks - clock->last);
 
-    /* Long silences can add up to a whole wrap by chance, so an excursion counts only amid busy events, or
-     * just after damage. */
+    /* Reading may resume at a false event, which would put a whole wrap between the true ones. */
+    if (clock->damaged_at != 0 && clock->damaged_at == clock->last && chain->count > 1 &&
+        chain->links[1].ticks - clock->last - range < range / 4 && back >= usual) {
+        return TW_PLACED_NOWHERE;
+    }
+
+    /* Long silences can add up to a whole wrap by chance, so an excursion counts only amid busy events. */
     unsigned away = excursion_of(clock, chain, record->time_bits);
-    bool follows_damage = clock->damaged_at != 0 && clock->damaged_at == clock->last;
-    if (!follows_damage &&
-        (away + 1 >= chain->count || chain->links[away + 1].ticks - chain->links[away].ticks >= usual ||
-         clock->last - clock->before_last >= usual)) {
+    if (away + 1 >= chain->count || chain->links[away + 1].ticks - chain->links[away].ticks >= usual ||
+        clock->last - clock->before_last >= usual) {
         away = 0;
     }
     if (back <= clock->last && back < (away > 0 ? range / 4 : usual)) {
