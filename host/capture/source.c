@@ -169,7 +169,9 @@ static void tell_of_noise(const struct tw_source *source, size_t just_fed)
         link->bytes - just_fed < NOISE_SIZE) {
         const struct tw_notice notice = {
             0, TW_LEVEL_WARN, link->bytes,
-            "bytes arrive, but no trace so far; check the baud rate or the port"};
+            source->unclaimed != NULL ? "bytes arrive, but no trace so far; check the baud rate or the port, "
+                                        "or for a running Zephyr board add --format ctf"
+                                      : "bytes arrive, but no trace so far; check the baud rate or the port"};
         source->tap.observer->notice(source->tap.observer->context, link->name, &notice);
     }
 }

@@ -69,6 +69,13 @@ def test_a_reboot_is_a_gap_only_if_it_cuts_an_event(tracewire, corpus, tmp_path,
     assert (len(info["runs"]), info["gaps"]) == (2, gaps)
 
 
+def test_a_running_board_without_a_format_gets_a_hint(program, tmp_path):
+    with Port() as port, Running(program, "record", f"serial:{port.path}", "-o", tmp_path / "run.twt") as run:
+        run.err.wait_for("connected at")
+        port.send(scopes(100))
+        run.err.wait_for("no trace so far.*--format ctf")
+
+
 def test_view_needs_only_the_port_and_zephyr_base(program, tracewire, corpus, tmp_path):
     text = (corpus / "zephelin/live/metadata").read_text()
     cut = text.rindex("stream {")

@@ -91,6 +91,17 @@ def test_a_lost_end_gives_no_span_the_end_of_another(backend):
     ]
 
 
+@pytest.mark.parametrize("lost_at", [5, 9, 12, 13, 16])
+def test_a_byte_lost_anywhere_in_an_end_leaves_no_span_open(backend, lost_at):
+    server = backend()
+    client = server.viewer("stream_start")
+    begin, end = scope(10_500_000, 10_600_000, "hit")
+    server.send(b"".join([TAG, scopes(10), begin, end[:lost_at], end[lost_at + 1 :], scopes(20, first=10)]))
+    until(lambda: edges(client)[-1:] == [("E", "SCOPE::work", 30_001_000)])
+    assert spans(client)[-1] == ("work", 30_000_000, 30_001_000, 0, False)
+    assert all(stop <= 10_600_000 for name, _, stop, _, _ in spans(client) if name == "hit")
+
+
 def test_a_dropped_link_cuts_a_delayed_layer_inside_its_inference(backend):
     server = backend()
     client = server.viewer("stream_start")

@@ -73,6 +73,7 @@ void tw__ctf_outbox_open_gap(struct tw_ctf_outbox *outbox, enum tw_gap_cause cau
                              uint64_t lost)
 {
     tw__ctf_outbox_release(outbox);
+    outbox->only_unknown = false;
     if (outbox->has_gap) {
         outbox->gap.lost += lost;
     } else {

@@ -15,6 +15,7 @@ struct tw_ctf_outbox {
     uint8_t *values, *next; /* there is always tw__ctf_room after `next` */
     uint64_t latest;        /* time handed on in this run */
     bool has_gap;           /* it ends at the next event */
+    bool only_unknown;      /* all that the gap lacks is of kinds that the metadata lacks */
     struct tw_gap gap;
     unsigned notices;
 };

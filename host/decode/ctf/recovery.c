@@ -83,7 +83,10 @@ void tw__ctf_take_failure(struct tw_ctf_stream *self, enum tw_ctf_result result,
         tw__ctf_outbox_notice(&self->outbox, TW_LEVEL_WARN, damage->start,
                               "%s; skipped %" PRIu64 " bytes, to the end of the packet", damage->cause,
                               after->origin - damage->start);
+        bool only_unknown = result == TW_READ_UNKNOWN_ID && !has_magic &&
+                            (!self->outbox.has_gap || self->outbox.only_unknown);
         tw__ctf_outbox_open_gap(&self->outbox, TW_GAP_LINK, damage->start, 1);
+        self->outbox.only_unknown = only_unknown;
         after->ticks = timely ? after->ticks : self->cursor.ticks;
         tw__ctf_move(self, after);
     }

@@ -249,6 +249,11 @@ static void drain(struct tw_ctf_stream *self)
     tw__ctf_outbox_release(&self->outbox);
 }
 
+bool tw_ctf_stream_lacks_only_unknown(const struct tw_ctf_stream *self)
+{
+    return self->outbox.only_unknown;
+}
+
 void tw_ctf_stream_disconnect(struct tw_ctf_stream *self)
 {
     drain(self);

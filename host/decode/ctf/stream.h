@@ -27,6 +27,9 @@ void tw_ctf_stream_idle(struct tw_ctf_stream *self);
 /* The link dropped: hand on what is held. The next bytes do not continue the last. */
 void tw_ctf_stream_disconnect(struct tw_ctf_stream *self);
 
+/* While the visitor hears of a gap: whether all that is missing there is events which the metadata lacks. */
+bool tw_ctf_stream_lacks_only_unknown(const struct tw_ctf_stream *self);
+
 /* The input has ended. Fails if there were bytes, but nothing in them could be decoded. */
 TW_MUST_CHECK bool tw_ctf_stream_finish(struct tw_ctf_stream *self, const char *source, struct tw_error *err);
 

@@ -129,9 +129,7 @@ static void on_gap(void *context, const struct tw_gap *gap)
 {
     struct tw_history *history = context;
     tw_zephelin_gap(history->converter);
-
-    /* Packets that are skipped whole are mostly of a kind that the metadata lacks, and end no known span. */
-    if (gap->cause != TW_GAP_LINK || gap->lost == 0) {
+    if (!tw_ctf_stream_lacks_only_unknown(history->decoder)) { /* such events end no span that is known */
         tw_open_spans_cut(history->open, gap->start, add_event, history);
     }
 }
