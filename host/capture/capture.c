@@ -113,6 +113,9 @@ static bool create_outputs(struct tw_capture *capture, struct tw_error *err)
         }
     }
     capture->written = tw_trace_create(capture->output.path, true, err);
+    if (capture->written != NULL && setup->totals_only) {
+        tw_trace_keep_only_totals(capture->written);
+    }
     return capture->written != NULL;
 }
 

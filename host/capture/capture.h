@@ -43,7 +43,8 @@ struct tw_capture_setup {
     const char *live_output; /* stands in for a NULL `output` if a source is live */
     const char *raw_output;  /* gets the bytes of the only source as they came; may be NULL */
     bool overwrite;
-    bool must_end; /* refuse a source that never ends */
+    bool must_end;    /* refuse a source that never ends */
+    bool totals_only; /* see tw_trace_keep_only_totals; there must be no output */
     struct tw_capture_observer observer;
 };
 

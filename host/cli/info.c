@@ -27,9 +27,12 @@ static void append_totals(GString *out, const struct tw_overview *overview)
         }
     }
     g_string_append_printf(out, "Messages    %s\n", messages->len > 0 ? messages->str : "none");
-    g_string_append_printf(out, "Size        %s received, %s as a .twt%s\n",
-                           tw_size(overview->input_bytes).text, tw_size(overview->file_bytes).text,
-                           overview->truncated ? ", which was not finished" : "");
+    g_string_append_printf(out, "Size        %s received", tw_size(overview->input_bytes).text);
+    if (overview->file_bytes > 0) {
+        g_string_append_printf(out, ", %s as a .twt%s", tw_size(overview->file_bytes).text,
+                               overview->truncated ? ", which was not finished" : "");
+    }
+    g_string_append_c(out, '\n');
 }
 
 static void append_runs(GString *out, const struct tw_snapshot *snapshot, uint32_t count, bool colour)
@@ -126,7 +129,8 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
 
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
-    return tw_session_report(&(struct tw_session){.args = args, .reports_problems = true}, report, err);
+    return tw_session_report(
+        &(struct tw_session){.args = args, .totals_only = true, .reports_problems = true}, report, err);
 }
 
 const struct tw_command tw_command_info = {

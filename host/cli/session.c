@@ -164,6 +164,7 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .raw_output = args->raw_output,
         .overwrite = args->force,
         .must_end = session->must_end,
+        .totals_only = session->totals_only,
         .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received},
     };
     session->capture = tw_capture_open(&setup, err);

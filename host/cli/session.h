@@ -9,8 +9,8 @@
 /* A command sets the first group of fields, with the rest zero, and then opens the session. */
 struct tw_session {
     const struct tw_args *args;
-    const char *live_output; /* these two are as in struct tw_capture_setup */
-    bool must_end;
+    const char *live_output; /* these three are as in struct tw_capture_setup */
+    bool must_end, totals_only;
     bool reports_problems;    /* the command's own output has the gaps and notices, so stderr does not */
     bool prints_messages;     /* at --level: as they come from a live source, otherwise at the end */
     bool discards_on_failure; /* the command then removes the output */

@@ -76,7 +76,7 @@ void tw_snapshot_publish(struct tw_trace *trace)
     struct tw_snapshot *snapshot = tw_shared_new(sizeof *snapshot, clear_snapshot);
     *snapshot = (struct tw_snapshot){
         .revision = old != NULL ? old->revision + 1 : 1,
-        .file_bytes = tw_file_size(trace->file),
+        .file_bytes = trace->totals_only ? 0 : tw_file_size(trace->file),
         .growing = trace->growing,
         .truncated = trace->truncated,
         .totals = trace->totals,

@@ -196,7 +196,28 @@ static ALWAYS_INLINE bool add_event(struct tw_stream *stream, const struct tw_ev
     return add_any_event(stream, event);
 }
 
-void tw_streams_add_events(struct tw_trace *trace, const struct tw_event *events, size_t count)
+static ALWAYS_INLINE void total_span(void *context, const struct tw_span *span)
+{
+    struct tw_stream *stream = context;
+    stream->trace->totals.incomplete_spans += span->ending == TW_CUT;
+    stream->depth_count = MAX(stream->depth_count, span->depth + 1);
+}
+
+/* All that add_event does to the overview and to the tracks' totals, and nothing else. */
+static ALWAYS_INLINE void total_event(struct tw_stream *stream, const struct tw_event *event)
+{
+    const struct tw_record record = {event->time, 0, event->args, event->args_size, event->site, event->kind};
+    if (!stream->changed || event->time < stream->time) {
+        tw_stream_stretch_run(
+            stream, &(struct tw_bounds){.first = event->time, .last = MAX(event->time, stream->time)});
+        tw_stream_mark_changed(stream);
+    }
+    stream->event_count++;
+    count_record(stream, &record, total_span);
+}
+
+static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_event *events, size_t count,
+                                     const bool totals_only)
 {
     const uint32_t site_count = trace->catalog.sites.count;
     struct tw_stream *stream = NULL;
@@ -215,9 +236,20 @@ void tw_streams_add_events(struct tw_trace *trace, const struct tw_event *events
         if (event->time < stream->time || event->time > stream->in_order_to) {
             cross_seam(stream, event->time);
         }
-        if (!add_event(stream, event)) {
+        if (totals_only) {
+            total_event(stream, event);
+        } else if (!add_event(stream, event)) {
             return;
         }
+    }
+}
+
+void tw_streams_add_events(struct tw_trace *trace, const struct tw_event *events, size_t count)
+{
+    if (trace->totals_only) {
+        add_events(trace, events, count, true);
+    } else {
+        add_events(trace, events, count, false);
     }
 }
 
@@ -252,6 +284,9 @@ void tw_streams_stretch_runs(struct tw_trace *trace)
         const struct tw_stream *stream = trace->changed_streams->pdata[i];
         if (stream->block.bounds.count > 0) {
             tw_stream_stretch_run(stream, &stream->block.bounds);
+        }
+        if (trace->totals_only) {
+            tw_stream_stretch_run(stream, &(struct tw_bounds){.first = UINT64_MAX, .last = stream->time});
         }
     }
 }

@@ -58,6 +58,11 @@ struct tw_trace *tw_trace_open(const char *path, struct tw_error *err)
     return trace;
 }
 
+void tw_trace_keep_only_totals(struct tw_trace *trace)
+{
+    trace->totals_only = true;
+}
+
 struct tw_sink *tw_trace_sink(struct tw_trace *trace)
 {
     return &trace->sink;

@@ -24,6 +24,10 @@ struct tw_trace *tw_trace_open(const char *path, struct tw_error *err);
 TW_MUST_CHECK bool tw_trace_show_document(struct tw_trace *trace, const char *name, const char *json_text,
                                           struct tw_error *err);
 
+/* Have a new, temporary trace count its events instead of keeping them, which is much faster. Only the
+ * overview, the runs, the tracks and the notices can then be asked for, and its size is given as 0. */
+void tw_trace_keep_only_totals(struct tw_trace *trace);
+
 struct tw_sink *tw_trace_sink(struct tw_trace *trace);
 
 /* Make all that the sink has received visible to new snapshots. Cheap enough for 50 calls a second.

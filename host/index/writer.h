@@ -37,6 +37,7 @@ struct tw_trace {
     struct tw_error error;   /* the first failure of the file; after it nothing more is taken or written */
     struct tw_error refusal; /* the first input that was refused; nothing more is taken, but all is saved */
     bool growing, truncated;
+    bool totals_only; /* see tw_trace_keep_only_totals */
 
     struct tw_file *file;
     struct tw_chunk_writer chunks;
