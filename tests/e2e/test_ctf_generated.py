@@ -210,3 +210,24 @@ def test_zephyr_of_any_version_and_pace_is_not_taken_for_damage(program, corpus,
     found = decode(program, tmp_path)
     assert found.notices == found.gaps == []
     assert_as_babeltrace(found.events, babeltrace(tmp_path))
+
+
+@pytest.mark.parametrize("first_size", [0, 600])
+def test_a_buffer_of_zeros_is_not_taken_for_events_of_id_0(program, tmp_path, first_size):
+    (tmp_path / "metadata").write_text("""/* CTF 1.8 */
+        typealias integer { size = 8; align = 8; } := u8;
+        typealias integer { size = 32; align = 8; } := u32;
+        trace { major = 1; minor = 8; byte_order = le; };
+        stream { event.header := struct { u32 timestamp; u8 id; }; };
+        event { name = tick; id = 0; };
+        event { name = dump; id = 1; fields := struct { u32 size; u8 data[size]; }; };""")
+    rng = random.Random(first_size)
+    buffers = [bytes(first_size), bytes(600), b"\1" * 600, rng.randbytes(600)] * 5
+    turns = (
+        struct.pack("<IBIBI", 1000 * i + 1, 0, 1000 * i + 2, 1, len(data)) + data
+        for i, data in enumerate(buffers)
+    )
+    (tmp_path / "stream").write_bytes(b"".join(turns))
+    found = decode(program, tmp_path)
+    assert found.notices == found.gaps == []
+    assert_as_babeltrace(found.events, babeltrace(tmp_path))

@@ -165,6 +165,27 @@ static bool is_stray(const struct tw_ctf_chain *chain)
            chain->links[1].ticks - chain->links[0].ticks >= 2 * tw__ctf_usual_step(32);
 }
 
+/* Where 0 is an event's id, a buffer of zeros reads as any number of events, all of them familiar. */
+static bool ends_in_zeros(const struct tw_ctf_input *input, const struct tw_ctf_chain *chain)
+{
+    uint64_t at = chain->count > 1 ? chain->links[chain->count - 2].end : chain->start;
+    while (at < end_of(chain) && *tw__ctf_bytes_at(input, at) == 0) {
+        at++;
+    }
+    return at == end_of(chain);
+}
+
+/* A whole chain whose time rises by small steps is no chance. A rival can still score more, by reading one
+ * of its buffers as many events. */
+static bool keeps_rising(const struct tw_ctf_chain *chain)
+{
+    bool rises = chain->ending == TW_CHAIN_FULL;
+    for (unsigned i = 1; rises && i < chain->count; i++) {
+        rises = chain->links[i].ticks - chain->links[i - 1].ticks - 1 < tw__ctf_usual_step(32);
+    }
+    return rises;
+}
+
 enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *last,
                                      const struct tw_ctf_chain *chain, uint64_t floor, bool may_be_joined,
                                      uint64_t *barren)
@@ -211,7 +232,8 @@ enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw
         if (verdict == TW_UNDECIDED) {
             return verdict;
         }
-        if (verdict == TW_NO || (first >= 0 && rival.links[0].score < 0)) {
+        if (verdict == TW_NO || (first >= 0 && rival.links[0].score < 0) ||
+            (!breaks && ends_in_zeros(input, &rival))) {
             continue;
         }
         if (!seen && swallows(chain, &rival)) {
@@ -221,7 +243,7 @@ enum tw_ctf_verdict tw__ctf_is_sound(struct tw_ctf_probe *probe, const struct tw
             return TW_YES;
         }
         /* Events of one size, read out of step, can look regular too; but they never meet the true ones. */
-        if (lead_of(&rival, chain) > margin && (!regular || meet(&rival, chain))) {
+        if (lead_of(&rival, chain) > margin && (!regular || meet(&rival, chain)) && !keeps_rising(chain)) {
             return TW_NO;
         }
     }
