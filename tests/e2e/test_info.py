@@ -33,5 +33,7 @@ def test_the_corpus(tracewire, corpus, tmp_path, name):
 def test_a_stream_with_gaps_and_resets(tracewire, tmp_path):
     golden = firmware.ROOT / "tests" / "golden"
     run = (golden / "wire-v1.bin").read_bytes()
-    (tmp_path / "stream.bin").write_bytes(b"".join(run[:cut] + run[cut + 1 :] for cut in range(0, len(run), 90)))
+    (tmp_path / "stream.bin").write_bytes(
+        b"".join(run[:cut] + run[cut + 1 :] for cut in range(0, len(run), 90))
+    )
     assert_same_when_saved(tracewire, tmp_path, tmp_path / "stream.bin", "--elf", golden / "wire-v1.elf")
