@@ -134,7 +134,7 @@ def test_a_named_format_may_start_late(tracewire, tmp_path):
 def test_a_raw_capture_and_its_twt_say_the_same(run, command):
     saved = run(command, "app.twt").stdout
     assert saved != ""
-    assert run(command, "--elf=app.elf", "app.bin").stdout == saved
+    assert run(command, "--elf=app.elf", "app.bin").stdout == re.sub(r", \S+ kB as a \.twt", "", saved)
 
 
 def test_info(run):
