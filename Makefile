@@ -26,14 +26,13 @@ test:
 	ctest --test-dir build -j $(JOBS) --output-on-failure
 	$(PYTEST)
 
-# GLib's slice allocator hides memory from the sanitizers. The tests that only exercise firmware are left out.
+# GLib's slice allocator hides memory from the sanitizers.
 sanitize: export G_SLICE := always-malloc
 sanitize:
 	@$(SETUP) build firmware bench test
 	$(call host,build/address,$(CHECKED) '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined')
 	ctest --test-dir build/address -j $(JOBS) --output-on-failure
-	TRACEWIRE_PROGRAM=build/address/tracewire $(PYTEST) --ignore tests/e2e/test_lanes.py \
-		--ignore tests/e2e/test_figures.py --ignore tests/e2e/test_demo.py
+	TRACEWIRE_PROGRAM=build/address/tracewire $(PYTEST) -m "not once"
 	$(call host,build/thread,$(CHECKED) -DTRACEWIRE_SANITIZE=thread)
 	ctest --test-dir build/thread -R threads --output-on-failure --no-tests=error
 	TRACEWIRE_PROGRAM=build/thread/tracewire $(PYTEST) tests/e2e/test_server.py tests/e2e/test_cli_view.py \

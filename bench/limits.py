@@ -8,6 +8,10 @@ LIMITS: dict[str, float] = {
     "m3.wire_bytes": 3.2,
     "m3.flash_bytes": 2400,
     "m3.ram_bytes": 400,
+    "m3.blackbox_zone_instr": 50,
+    "m3.filtered_instr": 8,
+    "freertos.switch_instr": 32,
+    "freertos.queue_instr": 60,
 }
 
 # These are times, so no test checks them.

@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-foreach(package glib-2.0 jansson libelf libuv libxxhash libzstd yajl zlib)
+foreach(package glib-2.0 jansson libdw libelf liblz4 libuv libxxhash libzstd yajl zlib)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
 
@@ -16,8 +16,8 @@ endfunction()
 tw_layer(base PkgConfig::glib-2.0 m)
 tw_layer(model tw_base)
 tw_layer(link tw_base PkgConfig::libuv)
-tw_layer(symbols tw_model PkgConfig::libelf PkgConfig::jansson iberty)
-tw_layer(decode tw_symbols PkgConfig::libxxhash PkgConfig::yajl PkgConfig::zlib)
+tw_layer(symbols tw_model PkgConfig::libelf PkgConfig::libdw PkgConfig::jansson iberty)
+tw_layer(decode tw_symbols PkgConfig::libxxhash PkgConfig::liblz4 PkgConfig::yajl PkgConfig::zlib)
 tw_layer(store tw_model PkgConfig::libuv PkgConfig::libzstd PkgConfig::libxxhash Threads::Threads)
 tw_layer(index tw_store)
 tw_layer(analysis tw_index PkgConfig::jansson)
@@ -26,8 +26,8 @@ tw_layer(capture tw_link tw_decode tw_index)
 tw_layer(server tw_export)
 tw_layer(cli tw_capture tw_server)
 
-# The wire format is defined once, in a header that the recorder shares with the host.
-target_include_directories(tw_symbols PUBLIC ${PROJECT_SOURCE_DIR}/recorder/include)
+# The wire format and the kernel events are defined once, in headers that the recorder shares with the host.
+target_include_directories(tw_base PUBLIC ${PROJECT_SOURCE_DIR}/recorder/include)
 
 include(server/viewer.cmake)
 

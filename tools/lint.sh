@@ -22,11 +22,15 @@ npm --prefix viewer run --silent typecheck
 
 sources host tests/tools tests/unit | tidy -p build
 
+# Code for a target is checked as for a Cortex-M3, unless a compile_flags.txt above it says otherwise.
 mkdir -p build/lint
 (cd build/lint && barectf generate ../../bench/m3/barectf.yaml)
 newlib=$(PYTHONPATH=tools python3 -c 'import firmware; print(firmware.c_headers())')
 firmware=(--target=arm-none-eabi -mcpu=cortex-m3 -idirafter "$newlib" -Irecorder/include -Iexamples/mps2)
-{ sources recorder examples tests/firmware; find tests/firmware -name '*.cpp'; } |
+mapfile -t own_flags < <(find bench examples recorder tests -name compile_flags.txt -printf '%h/\n')
+printf '%s\n' "${own_flags[@]}" '*' >build/lint/own-flags
+{ sources bench recorder examples tests | grep -Ff build/lint/own-flags || true; } | tidy "--extra-arg=-idirafter$newlib"
+{ sources recorder examples tests/firmware; find tests/firmware -name '*.cpp'; } | grep -vFf build/lint/own-flags |
     tidy -- "${firmware[@]}" -DPARTS=63 -DNEGLECT_MS=1 -DCORNER=failing_transport
-sources bench | grep -v with_barectf | tidy -- "${firmware[@]}" -DCALLS=1 '-DTRACER="with_tracewire.h"' -w
+sources bench | grep -v with_barectf | grep -vFf build/lint/own-flags | tidy -- "${firmware[@]}" -DCALLS=1 '-DTRACER="with_tracewire.h"' -w
 echo bench/m3/with_barectf.c | tidy -- "${firmware[@]}" -isystem build/lint '-DTRACER="with_barectf.h"'

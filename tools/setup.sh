@@ -6,8 +6,8 @@ cd "$(dirname "$0")/.."
 # PACKAGE=COMMAND is satisfied by that command from anywhere, as Node often comes from elsewhere.
 declare -A groups=(
     [build]="gcc libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config nodejs=node npm=npm
-             ca-certificates libcivetweb-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
-             libiberty-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev"
+             ca-certificates libcivetweb-dev libdw-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
+             libiberty-dev liblz4-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev"
     [firmware]="gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
     [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2"
     [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core"

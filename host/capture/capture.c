@@ -9,6 +9,7 @@
 enum {
     PUBLISH_MS = 15,
     FLUSH_MS = 400,
+    LEAVE_POLL_MS = 5,
 };
 
 struct tw_capture {
@@ -18,7 +19,8 @@ struct tw_capture {
     struct tw_trace *opened;  /* a source that is a .twt */
     struct tw_output output, raw_output;
     FILE *raw;
-    uv_timer_t publish_timer, flush_timer; /* each runs only while there is something for it to do */
+    uv_timer_t publish_timer, flush_timer, tick_timer; /* each runs only while it has something to do */
+    uint64_t leave_by;                                 /* the loop's time */
     unsigned timers_closed;
     struct tw_error error;
 };
@@ -148,7 +150,8 @@ struct tw_capture *tw_capture_open(const struct tw_capture_setup *setup, struct 
     capture->sources = g_new0(struct tw_source, setup->source_count);
     uv_timer_init(setup->loop, &capture->publish_timer);
     uv_timer_init(setup->loop, &capture->flush_timer);
-    capture->publish_timer.data = capture->flush_timer.data = capture;
+    uv_timer_init(setup->loop, &capture->tick_timer);
+    capture->publish_timer.data = capture->flush_timer.data = capture->tick_timer.data = capture;
     if (!prepare(capture, err)) {
         tw_capture_close(capture);
         return NULL;
@@ -195,6 +198,21 @@ static void on_flush_due(uv_timer_t *timer)
     }
 }
 
+static void on_tick_due(uv_timer_t *timer)
+{
+    struct tw_capture *capture = timer->data;
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        if (!tw__source_is_conversing(&capture->sources[i])) {
+            continue;
+        }
+        if (!tw__source_converse(&capture->sources[i], &capture->error)) {
+            tw_capture_stop(capture);
+            return;
+        }
+        schedule_writes(capture);
+    }
+}
+
 /* Links read a bounded amount in each turn of the loop, so the timers are on time under any load. */
 static void schedule_writes(struct tw_capture *capture)
 {
@@ -203,6 +221,12 @@ static void schedule_writes(struct tw_capture *capture)
     }
     if (capture->output.path != NULL && !uv_is_active((uv_handle_t *)&capture->flush_timer)) {
         uv_timer_start(&capture->flush_timer, on_flush_due, FLUSH_MS, 0);
+    }
+    for (size_t i = 0; !uv_is_active((uv_handle_t *)&capture->tick_timer) && i < capture->setup.source_count;
+         i++) {
+        if (tw__source_is_conversing(&capture->sources[i])) {
+            uv_timer_start(&capture->tick_timer, on_tick_due, TW_DECODER_TICK_MS, 0);
+        }
     }
 }
 
@@ -265,8 +289,35 @@ static void on_link_changed(void *context, enum tw_link_state previous)
     schedule_writes(capture);
 }
 
+static bool is_leaving(struct tw_capture *capture)
+{
+    bool waits = false;
+    for (size_t i = 0; i < capture->setup.source_count; i++) {
+        waits |= tw__source_leave(&capture->sources[i]);
+    }
+    return waits && uv_now(capture->setup.loop) < capture->leave_by;
+}
+
+static void on_leave_due(uv_timer_t *timer)
+{
+    if (!is_leaving(timer->data)) {
+        tw_capture_stop(timer->data);
+    }
+}
+
+/* Let the decoders take their leave. Another tw_capture_stop, as by a second Ctrl-C, cuts it short. */
+static void leave(struct tw_capture *capture)
+{
+    capture->leave_by = uv_now(capture->setup.loop) + TW_DECODER_LEAVE_MS;
+    if (is_leaving(capture) && !failed(capture)) {
+        uv_timer_start(&capture->tick_timer, on_leave_due, LEAVE_POLL_MS, LEAVE_POLL_MS);
+        uv_run(capture->setup.loop, UV_RUN_DEFAULT);
+    }
+}
+
 static void finish(struct tw_capture *capture)
 {
+    uv_timer_stop(&capture->tick_timer);
     uv_timer_stop(&capture->publish_timer);
     uv_timer_stop(&capture->flush_timer);
     bool ok = !failed(capture);
@@ -295,6 +346,7 @@ bool tw_capture_run(struct tw_capture *capture, struct tw_error *err)
         tw_link_start(source->link, &(struct tw_link_handler){source, on_data, on_link_changed});
     }
     uv_run(capture->setup.loop, UV_RUN_DEFAULT);
+    leave(capture);
     finish(capture);
     return !failed(capture) || tw_fail(err, capture->error.status, "%s", capture->error.text);
 }
@@ -316,7 +368,7 @@ void tw_capture_stop(struct tw_capture *capture)
 static void on_timer_closed(uv_handle_t *timer)
 {
     struct tw_capture *capture = timer->data;
-    if (++capture->timers_closed == 2) {
+    if (++capture->timers_closed == 3) {
         g_free(capture);
     }
 }
@@ -334,6 +386,7 @@ void tw_capture_close(struct tw_capture *capture)
     tw__output_close(&capture->raw_output);
     uv_close((uv_handle_t *)&capture->publish_timer, on_timer_closed);
     uv_close((uv_handle_t *)&capture->flush_timer, on_timer_closed);
+    uv_close((uv_handle_t *)&capture->tick_timer, on_timer_closed);
 }
 
 struct tw_trace *tw_capture_trace(const struct tw_capture *capture)

@@ -16,6 +16,7 @@ static struct tw_decoder_setup decoder_setup(struct tw_source *source)
         .source = source->setup->name,
         .elf_path = source->setup->elf_path,
         .sink = &source->tap.sink,
+        .peer = link->endless ? &source->outbox.peer : NULL,
         .path = !link->live && link->path == link->name ? link->path : NULL,
         .options = source->setup->options,
     };
@@ -51,14 +52,13 @@ bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_
                      struct tw_error *err)
 {
     source->setup = setup;
-    if (setup->format != NULL) {
-        source->format = tw__format_named(setup->format, err);
-        if (source->format == NULL) {
-            return false;
-        }
-    }
     source->link = tw_link_open(loop, setup->name, err);
     if (source->link == NULL) {
+        return false;
+    }
+    tw__outbox_init(&source->outbox, source->link);
+    const char *format = source->link->format != NULL ? source->link->format : setup->format;
+    if (format != NULL && (source->format = tw__format_named(format, err)) == NULL) {
         return false;
     }
     /* A pipe's decoder opens only once its bytes have come, which is late to hear of a typo. */
@@ -114,6 +114,17 @@ bool tw__source_attach(struct tw_source *source, struct tw_sink *sink,
 {
     tw__tap_init(&source->tap, source->setup->name, sink, observer);
     return source->content != TW_CONTENT_STREAM || open_decoder(source, err);
+}
+
+/* Make one of the calls that a decoder need not have. */
+static bool call(struct tw_source *source, bool (*function)(struct tw_decoder *, struct tw_error *),
+                 struct tw_error *err)
+{
+    if (function != NULL && !function(source->decoder, err)) {
+        free_decoder(source);
+        return false;
+    }
+    return true;
 }
 
 static bool fail_to_spool(const struct tw_source *source, struct tw_error *err)
@@ -208,7 +219,8 @@ static bool consume_unclaimed(struct tw_source *source, const uint8_t *bytes, si
     }
     free_decoder(source);
     source->format = format;
-    return open_decoder(source, err) && consume(source, first->data, first->len, err);
+    return open_decoder(source, err) && call(source, source->decoder->connect, err) &&
+           consume(source, first->data, first->len, err);
 }
 
 bool tw__source_tick(struct tw_source *source)
@@ -220,6 +232,32 @@ bool tw__source_tick(struct tw_source *source)
         }
     }
     return source->is_fresh;
+}
+
+bool tw__source_is_conversing(const struct tw_source *source)
+{
+    return source->link->endless && source->link->state == TW_LINK_CONNECTED && source->decoder != NULL &&
+           (source->decoder->tick != NULL || source->outbox.unsent->len > 0);
+}
+
+bool tw__source_converse(struct tw_source *source, struct tw_error *err)
+{
+    if (!call(source, source->decoder->tick, err)) {
+        return false;
+    }
+    tw__outbox_flush(&source->outbox);
+    return true;
+}
+
+bool tw__source_leave(struct tw_source *source)
+{
+    if (!source->link->endless || source->link->state != TW_LINK_CONNECTED || source->decoder == NULL ||
+        source->decoder->leave == NULL) {
+        return false;
+    }
+    bool waits = source->decoder->leave(source->decoder);
+    tw__outbox_flush(&source->outbox);
+    return waits || source->outbox.unsent->len > 0;
 }
 
 bool tw__source_feed(struct tw_source *source, const uint8_t *bytes, size_t size, struct tw_error *err)
@@ -243,6 +281,7 @@ bool tw__source_feed(struct tw_source *source, const uint8_t *bytes, size_t size
         uv_update_time(source->link->loop); /* decoding took time, in which the link was not quiet */
         source->fed_at = uv_now(source->link->loop);
         source->is_fresh = source->link->live;
+        tw__outbox_flush(&source->outbox);
     }
     return ok;
 }
@@ -258,6 +297,10 @@ bool tw__source_link_changed(struct tw_source *source, enum tw_link_state previo
         if (link->endless && !source->fruitless) {
             tell_link(source);
         }
+        if (link->endless && !call(source, source->decoder->connect, err)) {
+            return false;
+        }
+        tw__outbox_flush(&source->outbox);
         return true;
     case TW_LINK_ENDED:
         return (source->first_bytes == NULL || recognise_pipe(source, true, err)) &&
@@ -270,7 +313,8 @@ bool tw__source_link_changed(struct tw_source *source, enum tw_link_state previo
         }
         if (previous == TW_LINK_CONNECTED) {
             source->fruitless = link->bytes == source->bytes_at_connect;
-            if (!source->fruitless) {
+            tw__outbox_clear(&source->outbox);
+            if (!source->fruitless && source->decoder->disconnect != NULL) {
                 source->decoder->disconnect(source->decoder);
             }
         }
@@ -301,6 +345,7 @@ void tw__source_close(struct tw_source *source)
 {
     free_decoder(source);
     g_clear_pointer(&source->link, tw_link_close);
+    tw__outbox_close(&source->outbox);
     g_clear_pointer(&source->first_bytes, g_byte_array_unref);
     g_clear_pointer(&source->unclaimed, g_byte_array_unref);
     g_clear_pointer(&source->spool, fclose);

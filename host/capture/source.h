@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "capture/content.h"
+#include "capture/outbox.h"
 #include "capture/tap.h"
 
 struct tw_source {
@@ -14,6 +15,7 @@ struct tw_source {
     enum tw_content content;
     const struct tw_format *format;
     struct tw_tap tap;
+    struct tw_outbox outbox;
     struct tw_decoder *decoder; /* NULL again once it has finished or failed */
     GByteArray *first_bytes;    /* of a pipe, until its content is known */
     GByteArray *unclaimed;      /* the first bytes of a live link, while its format is only the default */
@@ -41,6 +43,13 @@ TW_MUST_CHECK bool tw__source_link_changed(struct tw_source *source, enum tw_lin
 
 /* Tell the decoder if the link has gone quiet. Returns whether to call again soon. */
 bool tw__source_tick(struct tw_source *source);
+
+/* Whether tw__source_converse has anything to do, every TW_DECODER_TICK_MS. */
+bool tw__source_is_conversing(const struct tw_source *source);
+TW_MUST_CHECK bool tw__source_converse(struct tw_source *source, struct tw_error *err);
+
+/* The capture is stopping. Returns whether the source has more to send or to wait for. */
+bool tw__source_leave(struct tw_source *source);
 
 /* No more bytes will be fed. Calling it again does nothing. */
 TW_MUST_CHECK bool tw__source_finish(struct tw_source *source, struct tw_error *err);

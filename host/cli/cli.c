@@ -9,8 +9,8 @@
 #include "cli/console.h"
 
 static const struct tw_command *const commands[] = {
-    &tw_command_view, &tw_command_record, &tw_command_zephelin, &tw_command_convert,
-    &tw_command_info, &tw_command_log,    &tw_command_stats,
+    &tw_command_view, &tw_command_record, &tw_command_zephelin, &tw_command_convert, &tw_command_info,
+    &tw_command_log,  &tw_command_stats,  &tw_command_profile,  &tw_command_doctor,
 };
 
 static const char source_help[] =
@@ -19,7 +19,11 @@ static const char source_help[] =
     "  -                       the same, from standard input\n"
     "  serial:PATH[@BAUD]      a serial port, 8N1, at 115200 baud by default\n"
     "  tcp:HOST:PORT           connect to the target\n"
-    "  listen:[HOST:]PORT      let the target connect; on loopback by default\n";
+    "  listen:[HOST:]PORT      let the target connect; on loopback by default\n"
+    "  gdb:HOST:PORT           RTT or the black box, through a GDB server\n"
+    "  openocd:HOST:PORT       RTT, through OpenOCD's Tcl port\n"
+    "  itm:SOURCE              one ITM port of the SWO bytes that SOURCE brings\n"
+    "  tracy:HOST[:PORT]       a program with Tracy's client\n";
 
 static GString *program_help(void)
 {

@@ -48,6 +48,11 @@ static bool store_item(const struct tw_option *option, const char *text, void *f
     return true;
 }
 
+static bool store_setting(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    return store_item(option, option->name, field, err) && store_item(option, text, field, err);
+}
+
 static bool store_port(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
 {
     guint64 port;
@@ -105,6 +110,7 @@ OPTION(tw_option_send_enable, "send-enable", 0, NULL, send_enable, store_flag,
        "send \"enable\" to the target, to start Zephyr's tracing");
 OPTION(tw_option_send_to_remote, "send-to-remote", 0, "HOST:PORT", remote, store_text,
        "forward the bytes as they come to this TCP server");
+OPTION(tw_option_table, "table", 0, "NAME", table, store_text, "print this table, not the zones");
 OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
        "require this token; off loopback the default is a random one");
 static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
@@ -143,6 +149,26 @@ static const struct tw_option model_options[] = {
     MODEL_OPTION("tvm-model-op-remove-suffix", "REGEX", suffix, store_text,
                  "and this from the names of operators; _\\d*$ by default"),
 };
+
+static void add_settings(GArray *options, const struct tw_setting *settings)
+{
+    for (const struct tw_setting *at = settings; at != NULL && at->name != NULL; at++) {
+        struct tw_option option = {at->name,     0, at->value, at->help, offsetof(struct tw_args, settings),
+                                   store_setting};
+        g_array_append_val(options, option);
+    }
+}
+
+/* The options that links and formats declare. */
+static GArray *source_options(void)
+{
+    GArray *options = g_array_new(FALSE, FALSE, sizeof(struct tw_option));
+    add_settings(options, tw_link_settings);
+    for (size_t i = 0; tw_formats[i] != NULL; i++) {
+        add_settings(options, tw_formats[i]->settings);
+    }
+    return options;
+}
 
 /* ---- Parsing ---- */
 
@@ -183,6 +209,27 @@ static bool deal_out_metadata(struct tw_args *args, struct tw_error *err)
             }
             if (source == NULL || source == &args->sources[i]) {
                 *paths++ = path;
+            }
+        }
+    }
+    return true;
+}
+
+static bool deal_out_settings(struct tw_args *args, struct tw_error *err)
+{
+    for (size_t i = 0; args->settings != NULL && i < args->source_count; i++) {
+        const char **pairs = g_new0(const char *, args->settings->len + 1);
+        args->sources[i].options.settings = pairs;
+        for (guint k = 0; k < args->settings->len; k += 2) {
+            const char *name = args->settings->pdata[k];
+            const char *value = args->settings->pdata[k + 1];
+            struct tw_source_setup *source;
+            if (!take_position(args, name, &value, &source, err)) {
+                return false;
+            }
+            if (source == NULL || source == &args->sources[i]) {
+                *pairs++ = name;
+                *pairs++ = value;
             }
         }
     }
@@ -248,7 +295,7 @@ static bool take(struct tw_args *args, const struct tw_option *const *options, i
 }
 
 /* A list that ends in NULL. */
-static GPtrArray *with_model_options(const struct tw_option *const *options)
+static GPtrArray *with_implied_options(const struct tw_option *const *options, GArray *of_sources)
 {
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; options[i] != NULL; i++) {
@@ -256,6 +303,9 @@ static GPtrArray *with_model_options(const struct tw_option *const *options)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(model_options); i++) {
         g_ptr_array_add(all, (void *)&model_options[i]);
+    }
+    for (guint i = 0; i < of_sources->len; i++) {
+        g_ptr_array_add(all, &g_array_index(of_sources, struct tw_option, i));
     }
     g_ptr_array_add(all, NULL);
     return all;
@@ -282,7 +332,8 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         .port = -1,
         .level = -1,
     };
-    g_autoptr(GPtrArray) all = with_model_options(options);
+    g_autoptr(GArray) of_sources = source_options();
+    g_autoptr(GPtrArray) all = with_implied_options(options, of_sources);
     options = (const struct tw_option *const *)all->pdata;
     g_autoptr(GArray) names = g_array_new(TRUE, FALSE, sizeof(struct option));
     g_autoptr(GString) letters = g_string_new("-:");
@@ -323,7 +374,7 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         args->sources[i].greeting = "enable\r\n";
     }
     return args->source_count == 0 ||
-           (deal_out_metadata(args, err) &&
+           (deal_out_metadata(args, err) && deal_out_settings(args, err) &&
             deal_out(args, &tw_option_elf, args->elf_paths, offsetof(struct tw_source_setup, elf_path),
                      err) &&
             deal_out(args, &tw_option_format, args->formats, offsetof(struct tw_source_setup, format), err));
@@ -336,7 +387,9 @@ void tw_args_free(struct tw_args *args)
     g_clear_pointer(&args->models.tvm_paths, g_ptr_array_unref);
     g_clear_pointer(&args->models.tvm_metadata_paths, g_ptr_array_unref);
     g_clear_pointer(&args->metadata_paths, g_ptr_array_unref);
+    g_clear_pointer(&args->settings, g_ptr_array_unref);
     for (size_t i = 0; i < args->source_count; i++) {
+        g_free((void *)args->sources[i].options.settings);
         g_free((void *)args->sources[i].options.metadata_paths);
     }
     g_free(args->sources);
@@ -365,6 +418,11 @@ void tw_options_describe(GString *out, const struct tw_option *const *options)
         describe(out, options[i]);
     }
     describe(out, &help_option);
+    g_string_append(out, "\nLinks and formats (N=VALUE is for the Nth source only):\n");
+    g_autoptr(GArray) of_sources = source_options();
+    for (guint i = 0; i < of_sources->len; i++) {
+        describe(out, &g_array_index(of_sources, struct tw_option, i));
+    }
     g_string_append(out, "\nModels:\n");
     for (size_t i = 0; i < G_N_ELEMENTS(model_options); i++) {
         describe(out, &model_options[i]);

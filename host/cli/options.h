@@ -24,6 +24,9 @@ struct tw_args {
     struct tw_model_options models;
     const char *to, *instrumentation; /* the latter is also the source, if no other is given */
     bool trim_metadata, no_repair;
+
+    GPtrArray *settings; /* names and values in turn, as given; NULL if none is */
+    const char *table;   /* of `stats` */
 };
 
 struct tw_option {
@@ -38,13 +41,14 @@ struct tw_option {
 
 extern const struct tw_option tw_option_allow_origin, tw_option_elf, tw_option_force, tw_option_format,
     tw_option_host, tw_option_json, tw_option_level, tw_option_no_open, tw_option_output, tw_option_port,
-    tw_option_raw, tw_option_seconds, tw_option_send_enable, tw_option_send_to_remote, tw_option_token;
+    tw_option_raw, tw_option_seconds, tw_option_send_enable, tw_option_send_to_remote, tw_option_table,
+    tw_option_token;
 
 extern const struct tw_option tw_option_converted, tw_option_instrumentation, tw_option_no_repair,
     tw_option_to, tw_option_trim_metadata, tw_option_zephyr_elf_path;
 
-/* `options` ends in NULL; --help and the model options are implied. argv[0] is skipped. Free the result after
- * a failure too. */
+/* `options` ends in NULL; --help and the options of sources and models are implied. argv[0] is skipped. Free
+ * the result after a failure too. */
 TW_MUST_CHECK bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, int argc,
                                  char **argv, struct tw_error *err);
 void tw_args_free(struct tw_args *args);

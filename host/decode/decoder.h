@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/settings.h"
 #include "model/sink.h"
 
 struct tw_model_options;
@@ -16,23 +17,35 @@ struct tw_input_options {
     const char *build_dir;             /* of a Zephyr application */
     const char *zephyr_base;           /* stands in for $ZEPHYR_BASE */
     const struct tw_model_options *models;
-    bool is_zephelin; /* the input is Zephelin's live stream, whatever the build folder holds */
+    const char *const *settings; /* those that formats and links declare; see base/settings.h */
+    bool is_zephelin;            /* the input is Zephelin's live stream, whatever the build folder holds */
+};
+
+/* The other end of a live link. Both calls return at once, and concern the present connection only. */
+struct tw_peer {
+    void (*send)(struct tw_peer *peer, const void *bytes, size_t size);
+
+    /* End the connection, if the link has connections, once the running call on the decoder has returned. */
+    void (*hang_up)(struct tw_peer *peer, const char *reason);
 };
 
 struct tw_decoder_setup {
     const char *source;   /* the source's name, for runs and messages */
     const char *elf_path; /* NULL if the user gave none */
     struct tw_sink *sink;
+    struct tw_peer *peer;            /* NULL if nothing can be sent back, as to a file */
     const char *path;                /* the file or folder on disk; NULL if the source is none */
     struct tw_input_options options; /* what it points to outlives the decoder */
 };
 
 #define TW_DECODER_IDLE_MS 30
+#define TW_DECODER_TICK_MS 100
+#define TW_DECODER_LEAVE_MS 1500
 
 struct tw_decoder {
     bool (*feed)(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, struct tw_error *err);
 
-    /* The link dropped: the next bytes do not continue the last. */
+    /* The link dropped: the next bytes do not continue the last. May be NULL. */
     void (*disconnect)(struct tw_decoder *decoder);
 
     /* The input has ended. Fails if there were bytes, but nothing in them could be decoded. */
@@ -45,6 +58,18 @@ struct tw_decoder {
 
     /* Stands in for `feed` if the source is a folder, which the decoder reads by itself, a piece per call. */
     bool (*pull)(struct tw_decoder *decoder, bool *done, struct tw_error *err);
+
+    /* The rest is called only if there is a peer, and each may be NULL. */
+
+    /* The link has connected, and nothing of this connection has been fed yet. */
+    bool (*connect)(struct tw_decoder *decoder, struct tw_error *err);
+
+    /* Every TW_DECODER_TICK_MS or so, while the link is connected. */
+    bool (*tick)(struct tw_decoder *decoder, struct tw_error *err);
+
+    /* The capture is stopping. The decoder may take its leave of the peer, and is fed for up to
+     * TW_DECODER_LEAVE_MS more, for as long as this returns true when it is asked again. */
+    bool (*leave)(struct tw_decoder *decoder);
 };
 
 /* What speaks for a format whose bytes need not show it. */
@@ -65,6 +90,8 @@ struct tw_format {
 
     /* The setup has no sink yet. May be NULL. */
     enum tw_claim (*claim)(const struct tw_decoder_setup *setup);
+
+    const struct tw_setting *settings; /* may be NULL */
 };
 
 #define TW_FORMAT_PROBE_SIZE (1 << 20)

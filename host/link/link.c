@@ -10,7 +10,10 @@ static const struct tw_link_type *const schemes[] = {
     &tw__link_serial,
     &tw__link_tcp,
     &tw__link_listen,
+    &tw__link_tracy,
 };
+
+const struct tw_setting tw_link_settings[] = {{NULL}};
 
 static bool fail_unknown_scheme(const char *source, struct tw_error *err)
 {
@@ -110,6 +113,13 @@ size_t tw_link_unsent(const struct tw_link *link)
     return link->state == TW_LINK_CONNECTED && ioctl(link->type->descriptor(link), TIOCOUTQ, &size) == 0
                ? (size_t)size
                : 0;
+}
+
+void tw_link_hang_up(struct tw_link *link, const char *reason)
+{
+    if (link->type->hang_up != NULL) {
+        link->type->hang_up(link, reason);
+    }
 }
 
 static void greet(struct tw_link *link)

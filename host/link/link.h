@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "base/error.h"
+#include "base/settings.h"
 
 enum tw_link_state {
     TW_LINK_OPENING,   /* nothing has been tried yet */
@@ -31,7 +32,8 @@ struct tw_link {
     enum tw_link_state state;
     char detail[256]; /* the state in words, with its cause */
     uint64_t bytes;
-    int port; /* on which it listens; 0 if it does not */
+    const char *format; /* the name of the only one that its bytes can have; NULL if they may have any */
+    int port;           /* on which it listens; 0 if it does not */
 
     const char *greeting; /* sent on each new connection of an endless link; may be NULL */
 
@@ -40,6 +42,9 @@ struct tw_link {
     struct tw_link_handler handler;
     bool is_stopped;
 };
+
+/* The options that links declare. */
+extern const struct tw_setting tw_link_settings[];
 
 /* Check a source and take hold of what it names, without reading. A source that can never work, such as a
  * bad port number, fails here; a peer that is not there yet does not. */
@@ -68,7 +73,7 @@ size_t tw_link_send(struct tw_link *link, const void *bytes, size_t size);
 /* How much of what this connection took has not reached the other end yet. */
 size_t tw_link_unsent(const struct tw_link *link);
 
-/* End the connection of a link from tw_link_open_server, which then makes another. */
+/* End the connection of a link that dials, which then makes another. Other links ignore it. */
 void tw_link_hang_up(struct tw_link *link, const char *reason);
 
 /* No handler is called after this. The loop must run once more, to free the link's handles. */

@@ -1,8 +1,10 @@
-/* tcp:HOST:PORT connects to a target, and again whenever the connection is lost. So does a relay to its
- * server. */
+/* tcp:HOST:PORT connects to a target, and again whenever the connection is lost. So do
+ * tracy:HOST[:PORT], and a relay to its server. */
 #include "link/socket.h"
 
 #include <string.h>
+
+#define TRACY_PORT "8086"
 
 enum {
     RETRY_MS = 200,
@@ -37,7 +39,7 @@ static void on_dropped(struct tw_link *link, const char *reason)
     uv_timer_start(((struct tcp_link *)link)->timer, look_up, RETRY_MS, 0);
 }
 
-void tw_link_hang_up(struct tw_link *link, const char *reason)
+static void hang_up(struct tw_link *link, const char *reason)
 {
     tw__connection_close(&((struct tcp_link *)link)->connection);
     on_dropped(link, reason);
@@ -144,6 +146,14 @@ static bool open_tcp(struct tw_link *link, const char *address, struct tw_error 
     return true;
 }
 
+static bool open_tracy(struct tw_link *link, const char *address, struct tw_error *err)
+{
+    link->format = "tracy";
+    bool has_port = strchr(address, ':') != NULL && !g_str_has_suffix(address, "]");
+    g_autofree char *whole = g_strconcat(address, has_port ? "" : ":" TRACY_PORT, NULL);
+    return open_tcp(link, whole, err);
+}
+
 static void start(struct tw_link *link)
 {
     look_up(((struct tcp_link *)link)->timer);
@@ -174,6 +184,7 @@ const struct tw_link_type tw__link_tcp = {
     .start = start,
     .close = close_tcp,
     .descriptor = descriptor,
+    .hang_up = hang_up,
 };
 
 const struct tw_link_type tw__link_server = {
@@ -183,4 +194,16 @@ const struct tw_link_type tw__link_server = {
     .start = start,
     .close = close_tcp,
     .descriptor = descriptor,
+    .hang_up = hang_up,
+};
+
+const struct tw_link_type tw__link_tracy = {
+    .scheme = "tracy",
+    .syntax = "tracy:HOST[:PORT]",
+    .size = sizeof(struct tcp_link),
+    .open = open_tracy,
+    .start = start,
+    .close = close_tcp,
+    .descriptor = descriptor,
+    .hang_up = hang_up,
 };

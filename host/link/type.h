@@ -18,10 +18,11 @@ struct tw_link_type {
 
     int (*descriptor)(const struct tw_link *link);    /* of an endless link that is connected; never blocks */
     void (*hold)(struct tw_link *link, bool is_held); /* may be NULL */
+    void (*hang_up)(struct tw_link *link, const char *reason); /* may be NULL */
 };
 
 extern const struct tw_link_type tw__link_file, tw__link_stdin, tw__link_tcp, tw__link_listen,
-    tw__link_serial, tw__link_server;
+    tw__link_serial, tw__link_server, tw__link_tracy;
 
 /* The length of "scheme:" at the start of the kind's syntax; 0 if it has no scheme. */
 static inline int tw__link_prefix_size(const struct tw_link *link)

@@ -11,6 +11,8 @@ import pytest
 
 import firmware
 
+pytestmark = pytest.mark.once
+
 
 @pytest.mark.parametrize("whole_group", [True, False], ids=["Ctrl-C", "SIGTERM to the script"])
 def test_the_demo_shows_the_deadline_miss_and_saves_it(tmp_path, program, tracewire, whole_group):

@@ -9,6 +9,8 @@ import m3
 import wire
 from limits import LIMITS
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

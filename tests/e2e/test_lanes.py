@@ -9,6 +9,8 @@ import pytest
 
 import firmware
 
+pytestmark = pytest.mark.once
+
 SWEEP = firmware.ROOT / "tests" / "firmware" / "sweep"
 RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM = (1 << bit for bit in range(6))
 EVERY_PART = 63

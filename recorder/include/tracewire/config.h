@@ -16,6 +16,39 @@
 #define TW_ENABLED 1
 #endif
 
+/* Where events go: to a transport, or into a black box (black_box.h). */
+#define TW_STREAM 0
+#define TW_BLACK_BOX 1
+#ifndef TW_MODE
+#define TW_MODE TW_STREAM
+#endif
+
+/* 1 adds start and stop, the run-time filter, commands from the host and reports of problems (control.h). */
+#ifndef TW_CONTROL
+#define TW_CONTROL 0
+#endif
+
+/* Events below this level, or outside this mask of categories, make no code. */
+#ifndef TW_COMPILED_LEVEL
+#define TW_COMPILED_LEVEL TW_TRACE
+#endif
+#ifndef TW_COMPILED_CATEGORIES
+#define TW_COMPILED_CATEGORIES TW_ALL_CATEGORIES
+#endif
+
+/* Each core has TW_LANES lanes, up to four, and each lane a buffer of its own (lanes.h). */
+#ifndef TW_CORES
+#define TW_CORES 1
+#endif
+#ifndef TW_LANES
+#define TW_LANES 1
+#endif
+
+/* How many variables can be watched at once (watch.h). */
+#ifndef TW_WATCH_SLOTS
+#define TW_WATCH_SLOTS 0
+#endif
+
 /* Bytes of RAM for events that wait to be sent: three blocks or more. A zone takes 16. */
 #ifndef TW_BUFFER_SIZE
 #define TW_BUFFER_SIZE 4096

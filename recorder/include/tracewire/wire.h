@@ -45,11 +45,23 @@ enum tw_wire_tag {
     TW_TAG_ZONE_END,
     TW_TAG_LOG,
     TW_TAG_COUNTER,
+    TW_TAG_KERNEL,
+    TW_TAG_FUNCTION,
+    TW_TAG_SAMPLE,
+    TW_TAG_WATCH,
+    TW_TAG_STATE,
+    TW_TAG_INTERVAL_BEGIN,
+    TW_TAG_INTERVAL_END,
+    TW_TAG_FLOW,
+    TW_TAG_PROBLEM, /* the site is an enum tw_problem, and one word gives its detail */
 
     /* Likewise, but these are not events, and no total counts them. */
     TW_TAG_FIRST_UNCOUNTED = 28,
     TW_TAG_THREAD_NAME =
         TW_TAG_FIRST_UNCOUNTED, /* site 0; the thread, then its name, empty if it has ended */
+    TW_TAG_OBJECT_NAME,
+    TW_TAG_STATUS,
+    TW_TAG_WATCH_REPLY,
 
     /* From here on, nothing follows: the tag is the site of a zone that begins without arguments. */
     TW_TAG_FIRST_ZONE = 32
@@ -62,6 +74,17 @@ enum tw_wire_tag {
 #define TW_WIRE_NUMBER_SIZE 5 /* at most */
 #define TW_WIRE_CRC_SIZE 5
 #define TW_WIRE_CUT 0xffu /* the last byte of a text that was cut short */
+
+/* What a host may ask. A command is a frame whose numbers are one of these and its words. */
+enum tw_wire_command {
+    TW_COMMAND_STATUS, /* a token, which the status that answers it repeats; so for all of these */
+    TW_COMMAND_START,
+    TW_COMMAND_STOP,
+    TW_COMMAND_FILTER, /* the token, the bits of the filter to change, and their values */
+    TW_COMMAND_WATCH,
+};
+
+#define TW_WIRE_MAX_COMMAND_WORDS 6
 
 /* An argument's type. A site has four bits for each argument, the first lowest; 0 ends the list. */
 enum tw_arg_type {
@@ -77,6 +100,7 @@ enum tw_arg_type {
 
 /* A site's kind is the tag of its records, or this, which has none. */
 #define TW_SITE_IRQ_NAME 64
+#define TW_SITE_CATEGORY_NAME 65
 
 enum tw_wire_level {
     TW_WIRE_TRACE,

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "decode/decoder.h"
+
+extern const struct tw_format tw_defmt_format;
