@@ -78,6 +78,8 @@ static void add_tracks(json_t *tracks, const struct tw_snapshot *snapshot, uint3
             set_count(track, "id", id);
             set_text(track, "name", info.track.name);
             set_text(track, "kind", tw_track_kind_name(info.track.kind));
+            set_text(track, "role", tw_track_role_name(info.track.role));
+            set_count(track, "parent", info.track.parent);
             set_count(track, "run", info.track.run);
             set_int(track, "handle", (int64_t)info.track.handle); /* all 64 bits, as two's complement */
             set_count(track, "depth", info.depth_count);

@@ -13,7 +13,8 @@ json_t *tw_report_text(const char *bytes, size_t size);
 /* {format, events, lost, duration_ns, start_ns, end_ns, gaps, incomplete_spans, unmatched_ends, input_bytes,
  *  file_bytes, truncated, messages: {LEVEL: count},
  *  runs: [{id, source, format, firmware, clock_hz, start_ns, end_ns, events, lost}],
- *  tracks: [{id, name, kind, run, handle, depth, events}], notices: [{level, offset, text}]} */
+ *  tracks: [{id, name, kind, role, parent, run, handle, depth, events}],
+ *  notices: [{level, offset, text}]} */
 json_t *tw_report_info(const struct tw_snapshot *snapshot);
 
 /* {zones: [ROW], interrupts: [ROW], frames: [ROW]}, where ROW is {site, name, file, line, count, incomplete,

@@ -49,7 +49,8 @@ uint64_t tw_bucket_high(uint32_t bucket);
 /* Whether a span has a place in statistics, as complete or as incomplete. */
 static inline bool tw_span_is_counted(const struct tw_span *span)
 {
-    return span->opened->kind != TW_EVENT_SWITCH && span->ending != TW_OUTLASTED;
+    return span->opened->kind != TW_EVENT_SWITCH && span->opened->kind != TW_EVENT_STATE &&
+           span->ending != TW_OUTLASTED;
 }
 
 void tw_durations_add(struct tw_durations *durations, const struct tw_span *span, tw_id track,

@@ -138,11 +138,15 @@ static tw_id set_track(struct tw_sink *sink, tw_id id, const struct tw_track *tr
     if (id == 0 && find_run(trace, track->run) != NULL && check_count(trace, "track", count, TW_MAX_TRACKS)) {
         id = count + 1;
     } else if (id != 0 && check_defined(trace, "track", id, count)) {
-        definition = *tw_catalog_track(&trace->catalog, id);
-        if (g_strcmp0(definition.name, track->name) == 0) {
+        const struct tw_track *old = tw_catalog_track(&trace->catalog, id);
+        definition = *old;
+        definition.name = track->name != NULL ? track->name : old->name;
+        definition.parent = track->parent != 0 ? track->parent : old->parent;
+        definition.role = track->role != TW_AS_NONE ? track->role : old->role;
+        if (strcmp(definition.name, old->name) == 0 && definition.parent == old->parent &&
+            definition.role == old->role) {
             return id; /* targets repeat their names, for hosts that join late */
         }
-        definition.name = track->name;
     } else {
         return id;
     }

@@ -68,6 +68,13 @@ bool tw__stack_step_rare(struct tw_stack *stack, const struct tw_record *record,
             open_span(stack, record, record->kind == TW_EVENT_SWITCH ? switched_to(record) : record->site);
         }
         break;
+    case TW_EVENT_STATE:
+        close_all(stack, record->time, outermost_is(stack, TW_EVENT_STATE) ? TW_ENDED : TW_CUT, closed,
+                  context);
+        if (record->site != 0) {
+            open_span(stack, record, record->site);
+        }
+        break;
     case TW_EVENT_CUT:
         if (stack->depth > 0) {
             tw__stack_pop(stack, record->time, TW_CUT, closed, context);
@@ -77,7 +84,8 @@ bool tw__stack_step_rare(struct tw_stack *stack, const struct tw_record *record,
         close_all(stack, record->time, TW_CUT, closed, context);
         break;
     case TW_RECORD_RUN_END: {
-        bool is_endless = outermost_is(stack, TW_EVENT_SWITCH) || outermost_is(stack, TW_EVENT_FRAME);
+        bool is_endless = outermost_is(stack, TW_EVENT_SWITCH) || outermost_is(stack, TW_EVENT_FRAME) ||
+                          outermost_is(stack, TW_EVENT_STATE);
         close_all(stack, record->time, is_endless ? TW_OUTLASTED : TW_CUT, closed, context);
         break;
     }

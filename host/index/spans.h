@@ -21,7 +21,8 @@ struct tw_stack {
 enum tw_ending {
     TW_ENDED,    /* by its own end event */
     TW_CUT,      /* its end event is missing */
-    TW_OUTLASTED /* the frame or running thread in which the run ended: not whole, but nothing is missing */
+    TW_OUTLASTED /* the frame, state or running thread in which the run ended: not whole, but nothing is
+                    missing */
 };
 
 struct tw_span {

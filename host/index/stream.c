@@ -44,10 +44,16 @@ void tw_stream_mark_changed(struct tw_stream *stream)
     }
 }
 
+/* A gap cuts the state of every thread, which would swamp the count. */
+static ALWAYS_INLINE bool is_a_loss(const struct tw_span *span)
+{
+    return span->ending == TW_CUT && span->opened->kind != TW_EVENT_STATE;
+}
+
 static ALWAYS_INLINE void count_span(void *context, const struct tw_span *span)
 {
     struct tw_stream *stream = context;
-    if (span->ending == TW_CUT) {
+    if (is_a_loss(span)) {
         stream->trace->totals.incomplete_spans++;
     }
     if (tw_span_is_counted(span)) {
@@ -199,7 +205,7 @@ static ALWAYS_INLINE bool add_event(struct tw_stream *stream, const struct tw_ev
 static ALWAYS_INLINE void total_span(void *context, const struct tw_span *span)
 {
     struct tw_stream *stream = context;
-    stream->trace->totals.incomplete_spans += span->ending == TW_CUT;
+    stream->trace->totals.incomplete_spans += is_a_loss(span);
     stream->depth_count = MAX(stream->depth_count, span->depth + 1);
 }
 

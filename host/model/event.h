@@ -35,7 +35,42 @@ enum tw_track_kind {
     TW_TRACK_COUNTER,   /* COUNTER events */
     TW_TRACK_FRAMES,    /* FRAME events */
     TW_TRACK_OBJECT,    /* a kernel object or the like: the instants and zones that concern it */
+    TW_TRACK_STATE,     /* STATE events */
     TW_TRACK_KIND_COUNT
+};
+
+/* What a track is in the traced program, beyond its kind. model/kernel.h says what each of these holds. */
+enum tw_track_role {
+    TW_AS_NONE,
+    TW_AS_IDLE, /* a thread */
+
+    /* Objects. */
+    TW_AS_MUTEX,
+    TW_AS_SEMAPHORE,
+    TW_AS_QUEUE,
+    TW_AS_BUFFER,
+    TW_AS_CONDITION,
+    TW_AS_EVENT,
+    TW_AS_NOTIFICATION,
+    TW_AS_TIMER,
+    TW_AS_WORK,
+    TW_AS_WORK_QUEUE,
+    TW_AS_SLAB,
+    TW_AS_HEAP,
+    TW_AS_INTERVAL, /* its parent, if it has one, is the first track of the same intervals */
+
+    /* States. */
+    TW_AS_THREAD_STATE,
+    TW_AS_CPU_STATE, /* its handle is the CPU's number */
+    TW_AS_STATE_MACHINE,
+
+    /* Counters. */
+    TW_AS_PRIORITY,
+    TW_AS_STACK_HEADROOM,
+    TW_AS_FILL_LEVEL,
+    TW_AS_HEAP_USE,
+    TW_AS_HEAP_GROWTH, /* where the use is not known: the bytes allocated since the last gap, and not freed */
+    TW_AS_COUNT
 };
 
 /* A row of the timeline. A thread is (run, handle, generation): a reused handle is a new track. */
@@ -45,6 +80,8 @@ struct tw_track {
     uint64_t handle; /* the thread's or object's handle, or the interrupt's or CPU's number */
     uint32_t generation;
     const char *name;
+    tw_id parent; /* the thread or object that it describes, or an interrupt's CPU */
+    enum tw_track_role role;
 };
 
 enum tw_level {
@@ -79,7 +116,22 @@ enum tw_event_kind {
     TW_EVENT_INSTANT,   /* on any track; its site's name is a name, not a format, and it is no message */
     TW_EVENT_CUT,       /* the track's innermost span has lost its end: it stops here, and is incomplete */
     TW_EVENT_STRAY_END, /* an end whose begin is known to be missing: it is counted, and closes nothing */
+    TW_EVENT_STATE,     /* its site names the state that lasts until the next of these; site 0: none */
+
+    /* On the track that was running. The site is the innermost frame; the argument, if any, is an array of
+     * its callers' site ids as uints, innermost first. */
+    TW_EVENT_SAMPLE,
+
+    /* On the track that was running. The site's name is the flow's. The arguments are its id, a uint or a
+     * string, and an enum tw_flow_phase as a uint. */
+    TW_EVENT_FLOW,
     TW_EVENT_KIND_COUNT
+};
+
+enum tw_flow_phase {
+    TW_FLOW_STEP,
+    TW_FLOW_BEGIN,
+    TW_FLOW_END,
 };
 
 struct tw_event {

@@ -2,8 +2,13 @@
 
 #include <glib.h>
 
-static const char *const track_kinds[TW_TRACK_KIND_COUNT] = {"cpu",     "interrupt", "thread",
-                                                             "counter", "frames",    "object"};
+static const char *const track_kinds[TW_TRACK_KIND_COUNT] = {"cpu",    "interrupt", "thread", "counter",
+                                                             "frames", "object",    "state"};
+static const char *const track_roles[TW_AS_COUNT] = {
+    "",          "idle",           "mutex",        "semaphore",    "queue",      "buffer",
+    "condition", "event",          "notification", "timer",        "work",       "work_queue",
+    "slab",      "heap",           "interval",     "thread_state", "cpu_state",  "state_machine",
+    "priority",  "stack_headroom", "fill_level",   "heap_use",     "heap_growth"};
 static const char *const levels[TW_LEVEL_COUNT] = {"trace", "debug", "info", "warn", "error"};
 static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped", "link",
                                                            "clock",  "file",    "unpaired"};
@@ -13,6 +18,11 @@ static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped", 
 const char *tw_track_kind_name(enum tw_track_kind kind)
 {
     return NAME_IN(track_kinds, kind);
+}
+
+const char *tw_track_role_name(enum tw_track_role role)
+{
+    return NAME_IN(track_roles, role);
 }
 
 const char *tw_level_name(enum tw_level level)

@@ -7,6 +7,7 @@
 
 /* Each gives "unknown" for a number that this build does not have. */
 const char *tw_track_kind_name(enum tw_track_kind kind);
+const char *tw_track_role_name(enum tw_track_role role);
 const char *tw_level_name(enum tw_level level);
 const char *tw_gap_cause_name(enum tw_gap_cause cause);
 

@@ -85,18 +85,26 @@ void tw_entry_put_track(GByteArray *out, tw_id id, const struct tw_track *track)
 {
     GByteArray *body = NUMBERS(id, track->run, track->kind, track->handle, track->generation);
     tw_put_text(body, track->name);
+    if (track->parent != 0 || track->role != TW_AS_NONE) {
+        tw_put(body, track->parent);
+        tw_put(body, track->role);
+    }
     put_entry(out, ENTRY_TRACK, body);
 }
 
 static void apply_track(struct tw_bytes *in, struct tw_catalog *catalog)
 {
-    struct tw_track track;
+    struct tw_track track = {0};
     tw_id id = get_id(in, TW_MAX_TRACKS);
     track.run = get_id(in, TW_MAX_RUNS);
     track.kind = (enum tw_track_kind)tw_get_up_to(in, UINT8_MAX);
     track.handle = tw_get(in);
     track.generation = (uint32_t)tw_get_up_to(in, UINT32_MAX);
     track.name = tw_get_text(in);
+    if (!in->failed && tw_bytes_left(in) > 0) {
+        track.parent = (tw_id)tw_get_up_to(in, TW_MAX_TRACKS);
+        track.role = (enum tw_track_role)tw_get_up_to(in, UINT8_MAX);
+    }
     if (!in->failed && tw_catalog_run(catalog, track.run) != NULL) {
         tw_catalog_set_track(catalog, id, &track);
     }

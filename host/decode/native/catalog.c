@@ -164,7 +164,7 @@ static void define_thread(struct tw_native_catalog *catalog, uint32_t handle, st
     g_autofree char *numbered = g_strdup_printf(handle > UINT16_MAX ? "thread 0x%08x" : "thread %u", handle);
     const char *unnamed = handle == 0 ? "main" : numbered;
     struct tw_track track = {catalog->run, TW_TRACK_THREAD, handle, thread->generation,
-                             thread->name != NULL ? thread->name : unnamed};
+                             .name = thread->name != NULL ? thread->name : unnamed};
     thread->track = catalog->sink->track(catalog->sink, thread->track, &track);
 }
 

@@ -67,7 +67,7 @@ void tw_gauges_free(struct tw_gauges *gauges)
 
 static void name_track(struct tw_gauges *gauges, struct gauge *gauge, const char *name)
 {
-    struct tw_track track = {gauges->run, TW_TRACK_COUNTER, gauge->key.number, 0, name};
+    struct tw_track track = {gauges->run, TW_TRACK_COUNTER, gauge->key.number, 0, .name = name};
     gauge->track = gauges->sink->track(gauges->sink, gauge->track, &track);
 }
 

@@ -3,14 +3,6 @@
 /* Only entries that keep losing their exits get this deep. It bounds the search for an exit's zone. */
 #define MAX_DEPTH 1024
 
-void tw_batch_flush(struct tw_batch *batch)
-{
-    if (batch->count > 0) {
-        batch->sink->events(batch->sink, batch->events, batch->count);
-    }
-    batch->count = batch->used = 0;
-}
-
 tw_id tw_batch_site(struct tw_batch *batch, tw_id id, const char *name, const struct tw_ctf_class *cls)
 {
     struct tw_site site = {name, "", 0, TW_LEVEL_TRACE, cls->field_count, cls->field_names};
@@ -24,7 +16,7 @@ void tw_lane_name(struct tw_batch *batch, struct tw_lane *lane, enum tw_track_ki
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
-    struct tw_track track = {batch->run, kind, handle, generation, name};
+    struct tw_track track = {batch->run, kind, handle, generation, .name = name};
     lane->track = batch->sink->track(batch->sink, lane->track, &track);
 }
 

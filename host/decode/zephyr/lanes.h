@@ -1,42 +1,11 @@
-/* The mapper's way to the sink: tracks that know their open zones, and a batch of events for them.
+/* The mapper's way to the sink: tracks that know their open zones.
  *
  * The model's end event closes the innermost zone, whatever it is. CTF's exits say what they end, so they are
  * matched here, and an exit never closes a zone that is not its own. */
 #pragma once
 
+#include "decode/batch.h"
 #include "decode/zephyr/rules.h"
-#include "model/sink.h"
-
-#define TW_BATCH_EVENTS 512
-#define TW_BATCH_BYTES 8192
-
-struct tw_batch {
-    struct tw_sink *sink;
-    tw_id run;
-    size_t count, used;
-    struct tw_event events[TW_BATCH_EVENTS];
-    uint8_t bytes[TW_BATCH_BYTES]; /* arguments that are made here; the rest stay in the decoder's memory */
-};
-
-void tw_batch_flush(struct tw_batch *batch);
-
-/* Room for the arguments of the next event, which must follow at once. At most TW_BATCH_BYTES. */
-static inline uint8_t *tw_batch_room(struct tw_batch *batch, size_t size)
-{
-    if (batch->used + size > TW_BATCH_BYTES) {
-        tw_batch_flush(batch);
-    }
-    batch->used += size;
-    return batch->bytes + batch->used - size;
-}
-
-static inline void tw_batch_add(struct tw_batch *batch, struct tw_event event)
-{
-    batch->events[batch->count++] = event;
-    if (batch->count == TW_BATCH_EVENTS) {
-        tw_batch_flush(batch);
-    }
-}
 
 /* A site whose arguments are the fields of the class. */
 tw_id tw_batch_site(struct tw_batch *batch, tw_id id, const char *name, const struct tw_ctf_class *cls);

@@ -41,7 +41,7 @@ static void start_run(struct scenario *scenario, int64_t start_ns)
     assert_int_equal(
         sink->run(sink, &(struct tw_run){"board", "test", "", 1000000000 / tick_ns(run), FIRST_TICK}), run);
     for (unsigned i = 0; i < TRACKS_PER_RUN; i++) {
-        assert_int_equal(sink->track(sink, 0, &(struct tw_track){run, kinds[i], i, 0, "track"}),
+        assert_int_equal(sink->track(sink, 0, &(struct tw_track){run, kinds[i], i, 0, .name = "track"}),
                          track_id(scenario, i));
     }
     memset(scenario->tracks, 0, sizeof scenario->tracks);

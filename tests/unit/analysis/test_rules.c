@@ -25,7 +25,7 @@ static tw_id add_run(struct subject *subject, const char *source, uint64_t rate,
 {
     struct tw_sink *sink = subject->sink;
     tw_id run = sink->run(sink, &(struct tw_run){source, "test", "", rate, first_tick});
-    return sink->track(sink, 0, &(struct tw_track){run, TW_TRACK_THREAD, 0, 0, "track"});
+    return sink->track(sink, 0, &(struct tw_track){run, TW_TRACK_THREAD, 0, 0, .name = "track"});
 }
 
 static tw_id add_site(struct subject *subject, tw_id id, const char *name, enum tw_level level)
@@ -243,7 +243,7 @@ static void test_an_instant_is_no_message_and_cuts_no_span(void **state)
     struct subject *subject = *state;
     struct tw_sink *sink = subject->sink;
     add_run(subject, "a", GHZ, 0);
-    tw_id track = sink->track(sink, 0, &(struct tw_track){1, TW_TRACK_OBJECT, 9, 0, "lock"});
+    tw_id track = sink->track(sink, 0, &(struct tw_track){1, TW_TRACK_OBJECT, 9, 0, .name = "lock"});
     tw_id site = add_site(subject, 0, "100%d", TW_LEVEL_ERROR);
     add(subject, track, 1, TW_EVENT_ZONE_BEGIN, site);
     add(subject, track, 2, TW_EVENT_INSTANT, site);

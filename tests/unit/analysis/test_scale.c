@@ -21,7 +21,7 @@ static void start(struct subject *subject, unsigned track_count)
     struct tw_sink *sink = subject->sink;
     tw_id run = sink->run(sink, &(struct tw_run){"board", "test", "", 1000000000, 0});
     for (unsigned i = 0; i < track_count; i++) {
-        sink->track(sink, 0, &(struct tw_track){run, TW_TRACK_THREAD, i, 0, "thread"});
+        sink->track(sink, 0, &(struct tw_track){run, TW_TRACK_THREAD, i, 0, .name = "thread"});
     }
 }
 

@@ -82,7 +82,7 @@ static void test_readers_see_whole_snapshots(void **state)
     (void)state;
     struct subject live = subject_create(NULL);
     tw_id run = live.sink->run(live.sink, &(struct tw_run){"board", "test", "", 1000000000, 0});
-    live.sink->track(live.sink, 0, &(struct tw_track){run, TW_TRACK_THREAD, 0, 0, "main"});
+    live.sink->track(live.sink, 0, &(struct tw_track){run, TW_TRACK_THREAD, 0, 0, .name = "main"});
     static struct reader readers[READERS];
     for (size_t i = 0; i < READERS; i++) {
         readers[i].trace = live.trace;

@@ -37,12 +37,14 @@ export interface Run {
   lost: number;
 }
 
-export type TrackKind = 'cpu' | 'interrupt' | 'thread' | 'object' | 'counter' | 'frames';
+export type TrackKind = 'cpu' | 'interrupt' | 'thread' | 'object' | 'counter' | 'frames' | 'state';
 
 export interface Track {
   id: number;
   name: string;
   kind: TrackKind;
+  role: string;
+  parent: number;
   run: number;
   depth: number;
 }
