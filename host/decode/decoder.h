@@ -10,6 +10,7 @@
 #include "model/sink.h"
 
 struct tw_model_options;
+struct tw_timeline;
 
 /* What the user said about the inputs besides naming them. Any member may be NULL. */
 struct tw_input_options {
@@ -17,8 +18,10 @@ struct tw_input_options {
     const char *build_dir;             /* of a Zephyr application */
     const char *zephyr_base;           /* stands in for $ZEPHYR_BASE */
     const struct tw_model_options *models;
-    const char *const *settings; /* those that formats and links declare; see base/settings.h */
-    bool is_zephelin;            /* the input is Zephelin's live stream, whatever the build folder holds */
+    const char *const *settings;  /* those that formats and links declare; see base/settings.h */
+    struct tw_timeline *timeline; /* shared by all sources of a capture; see decode/timeline.h */
+    bool has_company;             /* there are other sources, which a failure would end too */
+    bool is_zephelin;             /* the input is Zephelin's live stream, whatever the build folder holds */
 };
 
 /* The other end of a live link. Both calls return at once, and concern the present connection only. */
@@ -70,6 +73,10 @@ struct tw_decoder {
     /* The capture is stopping. The decoder may take its leave of the peer, and is fed for up to
      * TW_DECODER_LEAVE_MS more, for as long as this returns true when it is asked again. */
     bool (*leave)(struct tw_decoder *decoder);
+
+    /* Change one of the format's settings while the capture runs, as the viewer does. A failure is only the
+     * value's: the decoder goes on. */
+    bool (*set)(struct tw_decoder *decoder, const char *name, const char *value, struct tw_error *err);
 };
 
 /* What speaks for a format whose bytes need not show it. */

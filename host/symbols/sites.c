@@ -7,6 +7,7 @@
 
 struct tw_sites {
     uint32_t firmware_id;
+    uint32_t tail_chain_ticks;
     GHashTable *by_key;
 };
 
@@ -140,7 +141,11 @@ static bool read_table(struct tw_sites *sites, struct tw_elf *elf, const char *p
             return tw_fail(err, TW_ERR_CORRUPT, "%s: site %zu, of line %u, does not lead to its text", path,
                            at / sizeof entry, entry.line);
         }
-        uint32_t number = entry.kind == TW_SITE_IRQ_NAME ? entry.detail : entry.number;
+        if (entry.kind == TW_SITE_TAIL_CHAIN) {
+            sites->tail_chain_ticks = entry.detail;
+        }
+        bool is_name = entry.kind == TW_SITE_IRQ_NAME || entry.kind == TW_SITE_CATEGORY_NAME;
+        uint32_t number = is_name ? entry.detail : entry.number;
         if (number > TW_MAX_SITE_NUMBER) {
             return tw_fail(err, TW_ERR_UNSUPPORTED,
                            "%s: the site of line %u has number %u, and the limit is %u", path, entry.line,
@@ -176,6 +181,11 @@ void tw_sites_free(struct tw_sites *sites)
 uint32_t tw_sites_firmware_id(const struct tw_sites *sites)
 {
     return sites->firmware_id;
+}
+
+uint32_t tw_sites_tail_chain_ticks(const struct tw_sites *sites)
+{
+    return sites->tail_chain_ticks;
 }
 
 const struct tw_firmware_site *tw_sites_find(const struct tw_sites *sites, uint32_t kind, uint32_t number)

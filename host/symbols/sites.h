@@ -22,7 +22,10 @@ void tw_sites_free(struct tw_sites *sites);
 /* What this firmware's frames hold as TW_FIELD_FIRMWARE. */
 uint32_t tw_sites_firmware_id(const struct tw_sites *sites);
 
-/* The site of this kind and number, or NULL. The number of a TW_SITE_IRQ_NAME is its exception's. */
+/* The firmware's TW_TAIL_CHAIN_TICKS. */
+uint32_t tw_sites_tail_chain_ticks(const struct tw_sites *sites);
+
+/* The site of this kind and number, or NULL. A name has the number of its exception or category. */
 const struct tw_firmware_site *tw_sites_find(const struct tw_sites *sites, uint32_t kind, uint32_t number);
 
 /* One number for each kind and number that tw_sites_find could know. */

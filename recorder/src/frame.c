@@ -1,12 +1,12 @@
 #include "../include/tracewire/tracewire.h"
 
-#if TW_ENABLED
+#if TW_ENABLED && TW__ON_TARGET
 #include "frame.h"
 #include "reader.h"
 
 /* A record of no words may start up to here, leaving room for itself, the CRC and the closing zero. */
 #define LAST_START (TW_FRAME_SIZE - (TW_WIRE_NUMBER_SIZE + 1 + 1 + 3) - TW_WIRE_CRC_SIZE - 1)
-#define LONGEST_HEADER (1 + 1 + 1 + 2 + TW_WIRE_NUMBER_SIZE * (TW_FIELD_COUNT - 3))
+#define LONGEST_HEADER (1 + 1 + 3 + 2 + TW_WIRE_NUMBER_SIZE * (TW_FIELD_COUNT - 3))
 _Static_assert(LONGEST_HEADER + TW_WIRE_NUMBER_SIZE * TW_WIRE_MAX_WORDS <= LAST_START, "any record fits");
 
 _Static_assert(sizeof(struct tw__header) == 4 * (TW_FIELD_COUNT - TW_FIELD_SEQUENCE), "all of the fields");
@@ -24,8 +24,7 @@ static inline uint8_t *put(uint8_t *out, uint32_t value)
     return out;
 }
 
-__attribute__((noinline)) static uint8_t *put_all(uint8_t *out, const volatile uint32_t *words,
-                                                  uint32_t count)
+__attribute__((noinline)) uint8_t *tw__frame_put(uint8_t *out, const volatile uint32_t *words, uint32_t count)
 {
     while (count-- > 0) {
         out = put(out, *words++);
@@ -49,17 +48,14 @@ void tw__frame_start(struct tw__state *state, uint32_t firmware)
     state->after_constants = put(put(state->bytes + 2, firmware), state->clock_hz);
 }
 
-void tw__frame_seal(struct tw__state *state)
+uint8_t *tw__frame_add_crc(const uint32_t *words, uint8_t *end)
 {
-    uint8_t *out = state->end;
-    out[0] = out[1] = out[2] = out[TW_WIRE_CRC_SIZE] = 0;
-    state->end = out + TW_WIRE_CRC_SIZE + 1;
-    state->unsent = state->bytes;
-
-    uint32_t crc = tw__crc(state->words, out);
+    end[0] = end[1] = end[2] = end[TW_WIRE_CRC_SIZE] = 0;
+    uint32_t crc = tw__crc(words, end);
     for (uint32_t i = 0; i < TW_WIRE_CRC_SIZE; i++, crc >>= 7) {
-        out[i] = (uint8_t)(crc | 0x80);
+        end[i] = (uint8_t)(crc | 0x80);
     }
+    return end + TW_WIRE_CRC_SIZE + 1;
 }
 
 /* Only a frame's header can tell of a gap or restate the context, so a sync becomes one. */
@@ -67,16 +63,16 @@ TW__INLINE void open_frame(struct tw__state *state, uint32_t header)
 {
     volatile uint32_t *at = state->at;
     if (tw__tag_of(header) == TW__TAG_SYNC) {
-        state->next.flags |= (uint8_t)header;
+        state->next.flags |= TW_CONTROL || TW__LANE_COUNT > 1 ? (uint16_t)header : (uint8_t)header;
         state->next.clock = tw__upwards(at[-2]);
         state->next.context = ((const volatile struct tw__context *)(at - 2))[-1];
         state->at = tw__reader_erase(at);
     }
 
     state->opened = state->next.clock;
-    state->end = put_all(state->after_constants, state->next_words, TW_FIELD_COUNT - TW_FIELD_SEQUENCE);
+    state->end = tw__frame_put(state->after_constants, state->next_words, TW_FIELD_COUNT - TW_FIELD_SEQUENCE);
     state->next.sequence++;
-    state->next.flags = TW__FLAGS;
+    state->next.flags = tw__flags_of(state);
 }
 
 /* Twice the ticks from one reading of the clock to the next, which is how a record starts. */
@@ -143,13 +139,14 @@ TW__INLINE void pack_other(struct tw__state *state, uint32_t header)
         state->next.context.depth = (value >> TW_IRQ_LEVEL_SHIFT) + TW_TAG_IRQ_EXIT - tag;
     }
     state->next.events += tag < TW_TAG_FIRST_UNCOUNTED;
-    state->end = put_all(out, at - 2 - count, count);
+    state->end = tw__frame_put(out, at - 2 - count, count);
     state->at = tw__reader_erase(at);
 }
 
 bool tw__frame_pack(struct tw__state *state)
 {
     do {
+        tw__fence();
         uint32_t header = state->at[-1];
         if (state->end == NULL) {
             open_frame(state, header);

@@ -18,8 +18,8 @@
 /* The words stand once in flash and once in a section for the host. Use it in one place only. */
 TW__INLINE uint32_t tw__firmware_id(void)
 {
-    /* A site of no kind, so that the sections exist in firmware that has no other. */
-    TW__SITE(TW__SITE_NUMBERS, 0, 0, "", "", 0, 0, "", );
+    /* This site also makes the sections exist in firmware that has no other. */
+    TW__NOTE(TW_SITE_TAIL_CHAIN, TW_TAIL_CHAIN_TICKS, "");
 
     const uint32_t *words;
     TW__ASM("1: movw %0, #:lower16:2f\n"
@@ -27,7 +27,7 @@ TW__INLINE uint32_t tw__firmware_id(void)
             ".pushsection .rodata.tw__identity,\"a\"\n.balign 4\n2:\n" TW__IDENTITY ".popsection\n"
             TW__IN_SECTION(TW_SECTION_IDENTITY, TW__IDENTITY)
             : "=r"(words)
-            : "i"(&tw__state));
+            : "i"(tw__lanes));
 
     return tw_wire_firmware_id(tw__crc(words, words + TW__IDENTITY_WORDS));
 }

@@ -1,33 +1,43 @@
 /* Writing to the lane in every case: a new block, a full buffer, the first record after a drop. */
 #include "../include/tracewire/tracewire.h"
 
-#if TW_ENABLED
+#if TW_ENABLED && TW__STREAMS
 #include "lane.h"
 
-struct tw__state tw__state;
+struct tw__state tw__lanes[TW__LANE_COUNT];
 
-void tw__lane_count_lost(uint32_t header)
+#define GAP_FLAGS (TW_FLAG_GAP | (TW_CONTROL ? TW_FLAG_STOPPED : 0))
+
+void tw__lane_count_lost(struct tw__state *state, uint32_t header)
 {
     if (tw__tag_of(header) < TW_TAG_FIRST_UNCOUNTED) {
-        tw__arch_increment(&tw__state.context.lost);
+        tw__arch_increment(&state->context.lost);
     }
 }
 
-void tw__lane_sync(void)
+void tw__lane_sync(struct tw__state *state)
 {
-    tw__lane_append(TW__SYNC_HEADER, NULL);
+    tw__lane_append(TW__SYNC_HEADER(state), NULL);
 }
 
 /* Each turn decides from one reading of the lane. The decision takes effect only if the head has not moved
  * and no block has been released since, so the time and context that were read are still in order. */
 void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
 {
-    struct tw__state *state = &tw__state;
     for (;;) {
+        struct tw__state *state = tw__lane_for(wanted);
         uint32_t released = state->released;
+        tw__fence();
         uint32_t head = state->head;
+        tw__fence();
+        if (TW_CORES > 1 && state != tw__lane_for(wanted)) {
+            continue; /* the thread has moved to another core; a later move would move the head too */
+        }
         uint32_t at = tw__head_address(head);
-        uint32_t closed = at & TW__CLOSED;
+        uint32_t closed = at & TW__CLOSED_BITS;
+        if (TW_CONTROL && closed == TW__STOPPED) {
+            return;
+        }
         uint32_t header = wanted;
         const uint32_t *words = wanted_words;
 
@@ -35,9 +45,9 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
             struct tw__context context;
             uint32_t words[TW__SYNC_WORDS];
         } sync;
-        if (closed || wanted == TW__SYNC_HEADER) {
+        if (closed || wanted == TW__SYNC_HEADER(state)) {
             sync.context = state->context;
-            header = TW__SYNC_HEADER + closed;
+            header = TW__SYNC_HEADER(state) + (TW_CONTROL && closed == TW__RESUMED ? GAP_FLAGS : closed);
             words = sync.words;
         }
 
@@ -49,7 +59,7 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
             end = head == 0 ? 0 : *tw__link_of((volatile uint32_t *)(at - room));
         }
         if (end == 0 && (closed || head == 0)) {
-            tw__lane_count_lost(wanted);
+            tw__lane_count_lost(state, wanted);
             tw_tick(); /* nobody may be draining, and no delta counts the wraps while events are dropped */
             return;
         }
@@ -57,24 +67,51 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
         /* With no block to move to, close this one: a smaller record must not slip in after a drop. */
         uint32_t start = end != 0 ? end - size : at - room + TW__CLOSED;
         uint32_t time = TW__CLOCK_READING();
+        tw__fence();
         if (!tw__arch_swap(&state->head, head, tw__address_head(start), &state->released, released)) {
             continue;
         }
-        if (end != at && room > TW__CLOSED) {
+        tw__fence();
+        if (end != at && room > TW__CLOSED_BITS) {
             ((volatile uint32_t *)at)[-1] = TW__PADDING_HEADER;
         }
         if (end != 0) {
             volatile uint32_t *record = (volatile uint32_t *)end;
             record[-1] = header;
+            tw__fence();
             while (count-- > 0) {
                 ((volatile uint32_t *)start)[count] = words[count];
             }
+            tw__fence();
             record[-2] = time | TW__COMMITTED;
-            if (header - wanted <= TW__CLOSED) {
+            if (header - wanted <= GAP_FLAGS) {
                 return; /* that was the wanted record, not a sync before it */
             }
         }
     }
 }
 
+#if TW_CONTROL
+
+void tw__lane_stop(struct tw__state *state)
+{
+    uint32_t head, at;
+    do {
+        head = state->head;
+        at = tw__head_address(head);
+    } while (head != 0 &&
+             !tw__arch_replace(&state->head, head, tw__address_head((at & ~TW__OFFSET_MASK) | TW__STOPPED)));
+    if ((at & TW__OFFSET_MASK) > TW__CLOSED_BITS) {
+        ((volatile uint32_t *)at)[-1] = TW__PADDING_HEADER;
+    }
+}
+
+bool tw__lane_resume(struct tw__state *state)
+{
+    uint32_t block = tw__head_address(state->head) & ~TW__OFFSET_MASK;
+    return tw__arch_replace(&state->head, tw__address_head(block | TW__STOPPED),
+                            tw__address_head(block | TW__RESUMED));
+}
+
+#endif
 #endif

@@ -10,14 +10,18 @@
 #ifndef TRACEWIRE_LANE_H
 #define TRACEWIRE_LANE_H
 
-#include "state.h"
+#include "cores.h"
 
 #define TW__BLOCK_WORDS (TW_BLOCK_SIZE / 4)
 #define TW__OFFSET_MASK ((uint32_t)TW_BLOCK_SIZE - 1)
 #define TW__HEAD_SHIFT (TW_BLOCK_SIZE == 256 ? 24 : TW_BLOCK_SIZE == 512 ? 23 : 22)
 
-/* The head's offset in a block that a drop has closed. The next record must be a sync. */
+/* The head's offset in a block that is closed: by a drop, by a stop that is over, or by one that is not. The
+ * next record must be a sync. */
 #define TW__CLOSED TW_FLAG_GAP
+#define TW__RESUMED 2u
+#define TW__STOPPED 3u
+#define TW__CLOSED_BITS (TW_CONTROL ? 3u : 1u)
 
 #define TW__COMMITTED 0x80000000u
 #define TW__TIME_BITS (TW_CLOCK_BITS < 31 ? TW_CLOCK_BITS : 31)
@@ -29,18 +33,31 @@
 
 /* A sync is a copy of the context, which the reader otherwise works out from the records before it. It is
  * the heartbeat, and the first record after a drop. Its header holds the next frame's flags. */
-#define TW__FLAGS (TW__TIME_BITS << TW_FLAG_CLOCK_BITS_SHIFT)
 #define TW__SYNC_WORDS (sizeof(struct tw__context) / 4)
 #define TW__TAG_SYNC 0xffu
-#define TW__SYNC_HEADER TW__HEADER(TW__TAG_SYNC, TW__SYNC_WORDS, TW__FLAGS)
+#define TW__SYNC_HEADER(state) TW__HEADER(TW__TAG_SYNC, TW__SYNC_WORDS, tw__flags_of(state))
 
-/* Record the `wanted` header and its words, or count the event as dropped. */
+/* Record the `wanted` header and its words, or count the event as dropped. It goes to the lane of the running
+ * code; but a sync, and a switch where a core has several lanes, go to the lane whose flags they hold. */
 void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words);
 
-void tw__lane_sync(void);
+void tw__lane_sync(struct tw__state *state);
 
 /* Add the record to the total of lost events, if it is an event. */
-void tw__lane_count_lost(uint32_t header);
+void tw__lane_count_lost(struct tw__state *state, uint32_t header);
+
+/* Refuse every record from now on, and take them again. The second returns whether the lane was stopped. */
+void tw__lane_stop(struct tw__state *state);
+bool tw__lane_resume(struct tw__state *state);
+
+/* The flags of the lane's frames. */
+TW__INLINE uint32_t tw__flags_of(const struct tw__state *state)
+{
+    uint32_t number = tw__number_of(state);
+    return TW__TIME_BITS << TW_FLAG_CLOCK_BITS_SHIFT | number % TW_LANES << TW_FLAG_LANE_SHIFT |
+           number / TW_LANES << TW_FLAG_CORE_SHIFT | (TW_LANES - 1) << TW_FLAG_LAST_LANE_SHIFT |
+           (TW_CORES - 1) << TW_FLAG_LAST_CORE_SHIFT;
+}
 
 TW__INLINE uint32_t tw__head_address(uint32_t head)
 {
@@ -71,6 +88,15 @@ TW__INLINE uint32_t tw__tag_of(uint32_t header)
 TW__INLINE uint32_t tw__words_of(uint32_t header)
 {
     return header >> 24;
+}
+
+TW__INLINE struct tw__state *tw__lane_for(uint32_t header)
+{
+    uint32_t tag = tw__tag_of(header);
+    if (TW__LANE_COUNT > 1 && (tag == TW__TAG_SYNC || (TW_LANES > 1 && tag == TW_TAG_SWITCH))) {
+        return tw__lane_of_core(header >> TW_FLAG_CORE_SHIFT & 3, header >> TW_FLAG_LANE_SHIFT & 3);
+    }
+    return tw__lane_now();
 }
 
 /* A reading of the clock, as a count upwards. Only the bits of TW__TIME_MASK mean anything. */

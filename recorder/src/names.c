@@ -1,7 +1,7 @@
 #include "../include/tracewire/tracewire.h"
 
-#if TW_ENABLED
-#include "lane.h"
+#if TW_ENABLED && TW__ON_TARGET
+#include "control.h"
 #include "names.h"
 
 static struct slot {
@@ -31,6 +31,9 @@ void tw_thread_name(uint32_t thread, const char *name)
             name = NULL;
         }
     }
+    if (name != NULL) {
+        tw__report(TW_PROBLEM_NAME_SLOTS);
+    }
 }
 
 void tw__names_repeat(uint32_t turn)
@@ -40,6 +43,13 @@ void tw__names_repeat(uint32_t turn)
     const char *name = slot->name;
     if ((slot->key == key) & (name != NULL)) {
         send(~key, name);
+    }
+}
+
+void tw__names_repeat_all(void)
+{
+    for (uint32_t turn = 0; turn < TW_NAME_SLOTS; turn++) {
+        tw__names_repeat(turn);
     }
 }
 

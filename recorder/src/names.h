@@ -6,5 +6,6 @@
 
 /* Send the name in one slot again. Consecutive turns go through them all. */
 void tw__names_repeat(uint32_t turn);
+void tw__names_repeat_all(void);
 
 #endif

@@ -1,15 +1,10 @@
 #include "../include/tracewire/tracewire.h"
 
-#if TW_ENABLED
+#if TW_ENABLED && TW__STREAMS
 #include "reader.h"
 
-static volatile uint32_t tw__buffer[TW_BUFFER_SIZE / 4] __attribute__((aligned(TW_BLOCK_SIZE)));
-
-/* Give back a block that has been read: append it to the chain, where a link holds the address of the next
- * block's link. If `missing` of its bytes are still to be written, pin it instead: its link then holds the
- * next pinned block, plus that number. */
-__attribute__((noinline)) static void retire(struct tw__state *state, volatile uint32_t *block,
-                                             uint32_t missing)
+__attribute__((noinline)) void tw__reader_retire(struct tw__state *state, volatile uint32_t *block,
+                                                 uint32_t missing)
 {
     volatile uint32_t *link = tw__link_of(block);
     if (missing != 0) {
@@ -18,20 +13,10 @@ __attribute__((noinline)) static void retire(struct tw__state *state, volatile u
     } else {
         *link = 0;
         state->released++;
+        tw__fence();
         *state->last_link = (uint32_t)link;
         state->last_link = link;
     }
-}
-
-void tw__reader_start(struct tw__state *state)
-{
-    state->at = tw__buffer;
-    state->last_link = tw__link_of(tw__buffer);
-    for (volatile uint32_t *block = tw__buffer + TW_BUFFER_SIZE / 4;
-         (block -= TW__BLOCK_WORDS) != tw__buffer;) {
-        retire(state, block, 0);
-    }
-    state->head = tw__address_head((uint32_t)state->at | TW__CLOSED);
 }
 
 volatile uint32_t *tw__reader_erase(volatile uint32_t *end)
@@ -58,16 +43,19 @@ static volatile uint32_t *past_hole(volatile uint32_t *end, volatile uint32_t *l
     /* A writer may have woken during that walk, so that what ended it is an argument. A header is stored
      * before the words below it, so reading the zeros again, upwards, finds it. */
     for (volatile uint32_t *again = at; again < end;) {
+        tw__fence();
         if (*again++ != 0) {
             at = again;
         }
     }
+    tw__fence();
     if (at == end) {
         uint32_t header = end[-1];
         if (header != TW__PADDING_HEADER && end[-2] < TW__COMMITTED) {
             at -= 2 + tw__words_of(header);
         }
     }
+    tw__fence();
     return at;
 }
 
@@ -84,13 +72,13 @@ void tw__reader_reclaim(struct tw__state *state)
         while (end != block) {
             volatile uint32_t *below = past_hole(end, block);
             if (below == end) {
-                tw__lane_count_lost(end[-1]);
+                tw__lane_count_lost(state, end[-1]);
                 below = tw__reader_erase(end);
                 missing -= (uint32_t)end - (uint32_t)below;
             }
             end = below;
         }
-        retire(state, block, missing);
+        tw__reader_retire(state, block, missing);
     }
 }
 
@@ -101,13 +89,14 @@ enum tw__reading tw__reader_next(struct tw__state *state)
         state->waited = 0;
         volatile uint32_t *at = state->at;
         volatile uint32_t *block = tw__block_of((uint32_t)at);
-        uint32_t head = tw__head_address(state->head) & ~TW__CLOSED;
+        uint32_t head = tw__head_address(state->head) & ~TW__CLOSED_BITS;
+        tw__fence();
         if (head == (uint32_t)at) {
             return TW__EMPTY;
         }
         if (at == block) {
             state->at = (volatile uint32_t *)*tw__link_of(block);
-            retire(state, block, state->skipped);
+            tw__reader_retire(state, block, state->skipped);
             state->skipped = 0;
             continue;
         }
@@ -130,7 +119,7 @@ enum tw__reading tw__reader_next(struct tw__state *state)
 
         /* The record may be a thread switch or an interrupt's entry. If it is still unfinished after this
          * sync, all that its writer records next comes after the sync, which restates the context. */
-        tw__lane_sync();
+        tw__lane_sync(state);
         state->at = past_hole(at, limit);
         if (state->at != at) {
             state->skipped = (uint16_t)(state->skipped + (uint32_t)at - (uint32_t)state->at);

@@ -1,9 +1,9 @@
-/* All of the recorder's state but the buffer and the names. It is one object so that each function needs
- * one address, and most fields the shortest instructions. */
+/* The state of a lane, and in the first lane that of the drain too. It is one object so that each function
+ * needs one address, and most fields the shortest instructions. */
 #ifndef TRACEWIRE_STATE_H
 #define TRACEWIRE_STATE_H
 
-#include "../arch/cortex-m/arch.h"
+#include "../arch/select.h"
 
 struct tw__context {
     uint32_t lost;
@@ -39,7 +39,7 @@ struct tw__state {
     volatile uint32_t *last_link; /* of the last free block */
     uint32_t pinned;              /* the first block that a suspended writer still holds, or 0 */
 
-    /* The drain (drain.c). */
+    /* The drain (drain.c). Only the first lane's `write`, `write_context` and `drain_free` are used. */
     tw_write_function *write;
     void *write_context;
     uint32_t clock_hz;
@@ -62,6 +62,18 @@ struct tw__state {
     };
 };
 
-extern struct tw__state tw__state;
+#define TW__LANE_COUNT (TW_CORES * TW_LANES)
+
+/* Core by core, and within a core the least urgent first. */
+extern struct tw__state tw__lanes[TW__LANE_COUNT];
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define TW__EACH_LANE(state) \
+    for (struct tw__state *state = tw__lanes; state < tw__lanes + TW__LANE_COUNT; state++)
+
+TW__INLINE uint32_t tw__number_of(const struct tw__state *state)
+{
+    return TW__LANE_COUNT > 1 ? (uint32_t)(state - tw__lanes) : 0;
+}
 
 #endif

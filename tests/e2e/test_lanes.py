@@ -17,7 +17,7 @@ EVERY_PART = 63
 EVERY_WAY = 7  # a bit each for an interrupt over a thread, one over a handler, and NMI
 
 RECORDING = {"tw__record0", "tw__record1", "tw__record2", "tw__record", "tw__lane_append"}
-START_UP = {"tw_init", "tw__reader_start", "tw__frame_start", "tw__arch_start_clock"}
+START_UP = {"tw_init", "tw__frame_start", "tw__arch_start_clock"}
 
 CONTEXT_SHIFT = 26
 TRACKS = {0: "main", 1: "other", 2: "NMI", 14: "PendSV", 15: "SysTick"}
@@ -165,8 +165,8 @@ SAFEGUARDS = {
         RECORD_PATH,
         "missing without a gap|left out an end",
         "src/lane.c",
-        r"TW__SYNC_HEADER \+ closed",
-        "TW__SYNC_HEADER",
+        r"GAP_FLAGS : closed",
+        "GAP_FLAGS : 0",
     ),
     "zeroing a record": (
         DRAIN_PATH,
@@ -186,7 +186,7 @@ SAFEGUARDS = {
         SUSPENDED,
         "miscounted",
         "src/reader.c",
-        r"tw__lane_count_lost\(end\[-1\]\);",
+        r"tw__lane_count_lost\(state, end\[-1\]\);",
         "",
     ),
     "reading the zeros again": (
@@ -200,7 +200,7 @@ SAFEGUARDS = {
         SUSPENDED,
         "on the wrong track",
         "src/reader.c",
-        r"tw__lane_sync\(\);",
+        r"tw__lane_sync\(state\);",
         "",
     ),
 }

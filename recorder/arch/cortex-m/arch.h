@@ -28,6 +28,25 @@ TW__INLINE uint32_t tw__arch_exception(void)
     return number;
 }
 
+/* tw_thread_switch() has been called. */
+TW__INLINE void tw__arch_switching(void)
+{
+}
+
+#if TW_CORES > 1
+/* The running core's number, from 0. The architecture has no register for it, so the chip's is asked. */
+#ifndef TW_CORE_FUNCTION
+#error "Tracewire: with several cores, TW_CORE_FUNCTION must name a function `uint32_t f(void)`"
+#endif
+uint32_t TW_CORE_FUNCTION(void);
+#define tw__arch_core TW_CORE_FUNCTION
+
+TW__INLINE void tw__arch_fence(void)
+{
+    __asm__ __volatile__("dmb" ::: "memory");
+}
+#endif
+
 /* Load the two words below `end` as of one moment: an interrupt makes LDRD start again. Returns the header
  * if the time's top bit is set, else all ones. */
 TW__INLINE uint32_t tw__arch_load_record(const volatile uint32_t *end, uint32_t *time, uint32_t *header)

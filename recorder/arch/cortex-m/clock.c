@@ -1,7 +1,7 @@
 /* The default clock: the cycle counter of the Data Watchpoint and Trace unit. */
 #include "../../include/tracewire/tracewire.h"
 
-#if TW_ENABLED
+#if TW_ENABLED && TW__ON_TARGET
 #include "arch.h"
 
 #define DEMCR (*(volatile uint32_t *)0xe000edfcu)

@@ -2,10 +2,10 @@
  * same at every optimisation level. Anything else goes to tw__lane_append(). */
 #include "../../include/tracewire/tracewire.h"
 
-#if TW_ENABLED
+#if TW_ENABLED && TW__ON_TARGET
 #include "../../src/lane.h"
 
-#ifdef TW__CLOCK_REGISTER
+#if defined(TW__CLOCK_REGISTER) && TW__LANE_COUNT == 1
 
 /* GCC instruments even a naked function, with code that overwrites its arguments and its caller's stack. */
 #if __has_attribute(no_stack_protector)
@@ -50,7 +50,7 @@ _Static_assert(offsetof(struct tw__state, head) == 0, "the head is where the sta
     "   .balign 4\n"                                                                           \
     "4: .word  %c[lane]\n"                                                                     \
     :                                                                                          \
-    : [lane] "i"(&tw__state), [append] "i"(tw__lane_append), [shift] "i"(TW__HEAD_SHIFT),      \
+    : [lane] "i"(tw__lanes), [append] "i"(tw__lane_append), [shift] "i"(TW__HEAD_SHIFT),      \
       [clock] "i"(offsetof(struct tw__state, clock)), [committed] "i"(TW__COMMITTED),          \
       [size] "i"((8u + 4u * (words)) << TW__HEAD_SHIFT)
 
@@ -107,7 +107,8 @@ FAST_PATH void tw__record(UNUSED uint32_t header, UNUSED const uint32_t *words)
 
 /* clang-format on */
 
-#else /* A call cannot be made inside an exclusive window, so a clock function takes the general path. */
+#else /* A call cannot be made inside an exclusive window, so a clock function takes the general path. \
+       * So does choosing among lanes. */
 
 void tw__record0(uint32_t header)
 {

@@ -1,6 +1,6 @@
 #include "../../include/tracewire/tracewire.h"
 
-#if TW_ENABLED
+#if TW_ENABLED && TW__ON_TARGET
 #include "arch.h"
 
 bool tw__arch_replace(volatile uint32_t *word, uint32_t old, uint32_t value)

@@ -11,6 +11,15 @@
 #include "tracewire_config.h"
 #endif
 
+/* The levels, and a mask of every category. */
+#define TW_TRACE 0
+#define TW_DEBUG 1
+#define TW_INFO 2
+#define TW_WARN 3
+#define TW_ERROR 4
+#define TW_MAX_CATEGORY 23
+#define TW_ALL_CATEGORIES 0xffffffu
+
 /* 0 compiles the recorder out: no code or data is left, and no argument is evaluated. */
 #ifndef TW_ENABLED
 #define TW_ENABLED 1
@@ -36,7 +45,14 @@
 #define TW_COMPILED_CATEGORIES TW_ALL_CATEGORIES
 #endif
 
-/* Each core has TW_LANES lanes, up to four, and each lane a buffer of its own (lanes.h). */
+/* The category of the events below this line, from 1 to TW_MAX_CATEGORY; 0 is none, and is never switched
+ * off. Unlike the other options it differs from file to file: define it before the include, or undefine it
+ * and define it again anywhere. */
+#ifndef TW_CATEGORY
+#define TW_CATEGORY 0
+#endif
+
+/* Up to four cores, which must share the clock and the RAM, with up to four lanes each (lanes.h). */
 #ifndef TW_CORES
 #define TW_CORES 1
 #endif
@@ -49,9 +65,25 @@
 #define TW_WATCH_SLOTS 0
 #endif
 
-/* Bytes of RAM for events that wait to be sent: three blocks or more. A zone takes 16. */
+/* The buffer is a static array, or tw_init() gets it from TW_ALLOCATE(size), or the setup supplies it. A
+ * static one goes into the section that TW_BUFFER_SECTION names, if that is defined. */
+#define TW_STATIC 0
+#define TW_DYNAMIC 1
+#define TW_SUPPLIED 2
+#ifndef TW_ALLOCATION
+#define TW_ALLOCATION TW_STATIC
+#endif
+#ifndef TW_ALLOCATE
+#define TW_ALLOCATE __builtin_malloc
+#endif
+
+/* Bytes of RAM for events that wait to be sent. A zone takes 16. The cores share them equally; of a core's
+ * share, each lane above 0 gets TW_URGENT_BUFFER_SIZE. Every lane needs three blocks or more. */
 #ifndef TW_BUFFER_SIZE
 #define TW_BUFFER_SIZE 4096
+#endif
+#ifndef TW_URGENT_BUFFER_SIZE
+#define TW_URGENT_BUFFER_SIZE (3 * TW_BLOCK_SIZE)
 #endif
 
 /* The unit in which the buffer is filled and freed: 256, 512 or 1024. Larger blocks make recording
@@ -60,7 +92,7 @@
 #define TW_BLOCK_SIZE 512
 #endif
 
-/* The most bytes that the transport is offered at once: 216 to 512. Larger frames spend less of the link
+/* The most bytes that the transport is offered at once: 216 to 2048. Larger frames spend less of the link
  * on headers, and lose more when a byte is damaged. */
 #ifndef TW_FRAME_SIZE
 #define TW_FRAME_SIZE 216
@@ -79,6 +111,18 @@
 /* How many thread names are remembered and sent again for a host that joins late. */
 #ifndef TW_NAME_SLOTS
 #define TW_NAME_SLOTS 8
+#endif
+
+/* How deep traced interrupts may nest: 1 to 127. Deeper ones are still recorded, in the lane of the one that
+ * they interrupt, and TW_CONTROL reports a problem. */
+#ifndef TW_MAX_NESTING
+#define TW_MAX_NESTING 16
+#endif
+
+/* A handler that begins within this many ticks of another's end, with no event between, was tail-chained:
+ * the host shows it from that end, and gives the thread none of the time. 0 turns that off. */
+#ifndef TW_TAIL_CHAIN_TICKS
+#define TW_TAIL_CHAIN_TICKS 0
 #endif
 
 /* The clock. By default it is the DWT cycle counter, which tw_init() starts. To use another, define one:
@@ -106,8 +150,8 @@
 #if TW_BUFFER_SIZE % TW_BLOCK_SIZE != 0 || TW_BUFFER_SIZE < 3 * TW_BLOCK_SIZE
 #error "Tracewire: TW_BUFFER_SIZE must be a multiple of TW_BLOCK_SIZE, and three blocks or more"
 #endif
-#if TW_FRAME_SIZE < 216 || TW_FRAME_SIZE > 512 || TW_FRAME_SIZE % 4 != 0
-#error "Tracewire: TW_FRAME_SIZE must be a multiple of 4 from 216 to 512"
+#if TW_FRAME_SIZE < 216 || TW_FRAME_SIZE > 2048 || TW_FRAME_SIZE % 4 != 0
+#error "Tracewire: TW_FRAME_SIZE must be a multiple of 4 from 216 to 2048"
 #endif
 #if TW_FLUSH_MS < 1 || TW_FLUSH_MS > 125
 #error "Tracewire: TW_FLUSH_MS must be from 1 to 125"
@@ -121,5 +165,22 @@
 #if TW_CLOCK_BITS < 16 || TW_CLOCK_BITS > 32
 #error "Tracewire: TW_CLOCK_BITS must be from 16 to 32"
 #endif
+#if TW_CORES < 1 || TW_CORES > 4 || TW_LANES < 1 || TW_LANES > 4
+#error "Tracewire: TW_CORES and TW_LANES must be from 1 to 4"
+#endif
+#if TW_URGENT_BUFFER_SIZE % TW_BLOCK_SIZE != 0 || TW_URGENT_BUFFER_SIZE < 3 * TW_BLOCK_SIZE
+#error "Tracewire: TW_URGENT_BUFFER_SIZE must be a multiple of TW_BLOCK_SIZE, and three blocks or more"
+#endif
+#if TW_MAX_NESTING < 1 || TW_MAX_NESTING > 127
+#error "Tracewire: TW_MAX_NESTING must be from 1 to 127"
+#endif
+
+/* Which sources have anything to compile. Linux has a recorder of its own. */
+#ifdef __linux__
+#define TW__ON_TARGET 0
+#else
+#define TW__ON_TARGET 1
+#endif
+#define TW__STREAMS (TW__ON_TARGET && TW_MODE == TW_STREAM)
 
 #endif

@@ -15,19 +15,27 @@
 #include <stdint.h>
 
 #include "config.h"
+#include "internal/filter.h"
+#include "problems.h"
 
-#if TW_ENABLED
+#if !TW_ENABLED
+#include "internal/disabled.h"
+#elif TW__ON_TARGET
 #include "internal/record.h"
 #else
-#include "internal/disabled.h"
+#include "internal/linux/record.h"
 #endif
 
 /* Time the rest of the enclosing block: TW_ZONE("filter") or TW_ZONE("read", address, length).
  * The host names each argument by its expression. */
-#define TW_ZONE(...) TW__ZONE(#__VA_ARGS__, __VA_ARGS__)
+#define TW_ZONE(...) TW__ZONE(TW__ANY_LEVEL, #__VA_ARGS__, __VA_ARGS__)
+
+/* A zone that is left out, as a log is, when `level` is: TW_ZONE_AT(TW_DEBUG, "inner loop"). */
+#define TW_ZONE_AT(level, ...) TW__ZONE(level, #__VA_ARGS__, __VA_ARGS__)
 
 /* Time a stretch that is not a block. Each end closes the innermost open zone of the running thread or
- * interrupt, so every path must reach exactly one. TW_ZONE_END_WITH(status) also records results. */
+ * interrupt, so every path must reach exactly one. TW_ZONE_END_WITH(status) also records results. Their
+ * category can be compiled out, but not switched off at run time, which could part a begin from its end. */
 #define TW_ZONE_BEGIN(...) TW__ZONE_BEGIN(#__VA_ARGS__, __VA_ARGS__)
 #define TW_ZONE_END() TW__ZONE_END()
 #define TW_ZONE_END_WITH(...) TW__ZONE_END_WITH(#__VA_ARGS__, __VA_ARGS__)
@@ -46,10 +54,13 @@
 #define TW_FRAME_MARK(name) TW__FRAME_MARK(name)
 
 /* Put this first in an interrupt handler: it is tw_irq_enter() now and tw_irq_exit() on every way out. */
-#define TW_IRQ() TW__IRQ()
+#define TW_IRQ() TW__IRQ(tw_irq_enter())
 
 /* Name an interrupt by its CMSIS number, a constant. Use it inside any function: it makes no code. */
 #define TW_IRQ_NAME(irq, name) TW__IRQ_NAME(irq, name)
+
+/* Likewise name a category, for the command line and the viewer. */
+#define TW_CATEGORY_NAME(category, name) TW__CATEGORY_NAME(category, name)
 
 #ifdef __cplusplus
 extern "C" {
@@ -59,17 +70,42 @@ extern "C" {
  * again by the next drain. The bytes are valid only during the call. It may record events. */
 typedef size_t tw_write_function(void *context, const uint8_t *bytes, size_t size);
 
+/* The way back: store up to `size` bytes that have come from the host, and return how many. It never waits.
+ */
+typedef size_t tw_read_function(void *context, uint8_t *bytes, size_t size);
+
+enum tw_start_mode {
+    TW_START_AT_BOOT,
+    TW_START_WAIT_FOR_HOST, /* tw_init() returns only once a host has attached, so that it misses nothing */
+    TW_START_FROM_HOST,     /* record while a host is attached */
+    TW_START_MANUALLY,      /* only initialise, and wait for tw_start() or the host's command to start */
+};
+
 /* Zero-initialise it: later releases may add fields, for which zero will keep today's behaviour. */
 struct tw_setup {
     uint32_t clock_hz; /* the rate of the clock; for the default one, the core's frequency */
     tw_write_function *write;
-    void *context; /* passed to `write` */
+    void *context; /* passed to `write` and `read` */
+#if TW_CONTROL
+    tw_read_function *read; /* may be NULL: the host then cannot control the recorder */
+    enum tw_start_mode start;
+
+    /* Called once for each kind of problem, from whatever context met it. It must not block. May be NULL. */
+    void (*on_problem)(enum tw_problem problem);
+#endif
+#if TW_ALLOCATION != TW_STATIC
+    size_t buffer_size; /* if the buffer is dynamic, 0 means TW_BUFFER_SIZE */
+#endif
+#if TW_ALLOCATION == TW_SUPPLIED
+    void *buffer; /* what lies before a multiple of TW_BLOCK_SIZE is not used */
+#endif
 };
 
 #if TW_ENABLED
 
 /* Start recording. Call it once, after a clock of your own is running; later calls do nothing. It returns
- * false if the default clock does not count on this chip, and the stream then tells the host so. */
+ * false if there is no buffer, or if the default clock does not count on this chip, which the stream then
+ * tells the host. */
 bool tw_init(const struct tw_setup *setup);
 
 /* Pack waiting events into at most one frame and offer it to the transport. Returns true if more is waiting,

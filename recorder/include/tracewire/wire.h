@@ -27,7 +27,38 @@ enum tw_wire_field {
 #define TW_FLAG_GAP 1u /* events may be missing just before this frame */
 #define TW_FLAG_CLOCK_BITS_SHIFT 1
 #define TW_FLAG_CLOCK_BITS_MASK 0x1fu
-#define TW_FLAG_LANE_SHIFT 6
+#define TW_FLAG_LANE_SHIFT 6 /* two bits each: the lane, its core, the highest lane, the highest core */
+#define TW_FLAG_CORE_SHIFT 8
+#define TW_FLAG_LAST_LANE_SHIFT 10
+#define TW_FLAG_LAST_CORE_SHIFT 12
+#define TW_FLAG_STOPPED 0x4000u /* with TW_FLAG_GAP: recording was stopped in the gap */
+
+/* The numbers of a status, a frame that belongs to no lane and has no records. Later ones may be added. */
+enum tw_wire_status_field {
+    TW_STATUS_VERSION,
+    TW_STATUS_FIRMWARE, /* plus TW_STATUS_MARK, which no other frame has */
+    TW_STATUS_CLOCK_HZ,
+    TW_STATUS_TOKEN, /* of the last command */
+    TW_STATUS_STATE,
+    TW_STATUS_CLOCK, /* this, the flags and the quarters are where a header has them */
+    TW_STATUS_FLAGS,
+    TW_STATUS_FILTER,
+    TW_STATUS_QUARTERS,
+    TW_STATUS_PROBLEMS, /* bit n: problem n of problems.h has been seen since boot */
+    TW_STATUS_FIELD_COUNT
+};
+
+#define TW_STATUS_MARK (1u << 27)
+
+/* The bits of TW_STATUS_STATE. */
+#define TW_STATE_RECORDING 1u
+#define TW_STATE_DRAINED 2u    /* stopped, and all that was recorded has been sent */
+#define TW_STATE_LISTENS 4u    /* it reads commands */
+#define TW_STATE_WANTS_HOST 8u /* a host should start it on attaching, and stop it on leaving */
+
+/* The filter has a bit for each level and each category that it rejects. */
+#define TW_FILTER_LEVELS 0x1fu
+#define TW_FILTER_CATEGORY_SHIFT 8
 
 #define TW_UNKNOWN_THREAD 0xffffffffu
 
@@ -53,14 +84,13 @@ enum tw_wire_tag {
     TW_TAG_INTERVAL_BEGIN,
     TW_TAG_INTERVAL_END,
     TW_TAG_FLOW,
-    TW_TAG_PROBLEM, /* the site is an enum tw_problem, and one word gives its detail */
 
     /* Likewise, but these are not events, and no total counts them. */
     TW_TAG_FIRST_UNCOUNTED = 28,
     TW_TAG_THREAD_NAME =
         TW_TAG_FIRST_UNCOUNTED, /* site 0; the thread, then its name, empty if it has ended */
     TW_TAG_OBJECT_NAME,
-    TW_TAG_STATUS,
+    TW_TAG_PROBLEM, /* the site is an enum tw_problem */
     TW_TAG_WATCH_REPLY,
 
     /* From here on, nothing follows: the tag is the site of a zone that begins without arguments. */
@@ -75,12 +105,14 @@ enum tw_wire_tag {
 #define TW_WIRE_CRC_SIZE 5
 #define TW_WIRE_CUT 0xffu /* the last byte of a text that was cut short */
 
-/* What a host may ask. A command is a frame whose numbers are one of these and its words. */
+/* What a host may ask. A command is a frame of numbers: one of these, a token that the next status
+ * repeats, and its words. They start far above any version, so that no frame of a target is a command. */
 enum tw_wire_command {
-    TW_COMMAND_STATUS, /* a token, which the status that answers it repeats; so for all of these */
+    TW_COMMAND_STATUS = 64,
     TW_COMMAND_START,
     TW_COMMAND_STOP,
-    TW_COMMAND_FILTER, /* the token, the bits of the filter to change, and their values */
+    TW_COMMAND_FILTER, /* the bits of the filter to change, and their values */
+    TW_COMMAND_NAMES,  /* send every name again */
     TW_COMMAND_WATCH,
 };
 
@@ -98,9 +130,10 @@ enum tw_arg_type {
     TW_ARG_STRING /* the pointer, then the text and a NUL, padded to whole words */
 };
 
-/* A site's kind is the tag of its records, or this, which has none. */
+/* A site's kind is the tag of its records, or one of these, which have none. */
 #define TW_SITE_IRQ_NAME 64
 #define TW_SITE_CATEGORY_NAME 65
+#define TW_SITE_TAIL_CHAIN 66 /* its detail is TW_TAIL_CHAIN_TICKS */
 
 enum tw_wire_level {
     TW_WIRE_TRACE,

@@ -48,7 +48,7 @@ uint32_t sweep_clock(void)
 
 uint32_t lane_head(void)
 {
-    return tw__head_address(tw__state.head);
+    return tw__head_address(tw__lanes->head);
 }
 
 /* ---- Actions ---- */
@@ -110,7 +110,7 @@ void drain_all(void)
 
 void beat(void)
 {
-    tw__state.last_heartbeat -= BOARD_CLOCK_HZ;
+    tw__lanes->last_heartbeat -= BOARD_CLOCK_HZ;
     tw_tick();
 }
 
@@ -122,8 +122,8 @@ static uint32_t room(void)
 /* Record until this much of a block is left, or until a drop. */
 static void fill_to(uint32_t wanted)
 {
-    uint32_t lost = tw__state.context.lost;
-    while (room() != wanted && tw__state.context.lost == lost) {
+    uint32_t lost = tw__lanes->context.lost;
+    while (room() != wanted && tw__lanes->context.lost == lost) {
         uint32_t excess = room() - wanted;
         if (excess >= LARGE_RECORD + SMALLEST_RECORD) {
             record_large();
@@ -160,7 +160,7 @@ void lap_the_ring(void)
 
 void overflow(void)
 {
-    for (uint32_t lost = tw__state.context.lost; tw__state.context.lost == lost;) {
+    for (uint32_t lost = tw__lanes->context.lost; tw__lanes->context.lost == lost;) {
         record_large();
     }
     record_one_word();
@@ -216,7 +216,7 @@ static void empty(void)
             board_exit(1);
         }
     }
-    tw__state.last_heartbeat = board_now(); /* none is due, so each trial runs the same instructions */
+    tw__lanes->last_heartbeat = board_now(); /* none is due, so each trial runs the same instructions */
 }
 
 void with_room(void)

@@ -9,13 +9,14 @@
 #define TW__IGNORE(i, x) (void)(x),
 #define TW__NOTHING(...) ((void)(0 && (TW__EACH(TW__IGNORE, __VA_ARGS__) sizeof("" TW__NAME(__VA_ARGS__)))))
 
-#define TW__ZONE(text, ...) TW__NOTHING(__VA_ARGS__)
+#define TW__ZONE(level, text, ...) ((void)sizeof(level), TW__NOTHING(__VA_ARGS__))
 #define TW__ZONE_BEGIN(text, ...) TW__NOTHING(__VA_ARGS__)
 #define TW__ZONE_END() ((void)0)
 #define TW__ZONE_END_WITH(text, ...) TW__NOTHING("", __VA_ARGS__)
 #define TW__COUNTER(name, value) TW__NOTHING(name, value)
 #define TW__FRAME_MARK(name) TW__NOTHING(name)
-#define TW__IRQ() ((void)0)
+#define TW__IRQ(enter) ((void)0)
+#define TW__CATEGORY_NAME(category, name) TW__NOTHING(name, category)
 #define TW__IRQ_NAME(irq, name) TW__NOTHING(name, irq)
 #define TW__LOG(level, ...)           \
     do {                              \

@@ -3,6 +3,7 @@
 #define TRACEWIRE_INTERNAL_RECORD_H
 
 #include "args.h"
+#include "filter.h"
 #include "format_check.h"
 #include "site.h"
 
@@ -22,6 +23,8 @@
 extern "C" {
 #endif
 
+extern volatile uint32_t tw__rejected; /* the run-time filter */
+
 void tw_irq_exit(void);
 void tw__record0(uint32_t header);
 void tw__record1(uint32_t header, uint32_t a);
@@ -31,6 +34,20 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
 #ifdef __cplusplus
 }
 #endif
+
+#if TW_CONTROL
+#define TW__WANTED(level) \
+    (TW__COMPILED(level) && (TW__FILTER_BITS(level) == 0 || (tw__rejected & TW__FILTER_BITS(level)) == 0))
+#else
+#define TW__WANTED(level) TW__COMPILED(level)
+#endif
+
+#define TW__WHEN(condition, ...) \
+    do {                         \
+        if (condition) {         \
+            __VA_ARGS__;         \
+        }                        \
+    } while (0)
 
 /* `words` is constant where it is at most 2, so one branch is left and the array vanishes. */
 #define TW__PUT_NEXT(i, x) tw__end = TW__PUT(x)(tw__end, x, tw__room);
@@ -70,37 +87,49 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
         tw__record0(tw__tag);                                                                               \
     } while (0)
 
-#define TW__ZONE_BEGIN(text, ...) TW__IF_ARGS(TW__BEGIN_WITH, TW__BEGIN_PLAIN, __VA_ARGS__)(text, __VA_ARGS__)
-#define TW__ZONE_END() tw__record0(TW__ZONE_END_HEADER)
-#define TW__ZONE_END_WITH(text, ...) TW__EVENT(TW_TAG_ZONE_END, 0, text, "", __VA_ARGS__)
-#define TW__FRAME_MARK(name) TW__EVENT(TW_TAG_FRAME_MARK, 0, "", name)
+#define TW__BEGIN(text, ...) TW__IF_ARGS(TW__BEGIN_WITH, TW__BEGIN_PLAIN, __VA_ARGS__)(text, __VA_ARGS__)
+
+#define TW__ZONE_BEGIN(text, ...) TW__WHEN(TW__COMPILED(TW__ANY_LEVEL), TW__BEGIN(text, __VA_ARGS__))
+#define TW__ZONE_END() (TW__COMPILED(TW__ANY_LEVEL) ? tw__record0(TW__ZONE_END_HEADER) : (void)0)
+#define TW__ZONE_END_WITH(text, ...) \
+    TW__WHEN(TW__COMPILED(TW__ANY_LEVEL), TW__EVENT(TW_TAG_ZONE_END, 0, text, "", __VA_ARGS__))
+#define TW__FRAME_MARK(name) TW__WHEN(TW__WANTED(TW__ANY_LEVEL), TW__EVENT(TW_TAG_FRAME_MARK, 0, "", name))
 
 #define TW__COUNTER(name, value)                                                                   \
     do {                                                                                           \
         (void)sizeof(char[TW__TYPE(value) <= TW_ARG_F64 ? 1 : -1]); /* a counter takes a number */ \
-        TW__EVENT(TW_TAG_COUNTER, 0, "", name, value);                                             \
+        TW__WHEN(TW__WANTED(TW__ANY_LEVEL), TW__EVENT(TW_TAG_COUNTER, 0, "", name, value));        \
     } while (0)
 
-#define TW__LOG(level, ...)                            \
-    do {                                               \
-        TW__CHECK_FORMAT(__VA_ARGS__)                  \
-        TW__EVENT(TW_TAG_LOG, level, "", __VA_ARGS__); \
+#define TW__LOG(level, ...)                                                         \
+    do {                                                                            \
+        TW__CHECK_FORMAT(__VA_ARGS__)                                               \
+        TW__WHEN(TW__WANTED(level), TW__EVENT(TW_TAG_LOG, level, "", __VA_ARGS__)); \
     } while (0)
 
-#define TW__IRQ_NAME(irq, name)                                                              \
-    do {                                                                                     \
-        TW__SITE(TW__SITE_NUMBERS, TW_SITE_IRQ_NAME, (int)(irq) + 16, name, "", 0, 0, "", ); \
+/* A site that tells the host something, and makes no code. */
+#define TW__NOTE(kind, detail, name)                                    \
+    do {                                                                \
+        TW__SITE(TW__SITE_NUMBERS, kind, detail, name, "", 0, 0, "", ); \
     } while (0)
+
+#define TW__IRQ_NAME(irq, name) TW__NOTE(TW_SITE_IRQ_NAME, (int)(irq) + 16, name)
+#define TW__CATEGORY_NAME(category, name) TW__NOTE(TW_SITE_CATEGORY_NAME, category, name)
 
 /* A single declaration, so that no `if` can take the beginning without the end. A goto or a case that jumps
  * past it would get the end alone. C++ and Clang refuse that, and GCC does if the type is variably modified.
- */
+ * The variable says whether the beginning was recorded, as the filter may change before the end. */
 /* clang-format off */
+#define TW__ENTER(wanted, ...)                \
+    bool tw__entered = wanted;                \
+    if (tw__entered) {                        \
+        __VA_ARGS__;                          \
+    }                                         \
+    (void *)(uintptr_t)tw__entered;
 #if defined(__cplusplus) || defined(__clang__)
-#define TW__SCOPE(leave, ...)                                                                       \
-    __attribute__((cleanup(leave), unused)) char TW__JOIN(tw__scope, __COUNTER__) = __extension__({ \
-        __VA_ARGS__;                                                                                \
-        (char)0;                                                                                    \
+#define TW__SCOPE(leave, ...)                                                                        \
+    __attribute__((cleanup(leave), unused)) void *TW__JOIN(tw__scope, __COUNTER__) = __extension__({ \
+        TW__ENTER(__VA_ARGS__)                                                                       \
     })
 #else
 #define TW__SCOPE(leave, ...)                                                                      \
@@ -108,18 +137,20 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
     __attribute__((cleanup(leave), unused)) char (*TW__JOIN(tw__scope, __COUNTER__))[((void)0, 1)] \
         = __extension__({                                                                          \
         _Pragma("GCC diagnostic pop")                                                              \
-        __VA_ARGS__;                                                                               \
-        (void *)0;                                                                                 \
+        TW__ENTER(__VA_ARGS__)                                                                     \
     })
 #endif
 /* clang-format on */
-#define TW__ZONE(text, ...) TW__SCOPE(tw__leave_zone, TW__ZONE_BEGIN(text, __VA_ARGS__))
-#define TW__IRQ() TW__SCOPE(tw__leave_irq, tw_irq_enter())
+#define TW__ZONE(level, text, ...) TW__SCOPE(tw__leave_zone, TW__WANTED(level), TW__BEGIN(text, __VA_ARGS__))
+#define TW__IRQ(enter) TW__SCOPE(tw__leave_irq, true, enter)
 
 TW__INLINE void tw__leave_zone(const void *scope)
 {
-    (void)scope;
-    tw__record0(TW__ZONE_END_HEADER);
+    uintptr_t entered;
+    __builtin_memcpy(&entered, scope, sizeof entered);
+    if (entered != 0) {
+        tw__record0(TW__ZONE_END_HEADER);
+    }
 }
 
 TW__INLINE void tw__leave_irq(const void *scope)

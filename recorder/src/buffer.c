@@ -1,0 +1,37 @@
+#include "../include/tracewire/tracewire.h"
+
+#if TW_ENABLED && TW__STREAMS
+#include "buffer.h"
+
+#if TW_ALLOCATION == TW_STATIC
+
+#ifdef TW_BUFFER_SECTION
+__attribute__((section(TW_BUFFER_SECTION)))
+#endif
+volatile uint32_t tw__buffer[TW_BUFFER_SIZE / 4] __attribute__((aligned(TW_BLOCK_SIZE)));
+
+#else
+
+struct tw__space tw__buffer_obtain(const struct tw_setup *setup)
+{
+    size_t size = setup->buffer_size;
+#if TW_ALLOCATION == TW_DYNAMIC
+    size = (size != 0 ? size : TW_BUFFER_SIZE) + TW__OFFSET_MASK;
+    void *memory = size >= TW__LEAST_BYTES + TW__OFFSET_MASK ? TW_ALLOCATE(size) : NULL;
+#else
+    void *memory = setup->buffer;
+#endif
+    uint32_t padding = -(uint32_t)memory & TW__OFFSET_MASK;
+    if (memory == NULL || size < padding + TW__LEAST_BYTES) {
+        return (struct tw__space){NULL, 0};
+    }
+    struct tw__space space = {(volatile uint32_t *)((uint32_t)memory + padding),
+                              (size - padding) & ~TW__OFFSET_MASK};
+    for (uint32_t i = 0; i < space.size / 4; i++) {
+        space.start[i] = 0;
+    }
+    return space;
+}
+
+#endif
+#endif

@@ -1,0 +1,51 @@
+/* Where the buffer comes from. */
+#ifndef TRACEWIRE_BUFFER_H
+#define TRACEWIRE_BUFFER_H
+
+#include "lane.h"
+
+/* Whole, aligned blocks of zeros. */
+struct tw__space {
+    volatile uint32_t *start;
+    uint32_t size;
+};
+
+#define TW__URGENT_BYTES ((TW_LANES - 1) * TW_URGENT_BUFFER_SIZE)
+#define TW__LEAST_BYTES (TW_CORES * (3 * TW_BLOCK_SIZE + TW__URGENT_BYTES))
+
+#if TW_ALLOCATION == TW_STATIC
+
+_Static_assert(TW_BUFFER_SIZE >= TW__LEAST_BYTES, "TW_BUFFER_SIZE must hold three blocks for every lane");
+
+extern volatile uint32_t tw__buffer[TW_BUFFER_SIZE / 4];
+
+TW__INLINE struct tw__space tw__buffer_obtain(const struct tw_setup *setup)
+{
+    (void)setup;
+#ifdef TW_BUFFER_SECTION
+    for (uint32_t i = 0; i < TW_BUFFER_SIZE / 4; i++) { /* start-up code may not have cleared it */
+        tw__buffer[i] = 0;
+    }
+#endif
+    return (struct tw__space){tw__buffer, TW_BUFFER_SIZE};
+}
+
+#else
+
+/* Its size is 0 if there are fewer than TW__LEAST_BYTES. */
+struct tw__space tw__buffer_obtain(const struct tw_setup *setup);
+
+#endif
+
+/* A lane's part of the buffer. Lane 0 of each core gets what the urgent ones leave. */
+TW__INLINE struct tw__space tw__buffer_share(struct tw__space all, const struct tw__state *state)
+{
+    uint32_t number = tw__number_of(state);
+    uint32_t of_core = all.size / TW_CORES & ~TW__OFFSET_MASK;
+    uint32_t lane = number % TW_LANES;
+    uint32_t offset = number / TW_LANES * of_core + (TW_LANES - 1 - lane) * TW_URGENT_BUFFER_SIZE;
+    return (struct tw__space){all.start + offset / 4,
+                              lane > 0 ? TW_URGENT_BUFFER_SIZE : of_core - TW__URGENT_BYTES};
+}
+
+#endif
