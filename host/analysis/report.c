@@ -1,5 +1,6 @@
 #include "analysis/report.h"
 
+#include "model/kernel.h"
 #include "model/names.h"
 #include "model/text.h"
 
@@ -196,13 +197,40 @@ static void add_args_by_name(json_t *args, struct tw_value_reader *in, uint64_t 
     }
 }
 
+/* Take an argument that is not known, or that names a track. */
+static bool add_kernel_arg(json_t *args, const struct tw_snapshot *snapshot, const char *name,
+                           struct tw_value_reader *in)
+{
+    struct tw_value_reader rest = *in;
+    struct tw_value value;
+    struct tw_track_info track;
+    if (!tw_value_next(&rest, &value)) {
+        return false;
+    }
+    if (value.type == TW_VALUE_UINT && g_str_has_suffix(name, TW_TRACK_ARG_SUFFIX) && value.u <= UINT32_MAX &&
+        tw_query_track(snapshot, (tw_id)value.u, &track)) {
+        json_t *arg = append_object(args);
+        set_new(arg, "name", tw_report_text(name, strlen(name) - strlen(TW_TRACK_ARG_SUFFIX)));
+        set_text(arg, "text", track.track.name);
+    } else if (value.type != TW_VALUE_NULL) {
+        return false;
+    }
+    *in = rest;
+    return true;
+}
+
 json_t *tw_report_args(const struct tw_snapshot *snapshot, const struct tw_event *event)
 {
     const struct tw_site *site = site_or_blank(snapshot, event->site);
     struct tw_value_reader in = tw_values(event->args, event->args_size);
     g_autoptr(GString) value = g_string_new(NULL);
     json_t *args = json_array();
+    struct tw_track_info track;
+    bool has_role = tw_query_track(snapshot, event->track, &track) && track.track.role > TW_AS_IDLE;
     for (uint32_t i = 0;; i++) {
+        if (has_role && i < site->arg_count && add_kernel_arg(args, snapshot, site->arg_names[i], &in)) {
+            continue;
+        }
         struct tw_value_reader members = in;
         struct tw_value map;
         if (i == site->arg_count && tw_value_next(&members, &map) && map.type == TW_VALUE_MAP) {

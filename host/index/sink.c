@@ -51,11 +51,12 @@ static bool define(struct tw_trace *trace, guint start, const char *what)
     return true;
 }
 
-static void cut_run(struct tw_trace *trace, tw_id run, unsigned kind, uint64_t time)
+static void cut_run(struct tw_trace *trace, tw_id run, unsigned kind, uint64_t time, uint32_t lane)
 {
     for (guint id = 0; id < trace->streams->len; id++) {
         struct tw_stream *stream = trace->streams->pdata[id];
-        if (stream != NULL && stream->run == run) {
+        if (stream != NULL && stream->run == run && stream->stack.depth > 0 && !tw_stream_is_gaps(id) &&
+ tw_catalog_track(&trace->catalog, tw_stream_owner(id))->lane <= lane) {
             tw_stream_cut(stream, kind, time);
         }
     }
@@ -78,7 +79,7 @@ static tw_id add_run(struct tw_sink *sink, const struct tw_run *run)
     if (previous != 0) {
         struct tw_progress *progress = &tw_catalog_run(&trace->catalog, previous)->progress;
         tw_streams_stretch_runs(trace);
-        cut_run(trace, previous, TW_RECORD_RUN_END, progress->last);
+        cut_run(trace, previous, TW_RECORD_RUN_END, progress->last, UINT32_MAX);
         progress->ended = true;
         note_change(trace);
     }
@@ -143,7 +144,8 @@ static tw_id set_track(struct tw_sink *sink, tw_id id, const struct tw_track *tr
         definition.name = track->name != NULL ? track->name : old->name;
         definition.parent = track->parent != 0 ? track->parent : old->parent;
         definition.role = track->role != TW_AS_NONE ? track->role : old->role;
-        if (strcmp(definition.name, old->name) == 0 && definition.parent == old->parent &&
+        definition.lane = track->name != NULL ? track->lane : old->lane;
+        if (definition.lane == old->lane && strcmp(definition.name, old->name) == 0 && definition.parent == old->parent &&
             definition.role == old->role) {
             return id; /* targets repeat their names, for hosts that join late */
         }
@@ -236,7 +238,7 @@ static void add_gap(struct tw_sink *sink, const struct tw_gap *given)
         struct tw_gap gap = *given;
         gap.start = MIN(gap.start, UINT64_MAX - 1);
         gap.end = CLAMP(gap.end, gap.start, UINT64_MAX - 1);
-        cut_run(trace, gap.run, TW_RECORD_CUT, gap.start);
+        cut_run(trace, gap.run, TW_RECORD_CUT, gap.start, gap.lane);
         tw_stream_add_gap(tw_stream_get(trace, tw_gap_stream(gap.run)), &gap);
     }
 }

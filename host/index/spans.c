@@ -64,7 +64,7 @@ bool tw__stack_step_rare(struct tw_stack *stack, const struct tw_record *record,
     case TW_EVENT_FRAME:
         close_all(stack, record->time, outermost_is(stack, record->kind) ? TW_ENDED : TW_CUT, closed,
                   context);
-        if (record->kind == TW_EVENT_FRAME || record->args_size > 0) {
+        if (record->kind == TW_EVENT_FRAME ? record->site != 0 : record->args_size > 0) {
             open_span(stack, record, record->kind == TW_EVENT_SWITCH ? switched_to(record) : record->site);
         }
         break;

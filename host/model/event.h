@@ -82,6 +82,7 @@ struct tw_track {
     const char *name;
     tw_id parent; /* the thread or object that it describes, or an interrupt's CPU */
     enum tw_track_role role;
+    uint32_t lane; /* only a gap of this lane or a higher one cuts its spans */
 };
 
 enum tw_level {
@@ -111,7 +112,7 @@ enum tw_event_kind {
     TW_EVENT_IRQ_EXIT,  /* closes it; a zone still open inside it is incomplete */
     TW_EVENT_SWITCH,    /* on a CPU track; the argument is the track that runs from now; without one, none */
     TW_EVENT_COUNTER,   /* the one argument is the value */
-    TW_EVENT_FRAME,     /* ends the track's open frame, if any, and begins the next */
+    TW_EVENT_FRAME,     /* ends the track's open frame, if any, and begins the next unless its site is 0 */
     TW_EVENT_MESSAGE,
     TW_EVENT_INSTANT,   /* on any track; its site's name is a name, not a format, and it is no message */
     TW_EVENT_CUT,       /* the track's innermost span has lost its end: it stops here, and is incomplete */
@@ -150,6 +151,7 @@ enum tw_gap_cause {
     TW_GAP_CLOCK,    /* the time that passed is not known */
     TW_GAP_FILE,     /* a part of the .twt file is damaged */
     TW_GAP_UNPAIRED, /* the traced program left out an end, so what was open is not known */
+    TW_GAP_STOPPED,  /* recording was stopped */
     TW_GAP_CAUSE_COUNT
 };
 
@@ -161,6 +163,7 @@ struct tw_gap {
     uint64_t start, end; /* ticks */
     uint64_t lost;       /* events known to be missing here; 0 if the number is not known */
     uint64_t offset;     /* of the input byte at which the gap showed */
+    uint32_t lane; /* tracks of higher lanes have lost nothing, and are spared */
 };
 
 /* Something that the user should know about the input, such as skipped bytes. It cuts no span. */

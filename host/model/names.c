@@ -11,7 +11,7 @@ static const char *const track_roles[TW_AS_COUNT] = {
     "priority",  "stack_headroom", "fill_level",   "heap_use",     "heap_growth"};
 static const char *const levels[TW_LEVEL_COUNT] = {"trace", "debug", "info", "warn", "error"};
 static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped", "link",
-                                                           "clock",  "file",    "unpaired"};
+                                                           "clock",  "file",    "unpaired", "stopped"};
 
 #define NAME_IN(table, index) ((unsigned)(index) < G_N_ELEMENTS(table) ? (table)[index] : "unknown")
 

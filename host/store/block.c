@@ -8,7 +8,8 @@ uint32_t tw_gap_pack(const struct tw_gap *gap, uint8_t out[TW_GAP_PACKED_MAX])
     uint8_t *at = tw_varint_put(out, gap->end - gap->start);
     at = tw_varint_put(at, gap->cause);
     at = tw_varint_put(at, gap->lost);
-    return (uint32_t)(tw_varint_put(at, gap->offset) - out);
+    at = tw_varint_put(at, gap->offset);
+    return (uint32_t)((gap->lane != 0 ? tw_varint_put(at, gap->lane) : at) - out);
 }
 
 struct tw_gap tw_gap_unpack(uint64_t time, const uint8_t *args, uint32_t args_size)
@@ -19,6 +20,7 @@ struct tw_gap tw_gap_unpack(uint64_t time, const uint8_t *args, uint32_t args_si
     gap.cause = (enum tw_gap_cause)tw_get_up_to(&in, UINT8_MAX);
     gap.lost = tw_get(&in);
     gap.offset = tw_get(&in);
+    gap.lane = tw_bytes_left(&in) > 0 ? (uint32_t)tw_get_up_to(&in, UINT32_MAX) : 0;
     return gap;
 }
 

@@ -48,7 +48,7 @@ struct tw_record {
     unsigned kind;
 };
 
-#define TW_GAP_PACKED_MAX (4 * TW_VARINT_MAX)
+#define TW_GAP_PACKED_MAX (5 * TW_VARINT_MAX)
 
 /* Returns the size. The gap's end is not before its start. */
 uint32_t tw_gap_pack(const struct tw_gap *gap, uint8_t out[TW_GAP_PACKED_MAX]);

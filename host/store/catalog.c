@@ -64,9 +64,10 @@ void tw_catalog_set_track(struct tw_catalog *catalog, tw_id id, const struct tw_
     struct tw_track *kept = tw_shared_new(sizeof *kept + text_size(track->name), NULL);
     char *space = (char *)(kept + 1);
     const struct tw_track *old = tw_catalog_track(catalog, id);
-    *kept = old != NULL ? *old : *track; /* only these three can change */
+    *kept = old != NULL ? *old : *track; /* only the name and these can change */
     kept->parent = track->parent;
     kept->role = track->role;
+    kept->lane = track->lane;
     kept->name = keep_text(&space, track->name);
     tw_table_set(&catalog->tracks, id - 1, kept);
 }

@@ -85,9 +85,10 @@ void tw_entry_put_track(GByteArray *out, tw_id id, const struct tw_track *track)
 {
     GByteArray *body = NUMBERS(id, track->run, track->kind, track->handle, track->generation);
     tw_put_text(body, track->name);
-    if (track->parent != 0 || track->role != TW_AS_NONE) {
+    if (track->parent != 0 || track->role != TW_AS_NONE || track->lane != 0) {
         tw_put(body, track->parent);
         tw_put(body, track->role);
+        tw_put(body, track->lane);
     }
     put_entry(out, ENTRY_TRACK, body);
 }
@@ -104,6 +105,7 @@ static void apply_track(struct tw_bytes *in, struct tw_catalog *catalog)
     if (!in->failed && tw_bytes_left(in) > 0) {
         track.parent = (tw_id)tw_get_up_to(in, TW_MAX_TRACKS);
         track.role = (enum tw_track_role)tw_get_up_to(in, UINT8_MAX);
+        track.lane = (uint32_t)tw_get_up_to(in, UINT32_MAX);
     }
     if (!in->failed && tw_catalog_run(catalog, track.run) != NULL) {
         tw_catalog_set_track(catalog, id, &track);

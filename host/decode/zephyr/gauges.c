@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "decode/zephyr/known.h"
+#include "decode/known.h"
 #include "model/value.h"
 
 enum group {

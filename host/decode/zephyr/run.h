@@ -1,8 +1,8 @@
 /* What the mapper knows during one run of the target, and the parts that share it. */
 #pragma once
 
+#include "decode/known.h"
 #include "decode/zephyr/gauges.h"
-#include "decode/zephyr/known.h"
 #include "decode/zephyr/lanes.h"
 #include "decode/zephyr/overlap.h"
 #include "symbols/numbering.h"

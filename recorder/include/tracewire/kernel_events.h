@@ -47,13 +47,13 @@
     X(GET, 1, "get", "level")                                                                              \
     X(READY, 2, "ready", "")                                                                               \
     X(PEND, 3, "pend", "")         /* the thread stops being ready, for the reason that it last gave */    \
-    X(SLEEP, 4, "sleep", "ticks")  /* the caller is about to; the first word is ignored */                 \
+    X(SLEEP, 4, "sleep", "")       /* the caller is about to, or FAILED to; no words */                    \
     X(CREATE, 5, "create", "size") /* a capacity, a heap's bytes, a period, or a thread's priority */      \
     X(DELETE, 6, "delete", "")                                                                             \
     X(PUT_FRONT, 7, "put in front", "level")                                                               \
     X(PEEK, 8, "peek", "level")                                                                            \
     X(RESET, 9, "reset", "level")                                                                          \
-    X(LEVEL, 10, "level", "level") /* as it is now, such as a semaphore's first; a heap's bytes in use */  \
+    X(LEVEL, 10, "level", "level") /* as it is now: a count, a heap's use, a thread's priority */          \
     X(LOCK_SHARED, 11, "lock shared", "")                                                                  \
     X(UNLOCK_SHARED, 12, "unlock shared", "")                                                              \
     X(WAIT, 13, "wait", "value") /* for bits, a condition, a timer, a thread's end or a work item's */     \

@@ -1,4 +1,4 @@
-#include "decode/zephyr/known.h"
+#include "decode/known.h"
 
 static guint hash_key(const void *data)
 {
