@@ -61,7 +61,7 @@ void tw_damage_add_gap(struct tw_damage *damage, uint64_t offset, tw_id run, uin
     uv_mutex_lock(&damage->lock);
     struct tw_gap *gap = gap_to_widen(damage->gaps, offset, run);
     if (gap == NULL) {
-        g_array_append_vals(damage->gaps, &(struct tw_gap){run, TW_GAP_FILE, start, end, 0, offset}, 1);
+        g_array_append_vals(damage->gaps, &(struct tw_gap){run, TW_GAP_FILE, start, end, 0, offset, 0}, 1);
         damage->changes++;
     } else if (start < gap->start || end > gap->end) {
         gap->start = MIN(gap->start, start);

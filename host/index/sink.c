@@ -56,7 +56,7 @@ static void cut_run(struct tw_trace *trace, tw_id run, unsigned kind, uint64_t t
     for (guint id = 0; id < trace->streams->len; id++) {
         struct tw_stream *stream = trace->streams->pdata[id];
         if (stream != NULL && stream->run == run && stream->stack.depth > 0 && !tw_stream_is_gaps(id) &&
- tw_catalog_track(&trace->catalog, tw_stream_owner(id))->lane <= lane) {
+            tw_catalog_track(&trace->catalog, tw_stream_owner(id))->lane <= lane) {
             tw_stream_cut(stream, kind, time);
         }
     }
@@ -145,8 +145,8 @@ static tw_id set_track(struct tw_sink *sink, tw_id id, const struct tw_track *tr
         definition.parent = track->parent != 0 ? track->parent : old->parent;
         definition.role = track->role != TW_AS_NONE ? track->role : old->role;
         definition.lane = track->name != NULL ? track->lane : old->lane;
-        if (definition.lane == old->lane && strcmp(definition.name, old->name) == 0 && definition.parent == old->parent &&
-            definition.role == old->role) {
+        if (definition.lane == old->lane && strcmp(definition.name, old->name) == 0 &&
+            definition.parent == old->parent && definition.role == old->role) {
             return id; /* targets repeat their names, for hosts that join late */
         }
     } else {

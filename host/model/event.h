@@ -163,7 +163,7 @@ struct tw_gap {
     uint64_t start, end; /* ticks */
     uint64_t lost;       /* events known to be missing here; 0 if the number is not known */
     uint64_t offset;     /* of the input byte at which the gap showed */
-    uint32_t lane; /* tracks of higher lanes have lost nothing, and are spared */
+    uint32_t lane;       /* tracks of higher lanes have lost nothing, and are spared */
 };
 
 /* Something that the user should know about the input, such as skipped bytes. It cuts no span. */

@@ -211,8 +211,8 @@ static void give_up_on_handlers(struct tw_native_run *run, const struct tw_nativ
     run->leaked = (run->leaked + level_of(record) - true_level) & TW_IRQ_LEVEL_MASK;
     uint32_t thread = run->thread;
     bool thread_known = run->thread_known;
-    tw_native_run_gap(run,
-                      &(struct tw_gap){run->id, TW_GAP_UNPAIRED, record->time, record->time, 0, run->offset});
+    tw_native_run_gap(run, &(struct tw_gap){run->id, TW_GAP_UNPAIRED, record->time, record->time, 0,
+                                            .offset = run->offset});
     if (thread_known) {
         set_thread(run, thread, record->time);
     }

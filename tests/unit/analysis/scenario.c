@@ -204,8 +204,8 @@ static void emit_any(struct scenario *scenario, uint64_t tick)
 static void lose_events(struct scenario *scenario)
 {
     uint64_t start = scenario->tick;
-    struct tw_gap gap = {scenario->run,      TW_GAP_DROPPED,       start, start + below(scenario, 500),
-                         below(scenario, 9), scenario->events->len};
+    struct tw_gap gap = {scenario->run,      TW_GAP_DROPPED,        start,    start + below(scenario, 500),
+                         below(scenario, 9), scenario->events->len, .lane = 0};
     scenario->sink->gap(scenario->sink, &gap);
     scenario->tick = gap.end;
 

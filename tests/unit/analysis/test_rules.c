@@ -59,7 +59,7 @@ static void test_a_gap_cuts_spans_and_their_ends_then_match_nothing(void **state
     tw_id track = add_run(subject, "a", GHZ, 0);
     tw_id site = add_site(subject, 0, "work", TW_LEVEL_INFO);
     add(subject, track, 10, TW_EVENT_ZONE_BEGIN, site);
-    subject->sink->gap(subject->sink, &(struct tw_gap){1, TW_GAP_LINK, 20, 30, 0, 0});
+    subject->sink->gap(subject->sink, &(struct tw_gap){1, TW_GAP_LINK, 20, 30, 0, 0, 0});
     add(subject, track, 40, TW_EVENT_ZONE_END, 0);
     add(subject, track, 50, TW_EVENT_ZONE_BEGIN, site);
     add(subject, track, 57, TW_EVENT_ZONE_END, 0);
