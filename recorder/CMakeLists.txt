@@ -12,7 +12,7 @@ target_include_directories(tracewire_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DI
 add_library(tracewire::headers ALIAS tracewire_headers)
 
 enable_language(C)
-file(GLOB sources src/*.c arch/cortex-m/*.c transport/*.c)
+file(GLOB_RECURSE sources src/*.c arch/cortex-m/*.c arch/riscv/*.c transport/*.c)
 add_library(tracewire_recorder INTERFACE)
 target_sources(tracewire_recorder INTERFACE ${sources})
 target_link_libraries(tracewire_recorder INTERFACE tracewire_headers)

@@ -1,5 +1,6 @@
 """Builds firmware for QEMU's MPS2 boards and runs it, for the tests and the benchmarks."""
 
+import os
 import re
 import subprocess
 from collections.abc import Sequence
@@ -37,15 +38,17 @@ class Instruction:
     text: str
 
 
-def output_of(*command: str | Path, cwd: Path | None = None) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+def output_of(*command: str | Path, cwd: Path | None = None, **variables: str) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | variables)
     if done.returncode != 0:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
 
 
 def recorder_sources(recorder: Path = RECORDER) -> list[Path]:
-    return sorted(recorder.rglob("*.c"))
+    """What every firmware compiles: all but the ports for an operating system, and the template."""
+    left_out = [recorder / "os", recorder / "arch" / "linux", recorder / "arch" / "template"]
+    return sorted(path for path in recorder.rglob("*.c") if not any(map(path.is_relative_to, left_out)))
 
 
 def c_library(name: str, core: str = "m3") -> Path:
@@ -81,14 +84,24 @@ def compile_objects(
     driver = ["arm-none-eabi-gcc"]
     if compiler == "clang":
         driver = ["clang", "--target=arm-none-eabi", "-fshort-enums", f"-idirafter{c_headers()}"]
-    common = [*driver, "-mthumb", *CORES[core].flags, *WARNINGS, "-ffunction-sections", "-fdata-sections"]
+    common = [
+        "ccache",
+        *driver,
+        "-mthumb",
+        *CORES[core].flags,
+        *WARNINGS,
+        "-ffunction-sections",
+        "-fdata-sections",
+    ]
     includes = [f"-I{recorder / 'include'}", f"-I{BOARD}", f"-fmacro-prefix-map={ROOT}/="]
 
     folder.mkdir(parents=True, exist_ok=True)
     objects = [folder / f"{source.parent.name}-{source.stem}.o" for source in sources]
     for source, target in zip(sources, objects, strict=True):
         language = ["-std=c++11", "-fno-exceptions", "-fno-rtti"] if source.suffix == ".cpp" else ["-std=c11"]
-        output_of(*common, *language, *flags, *includes, "-c", source, "-o", target)
+        command = [*common, *language, *flags, *includes, "-c", str(source), "-o", str(target)]
+        # Paths are made relative, so that copies of the recorder share the objects of unchanged files.
+        output_of(*command, cwd=recorder.parent, CCACHE_BASEDIR=str(recorder.parent))
     return objects
 
 
