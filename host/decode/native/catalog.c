@@ -7,6 +7,7 @@ struct tw_native_catalog {
     struct tw_sink *sink;
     tw_id run;
     const struct tw_sites *sites;
+    uint32_t core_count;
     GHashTable *by_key;                     /* tw_site_key -> struct tw_native_site */
     GHashTable *threads;                    /* handle -> struct thread */
     GHashTable *named[TW_TRACK_KIND_COUNT]; /* name -> track, for tracks that their name identifies */
@@ -31,12 +32,14 @@ static void free_thread(void *data)
     g_free(thread);
 }
 
-struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run, const struct tw_sites *sites)
+struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run, const struct tw_sites *sites,
+                                                uint32_t core_count)
 {
     struct tw_native_catalog *catalog = g_new0(struct tw_native_catalog, 1);
     catalog->sink = sink;
     catalog->run = run;
     catalog->sites = sites;
+    catalog->core_count = core_count;
     catalog->by_key = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     catalog->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
     for (size_t i = 0; i < TW_TRACK_KIND_COUNT; i++) {
@@ -127,9 +130,10 @@ const struct tw_native_site *tw_native_site(struct tw_native_catalog *catalog,
     return entry;
 }
 
-const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t exception)
+const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t core,
+                                                 uint32_t exception)
 {
-    uint32_t key = tw_site_key(TW_SITE_IRQ_NAME, exception);
+    uint32_t key = tw_site_key(TW_SITE_IRQ_NAME, core << TW_IRQ_LEVEL_SHIFT | exception);
     struct tw_native_site *entry = g_hash_table_lookup(catalog->by_key, GUINT_TO_POINTER(key));
     if (entry != NULL) {
         return entry;
@@ -145,7 +149,14 @@ const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catal
         site.name = system_exceptions[exception];
     }
     entry = add_site(catalog, key, &site);
-    entry->track = define_track(catalog, TW_TRACK_INTERRUPT, exception, site.name);
+    g_autofree char *with_core = g_strdup_printf("%s (CPU %u)", site.name, core);
+    struct tw_track track = {
+        .run = catalog->run, .kind = TW_TRACK_INTERRUPT, .handle = exception, .name = site.name};
+    if (catalog->core_count > 1) {
+        track.name = with_core;
+        track.parent = tw_native_cpu(catalog, core);
+    }
+    entry->track = catalog->sink->track(catalog->sink, 0, &track);
     return entry;
 }
 
@@ -192,18 +203,35 @@ void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, c
     }
 }
 
-tw_id tw_native_cpu(struct tw_native_catalog *catalog)
+tw_id tw_native_cpu(struct tw_native_catalog *catalog, uint32_t core)
 {
-    return named_track(catalog, TW_TRACK_CPU, 0, "CPU 0");
+    g_autofree char *name = g_strdup_printf("CPU %u", core);
+    return named_track(catalog, TW_TRACK_CPU, core, name);
 }
 
-tw_id tw_native_unknown_thread(struct tw_native_catalog *catalog)
+static tw_id unknown_track(struct tw_native_catalog *catalog, enum tw_track_kind kind, uint32_t core,
+                           uint32_t lane, uint32_t level)
 {
-    return named_track(catalog, TW_TRACK_THREAD, UNKNOWN_HANDLE, "unknown thread");
+    g_autoptr(GString) name = g_string_new("unknown thread");
+    if (kind == TW_TRACK_INTERRUPT) {
+        g_string_printf(name, "unknown interrupt, depth %u", level + 1);
+    }
+    if (catalog->core_count > 1) {
+        g_string_append_printf(name, ", CPU %u", core);
+    }
+    if (lane > 0) {
+        g_string_append_printf(name, ", lane %u", lane);
+    }
+    return named_track(catalog, kind, UNKNOWN_HANDLE + (core << 16 | lane << 8 | level), name->str);
 }
 
-tw_id tw_native_unknown_interrupt(struct tw_native_catalog *catalog, uint32_t level)
+tw_id tw_native_unknown_thread(struct tw_native_catalog *catalog, uint32_t core, uint32_t lane)
 {
-    g_autofree char *name = g_strdup_printf("unknown interrupt, depth %u", level + 1);
-    return named_track(catalog, TW_TRACK_INTERRUPT, UNKNOWN_HANDLE + level, name);
+    return unknown_track(catalog, TW_TRACK_THREAD, core, lane, 0);
+}
+
+tw_id tw_native_unknown_interrupt(struct tw_native_catalog *catalog, uint32_t core, uint32_t lane,
+                                  uint32_t level)
+{
+    return unknown_track(catalog, TW_TRACK_INTERRUPT, core, lane, level);
 }

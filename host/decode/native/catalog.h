@@ -13,22 +13,24 @@ struct tw_native_site {
 };
 
 /* `sites` is NULL without an ELF. Sites are then named by their numbers, and their words stay untyped. */
-struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run,
-                                                const struct tw_sites *sites);
+struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run, const struct tw_sites *sites,
+                                                uint32_t core_count);
 void tw_native_catalog_free(struct tw_native_catalog *catalog);
 
 /* NULL if the ELF has no such site. */
 const struct tw_native_site *tw_native_site(struct tw_native_catalog *catalog,
                                             const struct tw_native_record *record);
 
-const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t exception);
+const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t core,
+                                                 uint32_t exception);
 tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle);
 
 /* An empty name ends the thread: the next use of its handle is a new one. */
 void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name);
 
-tw_id tw_native_cpu(struct tw_native_catalog *catalog);
+tw_id tw_native_cpu(struct tw_native_catalog *catalog, uint32_t core);
 
 /* Where events go when a gap has hidden what was running. */
-tw_id tw_native_unknown_thread(struct tw_native_catalog *catalog);
-tw_id tw_native_unknown_interrupt(struct tw_native_catalog *catalog, uint32_t level);
+tw_id tw_native_unknown_thread(struct tw_native_catalog *catalog, uint32_t core, uint32_t lane);
+tw_id tw_native_unknown_interrupt(struct tw_native_catalog *catalog, uint32_t core, uint32_t lane,
+                                  uint32_t level);

@@ -75,6 +75,8 @@ static struct tw_native_step go_on(struct tw_native_continuity *last, struct tw_
     bool dropped = (field[TW_FIELD_FLAGS] & TW_FLAG_GAP) != 0;
     if (growth(last, field, TW_FIELD_SEQUENCE) != 0) {
         gap.cause = TW_GAP_LINK;
+    } else if (!lapsed && gap.lost == 0 && (field[TW_FIELD_FLAGS] & TW_FLAG_STOPPED) != 0) {
+        gap.cause = TW_GAP_STOPPED;
     } else if (lapsed || (!dropped && (gap.end - gap.start) >> bits != 0)) {
         gap.cause = TW_GAP_CLOCK;
     }

@@ -5,28 +5,45 @@
 
 #define MIN_CLOCK_BITS 8
 
+/* The CRC starts at the opening zero, and zeros fill its last word. */
+static void put_crc(uint8_t *out, const uint8_t *body, size_t size)
+{
+    uint32_t words[TW_NATIVE_MAX_FRAME / 4 + 1];
+    words[0] = words[size / 4] = 0;
+    memcpy((uint8_t *)words + 1, body, size);
+    uint32_t crc = TW_WIRE_CRC_START;
+    for (size_t i = 0; i <= size / 4; i++) {
+        crc = tw_wire_crc(crc, GUINT32_FROM_LE(words[i]));
+    }
+    for (size_t i = 0; i < TW_WIRE_CRC_SIZE; i++, crc >>= 7) {
+        out[i] = (uint8_t)(crc | 0x80);
+    }
+}
+
 bool tw_native_frame_intact(const uint8_t *bytes, size_t size)
 {
     if (size <= TW_WIRE_CRC_SIZE || size > TW_NATIVE_MAX_FRAME) {
         return false;
     }
+    uint8_t crc[TW_WIRE_CRC_SIZE];
+    put_crc(crc, bytes, size - sizeof crc);
+    return memcmp(crc, bytes + size - sizeof crc, sizeof crc) == 0;
+}
 
-    /* The CRC starts at the opening zero, and zeros fill its last word. */
-    size_t body = size - TW_WIRE_CRC_SIZE;
-    uint32_t words[TW_NATIVE_MAX_FRAME / 4 + 1];
-    words[0] = words[body / 4] = 0;
-    memcpy((uint8_t *)words + 1, bytes, body);
-    uint32_t crc = TW_WIRE_CRC_START;
-    for (size_t i = 0; i <= body / 4; i++) {
-        crc = tw_wire_crc(crc, GUINT32_FROM_LE(words[i]));
-    }
-
-    for (size_t i = body; i < size; i++, crc >>= 7) {
-        if (bytes[i] != (uint8_t)(crc | 0x80)) {
-            return false;
+size_t tw_native_frame_write(uint8_t *bytes, const uint32_t *numbers, size_t count)
+{
+    uint8_t *out = bytes;
+    *out++ = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = numbers[i];
+        for (; value >= 0x7f; value >>= 7) {
+            *out++ = (uint8_t)(value | 0x80);
         }
+        *out++ = (uint8_t)(value + 1);
     }
-    return true;
+    put_crc(out, bytes + 1, (size_t)(out - bytes - 1));
+    out[TW_WIRE_CRC_SIZE] = 0;
+    return (size_t)(out - bytes) + TW_WIRE_CRC_SIZE + 1;
 }
 
 struct reader {
@@ -77,14 +94,19 @@ bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, s
 {
     struct reader in = {bytes, bytes + size - TW_WIRE_CRC_SIZE, frame->words};
     frame->field[TW_FIELD_VERSION] = 0;
-    for (size_t i = 0; i < TW_FIELD_COUNT; i++) {
+    frame->is_status = false;
+    for (size_t i = 0; i < (frame->is_status ? (size_t)TW_STATUS_FIELD_COUNT : (size_t)TW_FIELD_COUNT); i++) {
         if (!read_number(&in, &frame->field[i]) || frame->field[TW_FIELD_VERSION] != TW_WIRE_VERSION) {
             return false;
         }
+        frame->is_status |= i == TW_STATUS_FIRMWARE && (frame->field[i] & TW_STATUS_MARK) != 0;
     }
     frame->start = frame->end = 0;
     frame->record_count = 0;
     frame->event_count = 0;
+    if (frame->is_status) {
+        return true;
+    }
 
     while (in.at < in.end) {
         uint32_t lead = 0;
@@ -101,6 +123,10 @@ bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, s
         frame->event_count += record->tag < TW_TAG_FIRST_UNCOUNTED || record->tag >= TW_TAG_FIRST_ZONE;
     }
     return tw_native_clock_bits(frame->field) >= MIN_CLOCK_BITS &&
+           tw_native_flag(frame->field, TW_FLAG_LANE_SHIFT) <=
+               tw_native_flag(frame->field, TW_FLAG_LAST_LANE_SHIFT) &&
+           tw_native_flag(frame->field, TW_FLAG_CORE_SHIFT) <=
+               tw_native_flag(frame->field, TW_FLAG_LAST_CORE_SHIFT) &&
            frame->field[TW_FIELD_DEPTH] <= TW_IRQ_LEVEL_MASK + 1;
 }
 

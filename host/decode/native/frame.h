@@ -20,7 +20,8 @@ struct tw_native_record {
 };
 
 struct tw_native_frame {
-    uint32_t field[TW_FIELD_COUNT];
+    uint32_t field[TW_FIELD_COUNT]; /* or, if it is a status, those of enum tw_wire_status_field */
+    bool is_status;
     uint64_t start, end; /* the header's time, and the last record's */
     uint32_t event_count;
     size_t record_count;
@@ -35,8 +36,18 @@ bool tw_native_frame_intact(const uint8_t *bytes, size_t size);
  * version; field[TW_FIELD_VERSION] tells which. */
 bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, size_t size);
 
+/* Write a whole frame of these numbers, and return its size. */
+#define TW_NATIVE_FRAME_SIZE(count) (2 + TW_WIRE_NUMBER_SIZE * (count) + TW_WIRE_CRC_SIZE)
+size_t tw_native_frame_write(uint8_t *bytes, const uint32_t *numbers, size_t count);
+
 /* Move its times to where they belong in the run. */
 void tw_native_frame_place(struct tw_native_frame *frame, uint64_t start);
+
+/* One of the flags' two-bit numbers. */
+static inline uint32_t tw_native_flag(const uint32_t field[TW_FIELD_COUNT], unsigned shift)
+{
+    return field[TW_FIELD_FLAGS] >> shift & 3;
+}
 
 static inline uint32_t tw_native_clock_bits(const uint32_t field[TW_FIELD_COUNT])
 {

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "decode/native/continuity.h"
-#include "decode/native/run.h"
+#include "decode/native/merge.h"
+#include "decode/native/remote.h"
+#include "decode/native/wishes.h"
 
 /* Console text on the same line would otherwise be told of between every two frames. */
 #define MAX_SKIP_NOTICES 5
@@ -13,10 +15,21 @@
 /* No clock that is any use for tracing stands still for this many events. */
 #define STOPPED_CLOCK_EVENTS 200
 
+#define MAX_LANES 16
+
+struct lane {
+    struct tw_native_continuity continuity;
+    uint8_t last_crc[TW_WIRE_CRC_SIZE];
+};
+
 struct native {
     struct tw_decoder decoder;
     struct tw_sink *sink;
+    const char *format;
     char *source, *elf_path;
+    const char *const *settings;
+    struct tw_native_remote *remote;
+    bool is_leaving;
     struct tw_sites *sites; /* NULL without an ELF */
 
     /* What has come since the last zero. Its size counts on past the buffer. */
@@ -26,14 +39,15 @@ struct native {
     uint64_t skipped, skipped_offset; /* bytes that were no frame, since the last that was */
     unsigned skip_notices;
 
-    struct tw_native_run *run; /* NULL before the first frame */
+    struct tw_native_merge *merge; /* NULL before the first frame */
+    struct tw_native_run *run;     /* NULL until the merge has passed something on */
+    uint32_t first_header[TW_FIELD_COUNT];
     tw_id run_id;
-    uint64_t run_offset;
+    uint64_t run_offset, stretch_offset;
     uint64_t events_at_last_tick; /* the tally when time last moved */
     bool told_of_clock;
     struct tw_tally tally;
-    struct tw_native_continuity continuity;
-    uint8_t last_crc[TW_WIRE_CRC_SIZE];
+    struct lane lanes[MAX_LANES];
 
     struct tw_native_frame frame;
 };
@@ -57,9 +71,8 @@ static void report_tally(struct native *native, uint64_t offset)
 }
 
 /* The target may have been flashed with a new build of the same file, so read it again before refusing. */
-static bool match_elf(struct native *native, uint64_t offset, struct tw_error *err)
+static bool match_elf(struct native *native, uint32_t firmware, uint64_t offset, struct tw_error *err)
 {
-    uint32_t firmware = native->frame.field[TW_FIELD_FIRMWARE];
     if (native->sites == NULL || tw_sites_firmware_id(native->sites) == firmware) {
         return true;
     }
@@ -76,40 +89,37 @@ static bool match_elf(struct native *native, uint64_t offset, struct tw_error *e
                    native->source, offset, firmware, native->elf_path, tw_sites_firmware_id(native->sites));
 }
 
-static bool start_run(struct native *native, uint64_t offset, struct tw_error *err)
+static struct tw_native_run *begin_run(void *context, const struct tw_native_stretch *first)
 {
-    const struct tw_native_frame *frame = &native->frame;
-    bool first = native->run == NULL;
-    report_tally(native, offset);
-    g_clear_pointer(&native->run, tw_native_run_free);
-    if (frame->field[TW_FIELD_CLOCK_HZ] == 0) {
-        return tw_fail(err, TW_ERR_UNSUPPORTED,
-                       "%s: the target has no working clock: either clock_hz is 0, or this chip's DWT cycle "
-                       "counter does not count (QEMU's does not); then set TW_CLOCK_ADDRESS to a timer",
-                       native->source);
-    }
-    if (!match_elf(native, offset, err)) {
-        return false;
-    }
-
+    struct native *native = context;
+    bool is_first = native->run_id == 0;
     g_autofree char *elf_name = native->sites != NULL ? g_path_get_basename(native->elf_path) : NULL;
     g_autofree char *firmware =
-        g_strdup_printf("%s (%07x)", elf_name != NULL ? elf_name : "no ELF", frame->field[TW_FIELD_FIRMWARE]);
-    struct tw_run run = {native->source, tw_native_format.name, firmware, frame->field[TW_FIELD_CLOCK_HZ],
-                         frame->start};
+        g_strdup_printf("%s (%07x)", elf_name != NULL ? elf_name : "no ELF", first->field[TW_FIELD_FIRMWARE]);
+    struct tw_run run = {native->source, native->format, firmware, first->field[TW_FIELD_CLOCK_HZ],
+                         first->start};
     native->run_id = native->sink->run(native->sink, &run);
-    native->run = tw_native_run_new(native->sink, native->run_id, native->sites);
-    native->run_offset = first ? 0 : offset;
+    const struct tw_native_scene scene = {
+        .run_id = native->run_id,
+        .sink = native->sink,
+        .sites = native->sites,
+        .elf_path = native->elf_path,
+        .settings = native->settings,
+        .remote = native->remote,
+        .ticks_per_second = run.ticks_per_second,
+        .core_count = tw_native_flag(first->field, TW_FLAG_LAST_CORE_SHIFT) + 1,
+    };
+    native->run = tw_native_run_new(&scene, tw_native_flag(first->field, TW_FLAG_LAST_LANE_SHIFT) + 1);
     native->events_at_last_tick = 0;
-    native->tally = (struct tw_tally){.last_tick = frame->start};
+    native->tally = (struct tw_tally){.last_tick = first->start};
 
-    if (!first) {
-        tell(native, TW_LEVEL_INFO, offset, "the target restarted; a new run begins");
+    if (!is_first) {
+        tell(native, TW_LEVEL_INFO, native->run_offset, "the target restarted; a new run begins");
     } else if (native->sites == NULL) {
-        tell(native, TW_LEVEL_WARN, offset,
+        tell(native, TW_LEVEL_WARN, first->offset,
              "without --elf, sites have only numbers, and arguments and counters are raw words");
     }
-    return true;
+    return native->run;
 }
 
 static void tell_of_skipped(struct native *native)
@@ -122,10 +132,10 @@ static void tell_of_skipped(struct native *native)
     native->skipped = 0;
 }
 
-static void doubt_clock(struct native *native, const struct tw_native_step *step, uint64_t offset)
+static void doubt_clock(struct native *native, const struct tw_native_stretch *stretch)
 {
     const char *doubt = NULL;
-    if (step->has_gap && step->gap.cause == TW_GAP_CLOCK) {
+    if (stretch->gap.cause == TW_GAP_CLOCK) {
         doubt =
             "the target lost count of its clock's wraps: either tw_tick() was not called for a whole one, "
             "or the clock does not run through all of TW_CLOCK_BITS in the direction configured, and then "
@@ -135,59 +145,139 @@ static void doubt_clock(struct native *native, const struct tw_native_step *step
     }
     if (doubt != NULL && !native->told_of_clock) {
         native->told_of_clock = true;
-        tell(native, TW_LEVEL_WARN, offset, "%s", doubt);
+        tell(native, TW_LEVEL_WARN, stretch->offset, "%s", doubt);
     }
 }
 
-static bool take_frame(struct native *native, uint64_t offset, struct tw_error *err)
+static void count_stretch(void *context, const struct tw_native_stretch *stretch)
 {
-    const struct tw_native_frame *frame = &native->frame;
-    uint32_t lane = frame->field[TW_FIELD_FLAGS] >> TW_FLAG_LANE_SHIFT;
-    if (lane != 0) {
-        return tw_fail(err, TW_ERR_UNSUPPORTED,
-                       "%s: byte %" PRIu64 ": a frame of lane %u, but this build reads one lane; update the "
-                       "host tools",
-                       native->source, offset, lane);
-    }
-
-    struct tw_native_step step = tw_native_follow(&native->continuity, &native->frame);
-    if (step.new_run && !start_run(native, offset, err)) {
-        return false;
-    }
-    if (step.has_gap) {
-        step.gap.run = native->run_id;
-        step.gap.offset = offset;
-        if (step.gap.cause == TW_GAP_LINK && native->skipped > 0) {
-            step.gap.offset = native->skipped_offset;
-            native->skipped = 0;
-        }
-        tw_native_run_gap(native->run, &step.gap);
-    }
-    tell_of_skipped(native);
-    if (!tw_native_run_frame(native->run, frame, offset)) {
-        return tw_fail(err, TW_ERR_MISMATCH,
-                       "%s: byte %" PRIu64 ": a record fits no site of %s; give the ELF that was flashed",
-                       native->source, offset, native->elf_path != NULL ? native->elf_path : "any ELF");
-    }
-
-    native->tally.events += frame->event_count;
-    if (native->tally.last_tick != frame->end) {
-        native->tally.last_tick = frame->end;
+    struct native *native = context;
+    native->stretch_offset = stretch->offset;
+    native->tally.events += stretch->event_count;
+    native->tally.lost += stretch->gap.lost;
+    if (native->tally.last_tick < stretch->end) {
+        native->tally.last_tick = stretch->end;
         native->events_at_last_tick = native->tally.events;
     }
-    native->tally.lost += step.gap.lost;
-    doubt_clock(native, &step, offset);
-    return true;
+    doubt_clock(native, stretch);
+}
+
+static bool check_merge(struct native *native, bool ok, struct tw_error *err)
+{
+    return ok || tw_fail(err, TW_ERR_MISMATCH,
+                         "%s: byte %" PRIu64 ": a record fits no site of %s; give the ELF that was flashed",
+                         native->source, native->stretch_offset,
+                         native->elf_path != NULL ? native->elf_path : "any ELF");
+}
+
+static bool flush_lanes(struct native *native, bool is_whole, struct tw_error *err)
+{
+    return native->merge == NULL || check_merge(native, tw_native_merge_flush(native->merge, is_whole), err);
+}
+
+static bool end_run(struct native *native, uint64_t offset, struct tw_error *err)
+{
+    bool ok = flush_lanes(native, false, err);
+    report_tally(native, offset);
+    native->run_offset = native->merge != NULL ? offset : native->run_offset;
+    g_clear_pointer(&native->merge, tw_native_merge_free);
+    g_clear_pointer(&native->run, tw_native_run_free);
+    return ok;
+}
+
+/* The frame is the first of a run, in whichever lane. */
+static bool start_run(struct native *native, uint32_t lane_count, uint64_t offset, struct tw_error *err)
+{
+    if (!end_run(native, offset, err)) {
+        return false;
+    }
+    if (native->frame.field[TW_FIELD_CLOCK_HZ] == 0) {
+        return tw_fail(err, TW_ERR_UNSUPPORTED,
+                       "%s: the target has no working clock: either clock_hz is 0, or this chip's DWT cycle "
+                       "counter does not count (QEMU's does not); then set TW_CLOCK_ADDRESS to a timer",
+                       native->source);
+    }
+    memcpy(native->first_header, native->frame.field, sizeof native->first_header);
+    native->merge =
+        tw_native_merge_new(lane_count, &(struct tw_native_merge_output){native, begin_run, count_stretch});
+    return match_elf(native, native->frame.field[TW_FIELD_FIRMWARE], offset, err);
 }
 
 /* A relay that sends a frame twice must not look like a reset. Frame 0 again is one. */
-static bool is_repeat(struct native *native, const uint8_t *crc)
+static bool is_repeat(struct lane *lane, const struct tw_native_frame *frame, const uint8_t *crc)
 {
-    uint32_t sequence = native->frame.field[TW_FIELD_SEQUENCE];
-    bool repeat = sequence != 0 && sequence + 1 == native->continuity.expected[TW_FIELD_SEQUENCE] &&
-                  memcmp(crc, native->last_crc, TW_WIRE_CRC_SIZE) == 0;
-    memcpy(native->last_crc, crc, TW_WIRE_CRC_SIZE);
-    return repeat;
+    uint32_t sequence = frame->field[TW_FIELD_SEQUENCE];
+    return sequence != 0 && sequence + 1 == lane->continuity.expected[TW_FIELD_SEQUENCE] &&
+           memcmp(crc, lane->last_crc, TW_WIRE_CRC_SIZE) == 0;
+}
+
+static bool is_of_another_build(const struct native *native, const uint32_t *field)
+{
+    const uint32_t shape = 3u << TW_FLAG_LAST_LANE_SHIFT | 3u << TW_FLAG_LAST_CORE_SHIFT;
+    const uint32_t *first = native->first_header;
+    return native->merge == NULL || field[TW_FIELD_FIRMWARE] != first[TW_FIELD_FIRMWARE] ||
+           field[TW_FIELD_CLOCK_HZ] != first[TW_FIELD_CLOCK_HZ] ||
+           ((field[TW_FIELD_FLAGS] ^ first[TW_FIELD_FLAGS]) & shape) != 0;
+}
+
+static bool take_frame(struct native *native, const uint8_t *crc, uint64_t offset, struct tw_error *err)
+{
+    struct tw_native_frame *frame = &native->frame;
+    uint32_t per_core = tw_native_flag(frame->field, TW_FLAG_LAST_LANE_SHIFT) + 1;
+    uint32_t number = tw_native_flag(frame->field, TW_FLAG_CORE_SHIFT) * per_core +
+                      tw_native_flag(frame->field, TW_FLAG_LANE_SHIFT);
+    bool is_new = is_of_another_build(native, frame->field);
+    struct lane lane = is_new ? (struct lane){0} : native->lanes[number];
+    if (is_repeat(&lane, frame, crc)) {
+        return true;
+    }
+    bool was_heard = lane.continuity.expected[TW_FIELD_VERSION] != 0;
+    struct tw_native_step step = tw_native_follow(&lane.continuity, frame);
+    if (is_new || (step.new_run && was_heard)) {
+        memset(native->lanes, 0, sizeof native->lanes);
+        if (!start_run(native, per_core * (tw_native_flag(frame->field, TW_FLAG_LAST_CORE_SHIFT) + 1), offset,
+                       err)) {
+            return false;
+        }
+    }
+    memcpy(lane.last_crc, crc, TW_WIRE_CRC_SIZE);
+    native->lanes[number] = lane;
+
+    struct tw_native_stretch stretch = {
+        .lane = number,
+        .start = frame->start,
+        .end = frame->end,
+        .offset = offset,
+        .records = frame->records,
+        .record_count = frame->record_count,
+        .event_count = frame->event_count,
+        .has_gap = step.has_gap,
+        .gap = step.gap,
+    };
+    memcpy(stretch.field, frame->field, sizeof stretch.field);
+    stretch.gap.offset = offset;
+    if (step.has_gap && step.gap.cause == TW_GAP_LINK && native->skipped > 0) {
+        stretch.gap.offset = native->skipped_offset;
+        native->skipped = 0;
+    }
+    bool ok = check_merge(native, tw_native_merge_add(native->merge, &stretch), err);
+    tell_of_skipped(native);
+    return ok;
+}
+
+static bool take_status(struct native *native, uint64_t offset, struct tw_error *err)
+{
+    const uint32_t *status = native->frame.field;
+    uint32_t firmware = status[TW_STATUS_FIRMWARE] & ~TW_STATUS_MARK;
+    if (native->merge != NULL && firmware != native->first_header[TW_FIELD_FIRMWARE] &&
+        !end_run(native, offset, err)) {
+        return false;
+    }
+    if (!match_elf(native, firmware, offset, err)) {
+        return false;
+    }
+    tw_native_remote_status(native->remote, status, offset);
+    return (status[TW_STATUS_STATE] & TW_STATE_DRAINED) == 0 || flush_lanes(native, true, err);
 }
 
 /* The pending bytes end here, at a zero or where the input breaks off. */
@@ -200,14 +290,16 @@ static bool end_pending(struct native *native, struct tw_error *err)
     if (tw_native_frame_intact(native->pending, size)) {
         bool readable = tw_native_frame_read(&native->frame, native->pending, size);
         uint32_t version = native->frame.field[TW_FIELD_VERSION];
-        if (version > TW_WIRE_VERSION) {
+        if (version > TW_WIRE_VERSION && version < TW_COMMAND_STATUS) { /* a line may echo our commands */
             return tw_fail(err, TW_ERR_UNSUPPORTED,
                            "%s: byte %" PRIu64 ": wire version %u, but this build reads up to %u; update the "
                            "host tools",
                            native->source, offset, version, TW_WIRE_VERSION);
         }
-        if (readable && !is_repeat(native, native->pending + size - TW_WIRE_CRC_SIZE)) {
-            return take_frame(native, offset, err);
+        if (readable) {
+            return native->frame.is_status
+                       ? take_status(native, offset, err)
+                       : take_frame(native, native->pending + size - TW_WIRE_CRC_SIZE, offset, err);
         }
     }
     if (native->skipped == 0) {
@@ -243,16 +335,42 @@ static bool feed(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, 
 /* Every frame opens with a zero and is checked, so a dropped link needs no more than its missing frames. */
 static void disconnect(struct tw_decoder *decoder)
 {
-    (void)decoder;
+    tw_native_remote_disconnect(((struct native *)decoder)->remote);
+}
+
+static bool tick(struct tw_decoder *decoder, struct tw_error *err)
+{
+    (void)err;
+    struct native *native = (struct native *)decoder;
+    if (native->run != NULL) {
+        tw_native_run_tick(native->run, false);
+    }
+    tw_native_remote_tick(native->remote);
+    return true;
+}
+
+static bool leave(struct tw_decoder *decoder)
+{
+    struct native *native = (struct native *)decoder;
+    if (native->run != NULL && !native->is_leaving) {
+        tw_native_run_tick(native->run, true);
+    }
+    native->is_leaving = true;
+    return tw_native_remote_leave(native->remote);
+}
+
+static bool set(struct tw_decoder *decoder, const char *name, const char *value, struct tw_error *err)
+{
+    return tw_native_remote_set(((struct native *)decoder)->remote, name, value, err);
 }
 
 static bool finish(struct tw_decoder *decoder, struct tw_error *err)
 {
     struct native *native = (struct native *)decoder;
-    if (!end_pending(native, err)) {
+    if (!end_pending(native, err) || !flush_lanes(native, false, err)) {
         return false;
     }
-    if (native->run == NULL && native->offset > 0) {
+    if (native->run_id == 0 && !tw_native_remote_is_heard(native->remote) && native->offset > 0) {
         return tw_fail(err, TW_ERR_CORRUPT,
                        "%s: none of its %" PRIu64 " bytes form a Tracewire frame; check the baud rate, and "
                        "that nothing on the way changes bytes such as line ends",
@@ -266,27 +384,47 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
 static void free_native(struct tw_decoder *decoder)
 {
     struct native *native = (struct native *)decoder;
+    g_clear_pointer(&native->merge, tw_native_merge_free);
     g_clear_pointer(&native->run, tw_native_run_free);
+    g_clear_pointer(&native->remote, tw_native_remote_free);
     g_clear_pointer(&native->sites, tw_sites_free);
     g_free(native->source);
     g_free(native->elf_path);
     g_free(native);
 }
 
-static struct tw_decoder *open_native(const struct tw_decoder_setup *setup, struct tw_error *err)
+struct tw_decoder *tw_native_open_as(const char *format, const struct tw_decoder_setup *setup,
+                                     struct tw_error *err)
 {
     struct tw_sites *sites = NULL;
     if (setup->elf_path != NULL && (sites = tw_sites_load(setup->elf_path, err)) == NULL) {
         return NULL;
     }
     struct native *native = g_new0(struct native, 1);
-    native->decoder =
-        (struct tw_decoder){.feed = feed, .disconnect = disconnect, .finish = finish, .free = free_native};
+    native->decoder = (struct tw_decoder){.feed = feed,
+                                          .disconnect = disconnect,
+                                          .finish = finish,
+                                          .free = free_native,
+                                          .tick = tick,
+                                          .leave = leave,
+                                          .set = set};
+    native->format = format;
+    native->settings = setup->options.settings;
     native->sink = setup->sink;
     native->source = g_strdup(setup->source);
     native->elf_path = g_strdup(setup->elf_path);
     native->sites = sites;
+    native->remote = tw_native_remote_new(setup, &native->sites, &native->run_id, err);
+    if (native->remote == NULL) {
+        free_native(&native->decoder);
+        return NULL;
+    }
     return &native->decoder;
+}
+
+static struct tw_decoder *open_native(const struct tw_decoder_setup *setup, struct tw_error *err)
+{
+    return tw_native_open_as(tw_native_format.name, setup, err);
 }
 
 static bool recognise(const uint8_t *bytes, size_t size)
@@ -300,4 +438,7 @@ static bool recognise(const uint8_t *bytes, size_t size)
     return false;
 }
 
-const struct tw_format tw_native_format = {.name = "tracewire", .recognise = recognise, .open = open_native};
+static const struct tw_setting settings[] = {TW_NATIVE_WISH_SETTINGS, {NULL}};
+
+const struct tw_format tw_native_format = {
+    .name = "tracewire", .recognise = recognise, .open = open_native, .settings = settings};

@@ -37,6 +37,9 @@ struct tw_native_part {
     /* False if the record contradicts the ELF. */
     bool (*take)(void *part, const struct tw_native_record *record);
 
+    /* Hand on the events that it batches itself: after each frame, and before a gap. */
+    void (*flush)(void *part);
+
     /* The sink has been told of a gap, which cut what was open on the tracks of its lane and of lower ones.
      */
     void (*gap)(void *part, const struct tw_gap *gap);
