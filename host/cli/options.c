@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "decode/timeline.h"
 #include "model/names.h"
 
 #define MAX_SECONDS 1e9
@@ -114,6 +115,11 @@ OPTION(tw_option_table, "table", 0, "NAME", table, store_text, "print this table
 OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
        "require this token; off loopback the default is a random one");
 static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
+
+OPTION(tw_option_client_address, "client-address", 'a', "HOST", client_address, store_text,
+       "record one connection of this Tracy client; 127.0.0.1 by default");
+OPTION(tw_option_client_port, "client-port", 'p', "N", client_port, store_port,
+       "and at this port; 8086 by default");
 
 OPTION(tw_option_converted, "output", 'o', "FILE", output, store_file, "the file to write");
 OPTION(tw_option_instrumentation, "instrumentation", 'i', "FILE", instrumentation, store_file,
@@ -321,6 +327,18 @@ static void describe_to_getopt(GArray *names, GString *letters, const struct tw_
     }
 }
 
+static char *client_source(const struct tw_args *args)
+{
+    const char *host = args->client_address != NULL ? args->client_address : "127.0.0.1";
+    bool is_bare_ipv6 = strchr(host, ':') != NULL && g_hostname_is_ip_address(host);
+    GString *source = g_string_new(NULL);
+    g_string_printf(source, is_bare_ipv6 ? "tracy:[%s]" : "tracy:%s", host);
+    if (args->client_port >= 0) {
+        g_string_append_printf(source, ":%d", args->client_port);
+    }
+    return g_string_free(source, FALSE);
+}
+
 bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, int argc, char **argv,
                    struct tw_error *err)
 {
@@ -331,6 +349,8 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         .allow_origins = g_ptr_array_new(),
         .port = -1,
         .level = -1,
+        .client_port = -1,
+        .timeline = tw_timeline_new(),
     };
     g_autoptr(GArray) of_sources = source_options();
     g_autoptr(GPtrArray) all = with_implied_options(options, of_sources);
@@ -364,7 +384,12 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     if (args->source_count == 0 && args->instrumentation != NULL) {
         args->sources[args->source_count++].name = args->instrumentation;
     }
+    if (args->client_address != NULL || args->client_port >= 0) {
+        args->sources[args->source_count++].name = args->client_source = client_source(args);
+    }
     for (size_t i = 0; i < args->source_count; i++) {
+        args->sources[i].options.timeline = args->timeline;
+        args->sources[i].options.has_company = args->source_count > 1;
         args->sources[i].options.models = &args->models;
         args->sources[i].options.build_dir = args->build_dir;
         args->sources[i].options.zephyr_base = args->zephyr_base;
@@ -393,6 +418,8 @@ void tw_args_free(struct tw_args *args)
         g_free((void *)args->sources[i].options.metadata_paths);
     }
     g_free(args->sources);
+    g_free(args->client_source);
+    tw_timeline_free(args->timeline);
     g_ptr_array_unref(args->elf_paths);
     g_ptr_array_unref(args->formats);
     g_ptr_array_unref(args->allow_origins);

@@ -27,6 +27,11 @@ struct tw_args {
 
     GPtrArray *settings; /* names and values in turn, as given; NULL if none is */
     const char *table;   /* of `stats` */
+
+    const char *client_address; /* these two are tracy-capture's, and make the last source */
+    int client_port;            /* -1 if not given */
+    char *client_source;        /* NULL if neither is */
+    struct tw_timeline *timeline;
 };
 
 struct tw_option {
@@ -43,6 +48,8 @@ extern const struct tw_option tw_option_allow_origin, tw_option_elf, tw_option_f
     tw_option_host, tw_option_json, tw_option_level, tw_option_no_open, tw_option_output, tw_option_port,
     tw_option_raw, tw_option_seconds, tw_option_send_enable, tw_option_send_to_remote, tw_option_table,
     tw_option_token;
+
+extern const struct tw_option tw_option_client_address, tw_option_client_port;
 
 extern const struct tw_option tw_option_converted, tw_option_instrumentation, tw_option_no_repair,
     tw_option_to, tw_option_trim_metadata, tw_option_zephyr_elf_path;

@@ -45,31 +45,72 @@ static bool check_bytes(struct tw_forwarding *forwarding, struct tw_error *err)
     return tw_session_check_files(session, err);
 }
 
+struct recording {
+    struct tw_forwarding forwarding; /* first, as its session is in it */
+    size_t connection_bytes;
+};
+
+static void on_time_up(uv_timer_t *deadline)
+{
+    tw_capture_stop(((struct tw_session *)deadline->data)->capture);
+}
+
+/* As tracy-capture does: count the seconds from the client's welcome, and end with its connection. A refused
+ * handshake brings one byte. */
+static void follow_one_connection(struct tw_session *session, const uint8_t *bytes, size_t size)
+{
+    struct recording *recording = (struct recording *)session;
+    bool was_welcomed = recording->connection_bytes > 1;
+    recording->connection_bytes = bytes != NULL ? recording->connection_bytes + size : 0;
+    if (was_welcomed && bytes == NULL) {
+        tw_capture_stop(session->capture);
+    } else if (!was_welcomed && recording->connection_bytes > 1 && session->args->duration_ms > 0) {
+        uv_timer_start(&session->deadline, on_time_up, session->args->duration_ms, 0);
+    }
+}
+
+/* A Tracy client sends nothing to one who does not speak its protocol. */
+static bool has_tracy_client(const struct tw_args *args)
+{
+    for (size_t i = 0; i < args->source_count; i++) {
+        if (g_ascii_strncasecmp(args->sources[i].name, "tracy:", strlen("tracy:")) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
     if (args->output == NULL && args->raw_output == NULL && args->remote == NULL) {
         return tw_fail(err, TW_ERR_USAGE, "record needs a file to write: add -o FILE.twt");
     }
+    if (args->client_source != NULL && (args->source_count > 1 || args->remote != NULL)) {
+        return tw_fail(err, TW_ERR_USAGE, "-a and -p record one Tracy client to a file; for more, write %s",
+                       args->client_source);
+    }
     bool decodes = args->output != NULL || args->level >= 0;
     for (size_t i = 0; i < args->source_count; i++) {
-        args->sources[i].is_undecoded = !decodes;
+        args->sources[i].is_undecoded = !decodes && !has_tracy_client(args);
     }
-    struct tw_forwarding forwarding = {.session = {.args = args, .prints_messages = args->level >= 0}};
-    struct tw_session *session = &forwarding.session;
+    struct recording recording = {.forwarding.session = {.args = args, .prints_messages = args->level >= 0}};
+    struct tw_forwarding *forwarding = &recording.forwarding;
+    struct tw_session *session = &forwarding->session;
+    session->received = args->client_source != NULL ? follow_one_connection : NULL;
     struct tw_progress progress;
-    bool ok = tw_session_open(session, err) && tw_forwarding_start(&forwarding, err);
+    bool ok = tw_session_open(session, err) && tw_forwarding_start(forwarding, err);
     if (ok) {
         tw_progress_start(&progress, session);
         ok = tw_session_run(session, err);
         uv_timer_stop(&progress.timer);
     }
-    tw_forwarding_finish(&forwarding);
+    tw_forwarding_finish(forwarding);
     if (ok) {
         tw_progress_say_saved(session);
-        ok = decodes ? tw_session_check_result(session, err) : check_bytes(&forwarding, err);
+        ok = decodes ? tw_session_check_result(session, err) : check_bytes(forwarding, err);
     }
     if (ok && args->json) {
-        tw_console_json(summary(&forwarding));
+        tw_console_json(summary(forwarding));
     }
     tw_session_close(session);
     return ok;
@@ -85,10 +126,12 @@ const struct tw_command tw_command_record = {
                    "With --raw or --send-to-remote, -o may be left out; the bytes are then not decoded.",
     .examples = "  tracewire record serial:/dev/ttyACM0@921600 --elf firmware.elf -o run.twt -s 10\n"
                 "  tracewire record tcp:left:7000 tcp:right:7000 --elf 1=l.elf --elf 2=r.elf -o both.twt\n"
+                "  tracewire record -a device.local -p 8086 -s 30 -f -o camera.twt\n"
                 "  tracewire record serial:/dev/ttyACM0 --raw trace.ctf --send-to-remote localhost:5000\n",
     .options = (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_seconds,
                                                  &tw_option_raw, &tw_option_send_to_remote,
                                                  &tw_option_send_enable, &tw_option_level, &tw_option_elf,
-                                                 &tw_option_format, &tw_option_json, NULL},
+                                                 &tw_option_format, &tw_option_json,
+                                                 &tw_option_client_address, &tw_option_client_port, NULL},
     .run = run,
 };

@@ -1,0 +1,48 @@
+#include "decode/tracy/blocks.h"
+
+#include <lz4.h>
+
+#include "decode/tracy/items.h"
+
+#define MAX_OUTPUT (256 << 10)
+#define HISTORY (64 << 10)
+#define CAPACITY (HISTORY + 4 * MAX_OUTPUT)
+
+enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const uint8_t *bytes, size_t size,
+                                         struct tw_tracy_block *out)
+{
+    if (size < sizeof(uint32_t)) {
+        return TW_TRACY_MAYBE;
+    }
+    uint32_t stored = tw_tracy_u32(bytes);
+    if (stored == 0 || stored > LZ4_COMPRESSBOUND(MAX_OUTPUT)) {
+        return TW_TRACY_NO;
+    }
+    out->input_size = sizeof stored + stored;
+    if (size < out->input_size) {
+        return TW_TRACY_MAYBE;
+    }
+
+    if (blocks->output == NULL) {
+        blocks->output = g_malloc0(CAPACITY + TW_TRACY_PADDING);
+    } else if (blocks->used + MAX_OUTPUT > CAPACITY) {
+        memcpy(blocks->output, blocks->output + blocks->used - HISTORY, HISTORY);
+        blocks->used = HISTORY;
+    }
+    char *to = (char *)blocks->output + blocks->used;
+    int expanded = LZ4_decompress_safe_usingDict((const char *)bytes + sizeof stored, to, (int)stored,
+                                                 MAX_OUTPUT, (const char *)blocks->output, (int)blocks->used);
+    if (expanded < 0) {
+        return TW_TRACY_NO;
+    }
+    blocks->used += (size_t)expanded;
+    out->items = (const uint8_t *)to;
+    out->end = out->items + expanded;
+    return TW_TRACY_YES;
+}
+
+void tw_tracy_blocks_clear(struct tw_tracy_blocks *blocks)
+{
+    g_free(blocks->output);
+    *blocks = (struct tw_tracy_blocks){0};
+}

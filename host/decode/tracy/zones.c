@@ -1,0 +1,315 @@
+/* Zones, their sites, and what the client adds to them while they are open. */
+#include "decode/tracy/state.h"
+
+#define MAX_NOTE_SIZE (1u << 20)
+
+/* Three quarters of what a trace holds. From there on, names made at run time are arguments, not sites. */
+#define MAX_DESCRIBED_SITE (3u << 20)
+
+#define LONGEST_PLAIN_ITEM 17
+
+/* What is known of an open zone besides its site. It goes into the end's arguments. */
+struct note {
+    uint32_t depth, id;
+    GString *name, *text;
+    GArray *values;
+    int32_t colour; /* -1 for none */
+};
+
+const uint8_t *tw_tracy_zones_hurry(struct tw_tracy_run *run, const uint8_t *at, const uint8_t *end)
+{
+    struct tw_tracy_lane *lane = run->thread;
+    if (lane == NULL || (lane = lane->fiber != NULL ? lane->fiber : lane)->next_id != 0) {
+        return at;
+    }
+    const double ns_per_tick = run->welcome.ns_per_tick;
+    const uint64_t longest = run->longest;
+    const tw_id track = lane->track;
+    uint64_t since = run->clocks[TW_TRACY_BY_THREAD] - run->welcome.start;
+    uint64_t time = lane->time;
+    uint32_t plain_depth = lane->depth - lane->noted_depth;
+
+    /* As many items as surely fit both the input and the batch, so that the loop checks neither. */
+    for (size_t count;
+         (count = MIN((size_t)(end - at) / LONGEST_PLAIN_ITEM, TW_BATCH_EVENTS - run->batch.count)) > 0;) {
+        struct tw_event *first = run->batch.events + run->batch.count;
+        struct tw_event *event = first;
+        for (; event < first + count; event++) {
+            const struct tw_tracy_layout *layout = &run->dialect.layouts[*at];
+            int64_t step = (int64_t)(tw_tracy_u64(at + 1) & layout->time_mask);
+            uint64_t next = since + (uint64_t)step + layout->time_bias;
+            if (step < 0 || next > longest) {
+                break;
+            }
+            uint64_t ns = (uint64_t)(int64_t)((double)(int64_t)next * ns_per_tick);
+            if (ns < time) {
+                break;
+            }
+            if (layout->op == TW_TRACY_END && plain_depth > 0) {
+                *event = (struct tw_event){.time = ns, .track = track, .kind = TW_EVENT_ZONE_END};
+                plain_depth--;
+            } else if (layout->op == TW_TRACY_BEGIN && layout->flags == 0) {
+                uint64_t location = tw_tracy_u64(at + layout->size - 8);
+                size_t slot = tw_tracy_site_slot(location);
+                if (run->sites[slot].location != location) {
+                    break;
+                }
+                *event = (struct tw_event){
+                    .time = ns, .track = track, .site = run->sites[slot].site, .kind = TW_EVENT_ZONE_BEGIN};
+                plain_depth++;
+            } else {
+                break;
+            }
+            since = next;
+            time = ns;
+            at += layout->size;
+        }
+        run->batch.count += (size_t)(event - first);
+        run->tally.events += (size_t)(event - first);
+        if (event < first + count) {
+            break;
+        }
+        if (run->batch.count == TW_BATCH_EVENTS) {
+            tw_batch_flush(&run->batch);
+        }
+    }
+    run->clocks[TW_TRACY_BY_THREAD] = since + run->welcome.start;
+    run->tally.last_tick = MAX(run->tally.last_tick, time);
+    lane->time = time;
+    lane->depth = lane->noted_depth + plain_depth;
+    return at;
+}
+
+/* ---- Notes ---- */
+
+static void clear_note(void *item)
+{
+    struct note *note = item;
+    if (note->name != NULL) {
+        g_string_free(note->name, TRUE);
+    }
+    if (note->text != NULL) {
+        g_string_free(note->text, TRUE);
+    }
+    g_clear_pointer(&note->values, g_array_unref);
+}
+
+void tw_tracy_zones_clear(struct tw_tracy_lane *lane)
+{
+    g_clear_pointer(&lane->notes, g_array_unref);
+}
+
+static struct note *last_note(const struct tw_tracy_lane *lane)
+{
+    return &g_array_index(lane->notes, struct note, lane->notes->len - 1);
+}
+
+static struct note *innermost_note(struct tw_tracy_lane *lane)
+{
+    if (lane->notes == NULL) {
+        lane->notes = g_array_new(FALSE, FALSE, sizeof(struct note));
+        g_array_set_clear_func(lane->notes, clear_note);
+    }
+    if (lane->noted_depth != lane->depth) {
+        struct note note = {.depth = lane->depth, .colour = -1};
+        g_array_append_val(lane->notes, note);
+        lane->noted_depth = lane->depth;
+    }
+    return last_note(lane);
+}
+
+/* NULL if that zone is not open. Zones nest too deep to show long before this search would be slow. */
+static struct note *note_with_id(const struct tw_tracy_lane *lane, uint32_t id)
+{
+    guint count = lane->notes != NULL ? lane->notes->len : 0;
+    for (guint i = count; i-- > 0 && count - i <= 4096;) {
+        struct note *note = &g_array_index(lane->notes, struct note, i);
+        if (note->id == id) {
+            return note;
+        }
+    }
+    return NULL;
+}
+
+static void set_name(struct note *note, const GString *name)
+{
+    note->name = note->name != NULL ? g_string_truncate(note->name, 0) : g_string_new(NULL);
+    g_string_append_len(note->name, name->str, (gssize)name->len);
+}
+
+static void add_to_note(struct tw_tracy_run *run, struct note *note, const struct tw_tracy_item *item)
+{
+    const uint8_t *fields = item->bytes + 1;
+    if (item->layout->op == TW_TRACY_ZONE_NAME) {
+        set_name(note, run->string);
+    } else if (item->layout->op == TW_TRACY_ZONE_COLOUR) {
+        note->colour = (int32_t)(tw_tracy_u32(fields) & 0xffffff);
+    } else if (item->layout->op == TW_TRACY_ZONE_TEXT) {
+        if (note->text == NULL) {
+            note->text = g_string_new_len(run->string->str, (gssize)run->string->len);
+        } else if (note->text->len < MAX_NOTE_SIZE) {
+            g_string_append_len(g_string_append_c(note->text, '\n'), run->string->str,
+                                (gssize)run->string->len);
+        }
+    } else {
+        uint64_t value = tw_tracy_u64(fields);
+        note->values = note->values != NULL ? note->values : g_array_new(FALSE, FALSE, sizeof value);
+        if (note->values->len < MAX_NOTE_SIZE / sizeof value) {
+            g_array_append_val(note->values, value);
+        }
+    }
+}
+
+static void put_member(struct tw_tracy_run *run, const char *key, const GString *text)
+{
+    tw_tracy_put_text(run, key, strlen(key));
+    if (text != NULL) {
+        tw_tracy_put_text(run, text->str, text->len);
+    }
+}
+
+static void put_note(struct tw_tracy_run *run, const struct note *note)
+{
+    unsigned count =
+        (note->name != NULL) + (note->text != NULL) + (note->values != NULL) + (note->colour >= 0);
+    if (count > 0) {
+        tw_value_append(run->args, (struct tw_value){TW_VALUE_MAP, .u = count});
+    }
+    if (note->name != NULL) {
+        put_member(run, "name", note->name);
+    }
+    if (note->text != NULL) {
+        put_member(run, "text", note->text);
+    }
+    if (note->values != NULL) {
+        put_member(run, "value", NULL);
+        if (note->values->len > 1) {
+            tw_value_append(run->args, (struct tw_value){TW_VALUE_ARRAY, .u = note->values->len});
+        }
+        for (guint i = 0; i < note->values->len; i++) {
+            uint64_t value = g_array_index(note->values, uint64_t, i);
+            tw_value_append(run->args, (struct tw_value){TW_VALUE_UINT, .u = value});
+        }
+    }
+    if (note->colour >= 0) {
+        char text[16];
+        put_member(run, "colour", NULL);
+        tw_tracy_put_text(run, text, (size_t)g_snprintf(text, sizeof text, "#%06x", note->colour));
+    }
+}
+
+/* ---- Begins and ends ---- */
+
+/* A colour, a line, the function, NUL, the file, NUL, and the name. Rust sends one for every span. */
+void tw_tracy_zones_describe(struct tw_tracy_run *run, const struct tw_tracy_item *item)
+{
+    XXH128_hash_t hash = XXH3_128bits(item->tail, item->tail_size);
+    size_t slot = hash.low64 % G_N_ELEMENTS(run->descriptions);
+    g_string_truncate(run->described_name, 0);
+    if (XXH128_isEqual(run->descriptions[slot].hash, hash)) {
+        run->described = run->descriptions[slot].site;
+        return;
+    }
+
+    g_autofree char *text = g_malloc0(item->tail_size + 8 + 3); /* so that any of the three may be missing */
+    memcpy(text, item->tail, item->tail_size);
+    char *function = text + 8;
+    char *file = function + strlen(function) + 1;
+    char *name = file + strlen(file) + 1;
+    if (run->has_too_many_sites && name[0] != '\0') {
+        g_string_assign(run->described_name, name);
+        name[function[0] != '\0' ? 0 : strcspn(name, "{0123456789")] = '\0';
+    }
+    const struct tw_site site = {
+        .name = name[0] != '\0' ? name : function, .file = file, .line = tw_tracy_u32(text + 4)};
+    run->described = run->batch.sink->site(run->batch.sink, 0, &site);
+    if (run->described_name->len == 0) {
+        run->descriptions[slot].hash = hash;
+        run->descriptions[slot].site = run->described;
+    }
+    if (run->described > MAX_DESCRIBED_SITE && !run->has_too_many_sites) {
+        run->has_too_many_sites = true;
+        tw_tracy_notice(run, TW_LEVEL_WARN,
+                        "more than %u distinct zones: from here on, a name made at run time is an argument",
+                        MAX_DESCRIBED_SITE);
+    }
+}
+
+static tw_id site_of(struct tw_tracy_run *run, const struct tw_tracy_item *item)
+{
+    if (item->layout->op == TW_TRACY_BEGIN_DESCRIBED) {
+        return run->described;
+    }
+    uint64_t location = tw_tracy_last_u64(item);
+    size_t slot = tw_tracy_site_slot(location);
+    run->sites[slot].location = location;
+    return run->sites[slot].site = tw_tracy_names_site(&run->names, location);
+}
+
+static void begin_zone(struct tw_tracy_run *run, struct tw_tracy_lane *lane, const struct tw_tracy_item *item,
+                       uint64_t time, uint32_t id)
+{
+    if (item->layout->flags & TW_TRACY_HAS_STACK) {
+        tw_value_append(run->args, (struct tw_value){TW_VALUE_MAP, .u = 1});
+        tw_tracy_put_stack(run, lane->stack);
+    }
+    tw_tracy_emit(run, (struct tw_event){.time = time,
+                                         .track = lane->track,
+                                         .site = site_of(run, item),
+                                         .kind = TW_EVENT_ZONE_BEGIN});
+    lane->depth++;
+    if (id != 0) {
+        innermost_note(lane)->id = id;
+    }
+    if (item->layout->op == TW_TRACY_BEGIN_DESCRIBED && run->described_name->len > 0) {
+        set_name(innermost_note(lane), run->described_name);
+    }
+}
+
+static void close_zone(struct tw_tracy_run *run, struct tw_tracy_lane *lane, uint64_t time,
+                       enum tw_event_kind kind)
+{
+    if (lane->noted_depth == lane->depth) {
+        put_note(run, last_note(lane));
+        g_array_set_size(lane->notes, lane->notes->len - 1);
+        lane->noted_depth = lane->notes->len > 0 ? last_note(lane)->depth : 0;
+    }
+    lane->depth--;
+    tw_tracy_emit(run, (struct tw_event){.time = time, .track = lane->track, .kind = kind});
+}
+
+/* Where the client says which zone ends, one that ends out of turn does not pass for another. */
+static void end_zone(struct tw_tracy_run *run, struct tw_tracy_lane *lane, uint64_t time, uint32_t id)
+{
+    const struct note *note = id != 0 ? note_with_id(lane, id) : NULL;
+    uint32_t depth = id == 0 ? lane->depth : note != NULL ? note->depth : 0;
+    if (depth == 0) {
+        tw_tracy_emit(run, (struct tw_event){.time = time, .track = lane->track, .kind = TW_EVENT_STRAY_END});
+        return;
+    }
+    while (lane->depth > depth) {
+        close_zone(run, lane, time, TW_EVENT_CUT);
+        run->crossed_zones++;
+    }
+    close_zone(run, lane, time, TW_EVENT_ZONE_END);
+}
+
+void tw_tracy_zones_show(struct tw_tracy_run *run, const struct tw_tracy_item *item, uint64_t time)
+{
+    struct tw_tracy_lane *lane = tw_tracy_lane(run);
+    enum tw_tracy_op op = item->layout->op;
+    uint32_t id = lane->next_id;
+    lane->next_id = 0;
+    if (op == TW_TRACY_ZONE_ID) {
+        lane->next_id = tw_tracy_u32(item->bytes + 1);
+    } else if (op == TW_TRACY_BEGIN || op == TW_TRACY_BEGIN_DESCRIBED) {
+        begin_zone(run, lane, item, tw_tracy_lane_time(run, lane, time), id);
+    } else if (op == TW_TRACY_END) {
+        end_zone(run, lane, tw_tracy_lane_time(run, lane, time), id);
+    } else if (lane->depth > 0) {
+        struct note *note = id != 0 ? note_with_id(lane, id) : innermost_note(lane);
+        if (note != NULL) {
+            add_to_note(run, note, item);
+        }
+    }
+}
