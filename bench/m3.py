@@ -67,7 +67,9 @@ def call_figures(tracer: Tracer, optimisation: str = "-O2") -> dict[str, float]:
 
     if per_call("ten_nops") != 10:
         raise RuntimeError(f"the rig counts ten NOPs as {per_call('ten_nops')} instructions")
-    return {"zone_instr": per_call("zone"), "log2_instr": per_call("logged")}
+    figures = {"zone_instr": per_call("zone"), "log2_instr": per_call("logged")}
+    filtered = [per_call(name) for name, _ in run.printed if name.startswith("filtered")]
+    return figures | ({"filtered_instr": max(filtered)} if filtered else {})
 
 
 def stream_figures(tracer: Tracer, optimisation: str = "-O2") -> dict[str, float]:
@@ -117,10 +119,18 @@ def sizes(
     return total(".text", ".rodata", ".data"), total(".data", ".bss")
 
 
-def recorder_objects(folder: Path, optimisation: str) -> list[Path]:
-    """With every option at its default, the DWT clock included."""
-    flags = [optimisation, "-DTW_CONFIG_FILE=<stddef.h>"]
+def recorder_objects(folder: Path, optimisation: str, *options: str) -> list[Path]:
+    """With every other option at its default, the DWT clock included."""
+    flags = [optimisation, "-DTW_CONFIG_FILE=<stddef.h>", *options]
     return firmware.compile_objects(folder / f"default{optimisation}", firmware.recorder_sources(), flags)
+
+
+def option_figures(folder: Path, name: str, option: str) -> dict[str, float]:
+    """What an option makes of the figures."""
+    figures = call_figures(Tracer("tracewire", folder / name, [], [option]))
+    flash, ram = sizes(recorder_objects(folder / name, "-Os", option), MEASURED_FUNCTIONS)
+    figures |= {"flash_bytes": flash, "ram_bytes": ram}
+    return {key if key == "filtered_instr" else f"{name}.{key}": value for key, value in figures.items()}
 
 
 def own_figures(folder: Path) -> dict[str, float]:
@@ -138,6 +148,8 @@ def own_figures(folder: Path) -> dict[str, float]:
         "flash_bytes_with_uart": sizes(small, [*MEASURED_FUNCTIONS, "tw_flush", "tw_uart_write"])[0],
         **{f"os.{key}": value for key, value in call_figures(tracer, "-Os").items()},
         "os.drain_instr": stream_figures(tracer, "-Os")["drain_instr"],
+        **option_figures(folder, "control", "-DTW_CONTROL=1"),
+        **option_figures(folder, "lanes", "-DTW_LANES=2"),
     }
 
 

@@ -8,9 +8,10 @@ declare -A groups=(
     [build]="gcc libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config nodejs=node npm=npm
              ca-certificates libcivetweb-dev libdw-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
              libiberty-dev liblz4-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev"
-    [firmware]="gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
+    [firmware]="ccache=ccache gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
     [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2"
-    [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core"
+    [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core
+            gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"
     [lint]="clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck"
 )
 

@@ -25,6 +25,23 @@ SITE logged(uint32_t a, uint32_t b)
     LOG2(a, b);
 }
 
+#if defined(TW_CONTROL) && TW_CONTROL
+#include <tracewire/control.h>
+
+/* Rejected by its category, which is the dearest test. */
+#undef TW_CATEGORY
+#define TW_CATEGORY TW_MAX_CATEGORY
+SITE filtered_log(uint32_t a, uint32_t b)
+{
+    LOG2(a, b);
+}
+
+SITE filtered_zone(UNUSED uint32_t a, UNUSED uint32_t b)
+{
+    TW_ZONE_AT(TW_INFO, "filtered");
+}
+#endif
+
 size_t workload_send(UNUSED void *unused, const uint8_t *bytes, size_t size)
 {
     return tw_uart_write(&board_uart, bytes, size);
@@ -47,5 +64,10 @@ int main(void)
     time_calls("ten_nops", ten_nops);
     time_calls("zone", zone);
     time_calls("logged", logged);
+#if defined(TW_CONTROL) && TW_CONTROL
+    tw_disable_categories(1u << TW_MAX_CATEGORY);
+    time_calls("filtered_log", filtered_log);
+    time_calls("filtered_zone", filtered_zone);
+#endif
     return 0;
 }

@@ -3,6 +3,7 @@
 #include "analysis/report.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/errands.h"
 #include "cli/progress.h"
 #include "cli/serving.h"
 
@@ -14,7 +15,26 @@ struct view {
     struct tw_server *server;
     char *url; /* the last one printed */
     uv_process_t browser;
+    struct tw_errands errands;
 };
+
+struct change {
+    struct tw_capture *capture;
+    const char *source, *name, *value;
+};
+
+static bool make_change(void *context, struct tw_error *err)
+{
+    const struct change *change = context;
+    return tw_capture_set(change->capture, change->source, change->name, change->value, err);
+}
+
+static bool set(void *context, const char *source, const char *name, const char *value, struct tw_error *err)
+{
+    struct view *view = context;
+    return tw_errands_run(&view->errands, make_change,
+                          &(struct change){view->session.capture, source, name, value}, err);
+}
 
 static void update_server(struct tw_session *session)
 {
@@ -84,6 +104,7 @@ static bool serve(struct view *view, struct tw_error *err)
         .token = args->token,
         .allow_origins = (const char *const *)args->allow_origins->pdata,
         .address_options = "--port or --host",
+        .actions = {view, set},
     };
     view->server = tw_server_start(&setup, port >= 0 ? err : &(struct tw_error){0});
     if (view->server == NULL && port < 0) {
@@ -101,7 +122,7 @@ static bool serve(struct view *view, struct tw_error *err)
 static bool capture_and_serve(struct view *view, struct tw_error *err)
 {
     struct tw_session *session = &view->session;
-    if (!tw_session_open(session, err) || !serve(view, err)) {
+    if (!serve(view, err)) {
         return false;
     }
     const char *output = tw_capture_output(session->capture);
@@ -109,7 +130,9 @@ static bool capture_and_serve(struct view *view, struct tw_error *err)
         tw_say("saving to %s; Ctrl-C stops", output);
     }
     const struct tw_trace *served = tw_capture_trace(session->capture);
-    if (!tw_session_run(session, err)) {
+    bool ok = tw_session_run(session, err);
+    tw_errands_close(&view->errands);
+    if (!ok) {
         return false;
     }
     tw_progress_say_saved(session);
@@ -131,7 +154,11 @@ static bool run(const struct tw_args *args, struct tw_error *err)
 {
     g_autofree char *live_output = tw_serving_output_name();
     struct view view = {.session = {.args = args, .live_output = live_output, .published = update_server}};
-    bool ok = capture_and_serve(&view, err);
+    bool ok = tw_session_open(&view.session, err);
+    if (ok) {
+        tw_errands_init(&view.errands, &view.session.loop);
+        ok = capture_and_serve(&view, err);
+    }
     g_clear_pointer(&view.server, tw_server_stop);
     tw_session_close(&view.session);
     g_free(view.url);

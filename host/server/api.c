@@ -14,6 +14,7 @@ enum action {
     TAKE,   /* replace it with the latest, then ask */
     STATUS, /* wait for a change */
     LEAVE,
+    ACT, /* on the capture, with no snapshot */
 };
 
 static const struct route {
@@ -24,6 +25,7 @@ static const struct route {
     {"GET", "/api/status", STATUS, NULL},
     {"POST", "/api/take", TAKE, tw_route_info},
     {"POST", "/api/leave", LEAVE, NULL},
+    {"POST", "/api/control", ACT, tw_route_control},
     {"GET", "/api/info", ASK, tw_route_info},
     {"GET", "/api/timeline", ASK, tw_route_timeline},
     {"GET", "/api/span", ASK, tw_route_span},
@@ -102,6 +104,10 @@ static struct tw_reply run(struct tw_hub *hub, const struct route *route, struct
     } else if (route->action == LEAVE) {
         tw_hub_leave(hub, job);
         request->json = json_object();
+    } else if (route->action == ACT) {
+        if (!route->ask(request)) {
+            return refuse(&request->err);
+        }
     } else {
         if (route->action == TAKE) {
             tw_hub_take(hub, job);
@@ -139,7 +145,7 @@ struct tw_reply tw_api_answer(struct tw_hub *hub, const char *method, const char
     if (strcmp(method, route->method) != 0) {
         return tw_api_error(405, "%s takes %s", path, route->method);
     }
-    struct tw_request request = {.params = params};
+    struct tw_request request = {.params = params, .actions = tw_hub_actions(hub)};
     struct tw_job job = {0};
     if (!parse_job(&request, route, &job)) {
         return refuse(&request.err);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <uv.h>
 
+#include "model/control.h"
+
 enum {
     MAX_VIEWERS = 32,
     WAIT_SECONDS = 20,
@@ -25,6 +27,7 @@ struct viewer {
 
 struct tw_hub {
     struct tw_trace *trace;
+    struct tw_server_actions actions;
     json_t *constants; /* the part of the status that never changes */
 
     uv_mutex_t lock;
@@ -85,6 +88,7 @@ struct tw_hub *tw_hub_new(const struct tw_server_setup *setup)
         g_error("no memory for the server's locks");
     }
     hub->trace = setup->trace;
+    hub->actions = setup->actions;
     hub->jobs = g_ptr_array_new();
     hub->constants = json_pack("{ss so so so}", "version", TW_VERSION, "instance",
                                json_sprintf("%" PRId64, (int64_t)g_get_real_time()), "title",
@@ -103,6 +107,11 @@ void tw_hub_free(struct tw_hub *hub)
     uv_cond_destroy(&hub->changed);
     uv_mutex_destroy(&hub->lock);
     g_free(hub);
+}
+
+const struct tw_server_actions *tw_hub_actions(const struct tw_hub *hub)
+{
+    return &hub->actions;
 }
 
 void tw_hub_close(struct tw_hub *hub)
@@ -134,14 +143,16 @@ static json_t *describe(struct tw_trace *trace, const struct tw_server_link *lin
     struct tw_snapshot *snapshot = tw_trace_snapshot(trace);
     struct tw_overview overview;
     tw_query_overview(snapshot, &overview);
-    tw_snapshot_release(snapshot);
 
     json_t *list = json_array();
     for (const struct tw_server_link *link = links; count-- > 0; link++) {
-        json_array_append_new(list, json_pack("{so ss so sI}", "source", tw_request_string(link->source),
+        g_autofree char *control = g_strconcat(TW_CONTROL_DOCUMENT, link->source, NULL);
+        json_array_append_new(list, json_pack("{so ss so sI so}", "source", tw_request_string(link->source),
                                               "state", link->state, "detail", tw_request_string(link->detail),
-                                              "bytes", (json_int_t)link->bytes));
+                                              "bytes", (json_int_t)link->bytes, "control",
+                                              tw_report_document(snapshot, control)));
     }
+    tw_snapshot_release(snapshot);
     json_t *status =
         json_pack("{sI sb sI sI sI so}", "revision", (json_int_t)overview.revision, "growing",
                   overview.growing, "events", (json_int_t)overview.events, "lost", (json_int_t)overview.lost,

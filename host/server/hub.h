@@ -20,6 +20,8 @@ struct tw_job {
 struct tw_hub *tw_hub_new(const struct tw_server_setup *setup);
 void tw_hub_free(struct tw_hub *hub);
 
+const struct tw_server_actions *tw_hub_actions(const struct tw_hub *hub);
+
 /* Cancel every job and wait for their end. After this the trace is not touched again. */
 void tw_hub_close(struct tw_hub *hub);
 

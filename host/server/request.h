@@ -9,6 +9,7 @@ struct tw_request {
     GHashTable *params;    /* decoded names and values */
     struct tw_query query; /* the snapshot to ask, over the whole trace */
     int64_t origin_ns;     /* times in the request and in its answer count from here */
+    const struct tw_server_actions *actions;
     struct tw_error err;
 
     /* The answer: JSON, and for the timeline, numbers that follow it. */

@@ -12,4 +12,5 @@ bool tw_route_messages(struct tw_request *request);
 bool tw_route_instants(struct tw_request *request);
 bool tw_route_subjects(struct tw_request *request);
 bool tw_route_models(struct tw_request *request);
+bool tw_route_control(struct tw_request *request);
 bool tw_route_gauges(struct tw_request *request);

@@ -8,6 +8,12 @@
 struct tw_server;
 struct tw_server_extension;
 
+/* What a viewer may have done to the capture. Each is called on a thread of the server, and may be NULL. */
+struct tw_server_actions {
+    void *context;
+    bool (*set)(void *context, const char *source, const char *name, const char *value, struct tw_error *err);
+};
+
 struct tw_server_setup {
     struct tw_trace *trace;
     const char *title;                /* what is shown, such as the sources' names */
@@ -19,6 +25,7 @@ struct tw_server_setup {
     const char *address_options;      /* with which the user can choose another address, for an error */
     const char *pages;                /* a folder to serve in place of the viewer, or NULL */
     const struct tw_server_extension *extension; /* may be NULL */
+    struct tw_server_actions actions;
 };
 
 /* A live source, as the viewer shows it. */

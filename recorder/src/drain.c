@@ -63,6 +63,7 @@ __attribute__((noinline)) bool tw_init(const struct tw_setup *setup)
         struct tw__space space = tw__buffer_obtain(setup);
         if (space.size == 0) {
             tw__report(TW_PROBLEM_NO_BUFFER);
+            first->drain_free = TW_CONTROL; /* the status can still say so */
             return false;
         }
         TW__EACH_LANE(state) {
@@ -220,10 +221,19 @@ static uint32_t take_turns(uint32_t flush)
 {
     static struct tw__state *sending; /* whose frame the transport has taken a part of */
     static uint32_t turn;
+    static bool is_flushing;
     static uint32_t flushed; /* a bit for each lane that the flush under way is done with */
     if (talk(sending == NULL)) {
         return true;
     }
+
+    /* The host trusts one core's threads only as far as it has heard from the others. */
+    TW__EACH_LANE(state) {
+        if (TW_CORES > 1 && flush && !is_flushing) {
+            tw__lane_sync(state);
+        }
+    }
+    is_flushing = flush;
     flushed = flush ? flushed : 0;
     turn += sending == NULL;
     for (uint32_t place = 0; place < TW__LANE_COUNT;) {
@@ -239,6 +249,7 @@ static uint32_t take_turns(uint32_t flush)
         }
     }
     flushed = 0;
+    is_flushing = false;
     return false;
 }
 

@@ -23,7 +23,7 @@ def figures(folder):
 
 
 def test_every_figure_is_within_its_limit(figures):
-    assert len(figures.keys() & LIMITS.keys()) >= 7
+    assert len(figures.keys() & LIMITS.keys()) >= 8
     assert {key: figure for key, figure in figures.items() if figure > LIMITS.get(key, figure)} == {}
 
 

@@ -5,6 +5,7 @@
 
 #include "decode/native/commands.h"
 #include "decode/native/wishes.h"
+#include "model/control.h"
 #include "model/names.h"
 
 /* A recorder that can listen says so twice a second. */
@@ -118,7 +119,7 @@ static void publish(struct tw_native_remote *remote)
         json_pack("{ss sb sb sb ss so}", "source", source, "listens", listens(remote), "pending",
                   remote->commands.waiting.length > 0, "recording", (remote->state & TW_STATE_RECORDING) != 0,
                   "level", tw_level_name(level), "categories", categories);
-    g_autofree char *name = g_strconcat("control:", remote->source, NULL);
+    g_autofree char *name = g_strconcat(TW_CONTROL_DOCUMENT, remote->source, NULL);
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     remote->sink->document(remote->sink, name, text);
 }
@@ -190,7 +191,7 @@ bool tw_native_remote_set(struct tw_native_remote *remote, const char *name, con
         return tw_fail(err, TW_ERR_USAGE, "%s: cannot be changed while the capture runs", name);
     }
     if (!listens(remote)) {
-        return tw_fail(err, TW_ERR_UNSUPPORTED, "%s: the target does not listen to commands", remote->source);
+        return tw_fail(err, TW_ERR_USAGE, "%s: the target does not listen to commands", remote->source);
     }
     ask_filter(remote, &change);
     if (change.recording != TW_RECORDING_AS_IT_ASKS) {

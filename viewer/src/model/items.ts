@@ -132,6 +132,7 @@ const GAP_CAUSES = [
   { title: 'Clock lost', why: 'The time that passed here is not known.' },
   { title: 'File damaged', why: 'This part of the trace file cannot be read.' },
   { title: 'End missing', why: 'The traced program left out an end, so what was open is not known.' },
+  { title: 'Stopped', why: 'Recording was stopped here.' },
 ];
 
 export const causeOf = (gap: GapItem): { title: string; why: string } =>

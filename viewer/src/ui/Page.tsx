@@ -1,4 +1,4 @@
-import { useSignalEffect } from '@preact/signals';
+import { useComputed, useSignal, useSignalEffect } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import type { App } from '../model/app';
@@ -31,6 +31,23 @@ function Banner({ session }: { session: Session }): VNode | null {
   );
 }
 
+/** What the recorder says of itself, and any error in the input, bear on all that the timeline shows. */
+function Reports({ session }: { session: Session }): VNode | null {
+  const dismissed = useSignal('');
+  const text = useComputed(() => {
+    const notices = session.info.value?.notices ?? [];
+    const grave = notices.filter(({ level, text }) => level === 'error' || text.startsWith('the recorder reports'));
+    return [...new Set(grave.map((notice) => notice.text))].slice(0, 3).join('\n');
+  }).value;
+  if (text === dismissed.value) return null;
+  return (
+    <div class="banner" role="status" aria-label="Reports">
+      <span style={{ whiteSpace: 'pre-line' }}>{text}</span>
+      <Button label="Dismiss" icon="close" bare onClick={() => (dismissed.value = text)} />
+    </div>
+  );
+}
+
 export function Page({ app }: { app: App }): VNode {
   useLayoutEffect(() => listenToKeys(app), [app]);
   useSignalEffect(() => {
@@ -41,6 +58,7 @@ export function Page({ app }: { app: App }): VNode {
     <>
       <Toolbar app={app} />
       <Banner session={app.session} />
+      <Reports session={app.session} />
       <Timeline app={app} />
       <Dock app={app} />
       <Help />

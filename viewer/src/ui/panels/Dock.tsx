@@ -1,6 +1,7 @@
 import { useComputed, useSignal } from '@preact/signals';
 import type { ComponentType, VNode } from 'preact';
 import type { App } from '../../model/app';
+import { controlsOf } from '../../model/control';
 import { roughly } from '../../model/format';
 import { clamp } from '../../model/range';
 import type { Info, Subject } from '../../model/types';
@@ -11,6 +12,7 @@ import { MemoryPanel } from './MemoryPanel';
 import { MessagesPanel } from './MessagesPanel';
 import { ModelsPanel } from './ModelsPanel';
 import { StatisticsPanel } from './StatisticsPanel';
+import { TargetPanel } from './TargetPanel';
 import { TracePanel } from './TracePanel';
 
 const MIN_HEIGHT = 36;
@@ -24,6 +26,8 @@ interface Panel {
   alerts?: (info: Info) => number;
   /** It is shown only for a trace that has one of these. */
   needs?: Subject[];
+  /** Or only while this holds. */
+  when?: (app: App) => boolean;
 }
 
 /** A new panel is one file and one row. */
@@ -34,6 +38,7 @@ const PANELS: readonly Panel[] = [
   { title: 'CPU load', Body: LoadPanel, needs: ['cpu_load'] },
   { title: 'Temperature', Body: TemperaturePanel, needs: ['die_temp'] },
   { title: 'Messages', Body: MessagesPanel, alerts: ({ messages }) => messages.warn + messages.error },
+  { title: 'Target', Body: TargetPanel, when: ({ session }) => controlsOf(session.status.value).length > 0 },
   { title: 'Trace', Body: TracePanel, alerts: (info) => info.notices.length + Number(info.truncated) },
 ];
 
@@ -50,7 +55,10 @@ export function Dock({ app }: { app: App }): VNode {
     drag(press, (_, dy) => (height.value = clamp(before - dy, MIN_HEIGHT, innerHeight - MIN_ABOVE)));
   };
   const subjects = app.subjects.latest.value?.subjects ?? [];
-  const panels = PANELS.filter(({ needs }) => needs?.some((subject) => subjects.includes(subject)) ?? true);
+  const allowed = useComputed(() => PANELS.map(({ when }) => Number(when?.(app) ?? true)).join('')).value;
+  const panels = PANELS.filter(
+    ({ needs }, row) => allowed[row] === '1' && (needs?.some((subject) => subjects.includes(subject)) ?? true),
+  );
   const Body = chosen.value?.Body;
   return (
     <div class="dock" style={{ height: height.value }}>
