@@ -10,6 +10,7 @@
 struct tw__control {
     volatile uint32_t problems; /* bit n: problem n has been seen since boot */
     volatile uint32_t last_problem;
+    tw_read_function *read;
     void (*on_problem)(enum tw_problem problem);
 };
 

@@ -1,6 +1,6 @@
 #include "../include/tracewire/tracewire.h"
 
-#if TW_ENABLED && TW__ON_TARGET
+#if TW_ENABLED && TW__STREAMS
 #include "frame.h"
 #include "reader.h"
 
@@ -30,15 +30,6 @@ __attribute__((noinline)) uint8_t *tw__frame_put(uint8_t *out, const volatile ui
         out = put(out, *words++);
     }
     return out;
-}
-
-uint32_t tw__crc(const uint32_t *words, const void *end)
-{
-    uint32_t crc = TW_WIRE_CRC_START;
-    do {
-        crc = tw_wire_crc(crc, *words++);
-    } while ((const void *)words < end);
-    return crc;
 }
 
 void tw__frame_start(struct tw__state *state, uint32_t firmware)

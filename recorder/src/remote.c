@@ -13,7 +13,6 @@
 #define FRAME_SIZE(numbers) (2 + TW_WIRE_NUMBER_SIZE * (numbers) + TW_WIRE_CRC_SIZE)
 
 static struct {
-    tw_read_function *read;
     uint32_t firmware;
     uint32_t state;    /* the bits of TW_STATUS_STATE that never change */
     uint32_t token;    /* of the last command */
@@ -30,7 +29,7 @@ static struct {
 
 void tw__remote_start(const struct tw_setup *setup, uint32_t firmware)
 {
-    remote.read = setup->read;
+    tw__control.read = setup->read;
     remote.firmware = firmware;
     remote.owes_answer = true;
     remote.state = setup->read != NULL ? TW_STATE_LISTENS : 0;
@@ -104,9 +103,9 @@ static void take_command(uint32_t size)
 
 void tw__remote_listen(void)
 {
-    for (uint32_t left = MOST_BYTES_AT_ONCE; remote.read != NULL && left > 0; left--) {
+    for (uint32_t left = MOST_BYTES_AT_ONCE; tw__control.read != NULL && left > 0; left--) {
         uint8_t byte;
-        size_t got = remote.read(tw__lanes[0].write_context, &byte, 1);
+        size_t got = tw__control.read(tw__lanes[0].write_context, &byte, 1);
         if (got != 1) {
             if (got != 0) {
                 tw__report(TW_PROBLEM_TRANSPORT_FAILED);

@@ -30,6 +30,7 @@ struct tw__state {
     volatile uint32_t released; /* blocks given back; tells a head that stood still from one that lapped */
     volatile struct tw__context context;
 
+#if TW__STREAMS
     uint8_t heartbeats; /* so far; it wraps */
 
     /* The reader (reader.h). */
@@ -60,6 +61,7 @@ struct tw__state {
         uint8_t bytes[TW_FRAME_SIZE];
         uint32_t words[TW_FRAME_SIZE / 4];
     };
+#endif
 };
 
 #define TW__LANE_COUNT (TW_CORES * TW_LANES)

@@ -89,7 +89,7 @@
 /* The unit in which the buffer is filled and freed: 256, 512 or 1024. Larger blocks make recording
  * cheaper, and smaller ones use a small buffer better. The buffer is aligned to this size. */
 #ifndef TW_BLOCK_SIZE
-#define TW_BLOCK_SIZE 512
+#define TW_BLOCK_SIZE (TW_MODE == TW_BLACK_BOX ? 256 : 512)
 #endif
 
 /* The most bytes that the transport is offered at once: 216 to 2048. Larger frames spend less of the link
@@ -111,6 +111,11 @@
 /* How many thread names are remembered and sent again for a host that joins late. */
 #ifndef TW_NAME_SLOTS
 #define TW_NAME_SLOTS 8
+#endif
+
+/* Likewise for the names that an RTOS port gives to kernel objects: up to 1024. */
+#ifndef TW_OBJECT_NAME_SLOTS
+#define TW_OBJECT_NAME_SLOTS 0
 #endif
 
 /* How deep traced interrupts may nest: 1 to 127. Deeper ones are still recorded, in the lane of the one that
