@@ -413,3 +413,18 @@ const char *tw_capture_output(const struct tw_capture *capture)
 {
     return capture->output.name;
 }
+
+bool tw_capture_set(struct tw_capture *capture, const char *source, const char *name, const char *value,
+                    struct tw_error *err)
+{
+    for (struct tw_source *at = capture->sources; at < capture->sources + capture->setup.source_count; at++) {
+        if (strcmp(at->setup->name, source) == 0 && at->link->endless && at->decoder != NULL &&
+            at->decoder->set != NULL) {
+            bool ok = at->decoder->set(at->decoder, name, value, err);
+            tw__outbox_flush(&at->outbox);
+            schedule_writes(capture);
+            return ok;
+        }
+    }
+    return tw_fail(err, TW_ERR_USAGE, "%s: is no source that can be controlled", source);
+}

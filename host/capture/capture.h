@@ -76,3 +76,7 @@ bool tw_capture_is_live(const struct tw_capture *capture);
 
 /* The file that the trace goes to or went to. NULL if it is temporary, or was removed for being empty. */
 const char *tw_capture_output(const struct tw_capture *capture);
+
+/* While the capture runs, change a setting of the live source of this name. A failure ends nothing. */
+TW_MUST_CHECK bool tw_capture_set(struct tw_capture *capture, const char *source, const char *name,
+                                  const char *value, struct tw_error *err);

@@ -144,7 +144,7 @@ static tw_id set_track(struct tw_sink *sink, tw_id id, const struct tw_track *tr
         definition.name = track->name != NULL ? track->name : old->name;
         definition.parent = track->parent != 0 ? track->parent : old->parent;
         definition.role = track->role != TW_AS_NONE ? track->role : old->role;
-        definition.lane = track->name != NULL ? track->lane : old->lane;
+        definition.lane = track->lane != 0 ? track->lane : old->lane;
         if (definition.lane == old->lane && strcmp(definition.name, old->name) == 0 &&
             definition.parent == old->parent && definition.role == old->role) {
             return id; /* targets repeat their names, for hosts that join late */

@@ -13,8 +13,8 @@ struct tw_sink {
     /* Add a point to a run's clock map. Ticks and nanoseconds both increase from point to point. */
     void (*clock)(struct tw_sink *sink, tw_id run, const struct tw_clock_point *point);
 
-    /* Define a new track if `id` is 0, else give that one the name, parent and role, of which a NULL or 0
-     * changes nothing; with a name comes the lane. Returns the id. */
+    /* Define a new track if `id` is 0, else give that one the name, parent, role and lane, of which a NULL or
+     * 0 changes nothing. Returns the id. */
     tw_id (*track)(struct tw_sink *sink, tw_id id, const struct tw_track *track);
 
     /* If `id` is 0, return the id of the site with exactly this content, defining it if it is new.

@@ -120,12 +120,12 @@ def test_with_one_lane_the_same_flood_pushes_urgent_events_out(tracewire, tmp_pa
 
 
 def test_the_tail_chaining_threshold_gives_short_pauses_to_the_handler(tracewire, tmp_path):
-    def spread(*flags):
+    def totals(*flags):
         rows = Trial(tracewire, tmp_path, "chained", ["-O2", *flags]).stats("interrupts").values()
-        return [row["max_ns"] - row["min_ns"] > 200 for row in sorted(rows, key=lambda row: row["site"])]
+        return [row["total_ns"] for row in sorted(rows, key=lambda row: row["site"])]
 
-    assert spread() == [False, False]
-    assert spread("-DTW_TAIL_CHAIN_TICKS=100") == [False, True]
+    plain, chained = totals(), totals("-DTW_TAIL_CHAIN_TICKS=100")
+    assert chained[0] == plain[0] and 0 < chained[1] - plain[1] <= 100 * 40
 
 
 def test_the_self_test_names_each_fault_of_a_port(tmp_path):

@@ -66,7 +66,7 @@ def test_a_target_that_waits_for_the_host_loses_not_even_its_first_event(program
     run = listen(program, board("TW_START_WAIT_FOR_HOST"), "--target-level", "warn", "--disable", "<B>Radio")
     assert run.messages()[0][1] == "turn 0"
     assert kinds(run) == {"turn", "motor warn"}
-    assert '"track_name":"looper"' in run.out.text.splitlines()[-1]
+    assert json.loads(run.out.text.splitlines()[-1])["track_name"] == "looper"
 
 
 def test_a_target_records_only_while_a_host_is_attached(program, tracewire, board):

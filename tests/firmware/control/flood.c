@@ -56,7 +56,7 @@ int main(void)
         tw_thread_switch(NOISY);
         flood();
         flood();
-        tw_thread_switch_in_lane(URGENT, 1);
+        tw_thread_switch_in_lane(URGENT, 9);
     }
     BOARD_TIMER0->control = 0;
     while (tw_flush()) {

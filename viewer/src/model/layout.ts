@@ -10,7 +10,15 @@ const SPAN_HEIGHT = 20;
 const MARKS_HEIGHT = 12;
 const PADDING = 5;
 
-const KIND_ORDER: readonly TrackKind[] = ['frames', 'cpu', 'interrupt', 'thread', 'state', 'object', 'counter'];
+const KIND_ORDER: readonly TrackKind[] = [
+  'frames',
+  'cpu',
+  'interrupt',
+  'thread',
+  'state',
+  'object',
+  'counter',
+];
 
 /** One line of the timeline: a source, or one of its tracks through all of its runs. */
 export interface Lane {

@@ -11,6 +11,7 @@ const TAGS: Record<Lane['kind'], string> = {
   cpu: 'cpu',
   interrupt: 'irq',
   thread: 'thread',
+  state: 'State',
   object: '',
   counter: '',
 };

@@ -36,7 +36,9 @@ function Reports({ session }: { session: Session }): VNode | null {
   const dismissed = useSignal('');
   const text = useComputed(() => {
     const notices = session.info.value?.notices ?? [];
-    const grave = notices.filter(({ level, text }) => level === 'error' || text.startsWith('the recorder reports'));
+    const grave = notices.filter(
+      ({ level, text }) => level === 'error' || text.startsWith('the recorder reports'),
+    );
     return [...new Set(grave.map((notice) => notice.text))].slice(0, 3).join('\n');
   }).value;
   if (text === dismissed.value) return null;

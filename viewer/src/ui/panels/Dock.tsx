@@ -57,7 +57,8 @@ export function Dock({ app }: { app: App }): VNode {
   const subjects = app.subjects.latest.value?.subjects ?? [];
   const allowed = useComputed(() => PANELS.map(({ when }) => Number(when?.(app) ?? true)).join('')).value;
   const panels = PANELS.filter(
-    ({ needs }, row) => allowed[row] === '1' && (needs?.some((subject) => subjects.includes(subject)) ?? true),
+    ({ needs }, row) =>
+      allowed[row] === '1' && (needs?.some((subject) => subjects.includes(subject)) ?? true),
   );
   const Body = chosen.value?.Body;
   return (
