@@ -11,7 +11,7 @@ const TAGS: Record<Lane['kind'], string> = {
   cpu: 'cpu',
   interrupt: 'irq',
   thread: 'thread',
-  state: 'State',
+  state: 'state',
   object: '',
   counter: '',
 };

@@ -1,0 +1,130 @@
+"""Frames of several cores, in any order of arrival, on one timeline: random schedules against their truth."""
+
+import copy
+import json
+import random
+
+import pytest
+
+from wire import Target
+
+CORES, THREADS, ZONES = 3, 5, 400
+CORE_SHIFT, LAST_CORE_SHIFT = 8, 12
+
+
+class Core(Target):
+    number = 0
+
+    def open(self):
+        self.flags |= self.number << CORE_SHIFT | (CORES - 1) << LAST_CORE_SHIFT
+        super().open()
+
+
+class Machine:
+    """Threads that migrate in the middle of their zones, by a clock so coarse that many events share a tick."""
+
+    def __init__(self, seed, folder, drops):
+        self.random, first = random.Random(seed), Core()
+        self.sites = [first.zone(f"zone {n}") for n in range(ZONES)]
+        self.elf = first.write_elf(folder / "app.elf")
+        self.cores = [copy.deepcopy(first) for _ in range(CORES)]
+        self.running, self.dropped = list(range(CORES)), [None] * CORES
+        for number, core in enumerate(self.cores):
+            core.number = core.thread = number
+            core.heartbeat(0)
+        self.time, self.begun, self.lost, self.truth = 0, 0, 0, {}
+        self.stacks = [[] for _ in range(THREADS)]
+        while self.begun < ZONES:
+            self.step(self.random.randrange(CORES), drops)
+        for number, core in enumerate(self.cores):
+            self.recover(number)
+            core.heartbeat(self.time + 1)
+
+    def recover(self, number):
+        if self.dropped[number] is not None:
+            self.cores[number].thread = self.running[number]
+            self.cores[number].drop(self.time, self.dropped[number])
+            self.lost += self.dropped[number]
+            self.dropped[number] = None
+
+    def record(self, number, method, *args):
+        if self.dropped[number] is None:
+            getattr(self.cores[number], method)(self.time, *args)
+        else:
+            self.dropped[number] += 1
+
+    def step(self, number, drops):
+        self.time += self.random.choice([0, 0, 1, 7])
+        stack, roll = self.stacks[self.running[number]], self.random.random()
+        if roll < 0.02 and drops:
+            self.dropped[number] = self.dropped[number] or 0
+        elif roll < 0.1:
+            self.recover(number)
+            self.cores[number].flush()
+        elif roll < 0.4:
+            self.time += self.random.random() < 0.5 or self.cores[number].time == self.time
+            self.running[number] = self.random.choice([t for t in range(THREADS) if t not in self.running])
+            self.record(number, "switch", self.running[number])
+        elif roll < 0.7 and stack:
+            zone, start = stack.pop()
+            self.truth[f"zone {zone}"] = (self.time - start) * 1000
+            self.record(number, "end")
+        elif len(stack) < 6:
+            stack.append((self.begun, self.time))
+            self.record(number, "begin", self.sites[self.begun])
+            self.begun += 1
+
+    def frames(self):
+        queues, frames = [core.take_frames() for core in self.cores], []
+        while queues := [queue for queue in queues if queue]:
+            queue, burst = self.random.choice(queues), self.random.randint(1, 8)
+            frames += queue[:burst]
+            del queue[:burst]
+        return frames
+
+
+def durations(tracewire, machine, data, folder):
+    (folder / "app.bin").write_bytes(data)
+    zones = json.loads(tracewire("stats", folder / "app.bin", "--elf", machine.elf, "--json").stdout)["zones"]
+    return {zone["name"]: zone["max_ns"] for zone in zones if zone["count"] > 0}
+
+
+def info(tracewire, machine, folder):
+    return json.loads(tracewire("info", folder / "app.bin", "--elf", machine.elf, "--json").stdout)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_zone_of_a_migrating_thread_is_right(tracewire, tmp_path, seed):
+    machine = Machine(seed, tmp_path, drops=False)
+    assert durations(tracewire, machine, b"".join(machine.frames()), tmp_path) == machine.truth
+    tracks = info(tracewire, machine, tmp_path)["tracks"]
+    assert sorted(track["name"] for track in tracks if track["kind"] == "cpu") == ["CPU 0", "CPU 1", "CPU 2"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_drops_lost_frames_and_an_early_end_make_no_false_zone(tracewire, tmp_path, seed):
+    machine = Machine(seed, tmp_path, drops=True)
+    frames = machine.frames()
+    shown = durations(tracewire, machine, b"".join(frames), tmp_path)
+    assert len(shown) > 20 and shown.items() <= machine.truth.items()
+    assert info(tracewire, machine, tmp_path)["lost"] == machine.lost > 0
+
+    damaged = [frame for frame in frames[5:-15] if machine.random.random() > 0.05]
+    shown = durations(tracewire, machine, b"".join(damaged), tmp_path)
+    assert len(shown) > 5 and shown.items() <= machine.truth.items()
+
+
+def test_a_restart_seen_in_any_lane_is_one_new_run(tracewire, tmp_path):
+    machine = Machine(1, tmp_path, drops=False)
+    data = b"".join(machine.frames())
+    again = b"".join(Machine(2, tmp_path, drops=False).frames())
+    (tmp_path / "app.bin").write_bytes(data + again)
+    assert [run["lost"] for run in info(tracewire, machine, tmp_path)["runs"]] == [0, 0]
+
+
+def test_a_core_that_is_never_heard_hides_nothing_of_the_others(tracewire, tmp_path):
+    machine = Machine(3, tmp_path, drops=False)
+    heard = machine.cores[:2]
+    shown = durations(tracewire, machine, b"".join(core.take() for core in heard), tmp_path)
+    assert len(shown) > 20 and shown.items() <= machine.truth.items()
+    assert info(tracewire, machine, tmp_path)["events"] == sum(core.events for core in heard)
