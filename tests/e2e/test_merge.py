@@ -21,7 +21,7 @@ class Core(Target):
 
 
 class Machine:
-    """Threads that migrate in the middle of their zones, by a clock so coarse that many events share a tick."""
+    """Threads that migrate inside their zones, and a clock so coarse that many events share a tick."""
 
     def __init__(self, seed, folder, drops):
         self.random, first = random.Random(seed), Core()
@@ -101,7 +101,7 @@ def test_every_zone_of_a_migrating_thread_is_right(tracewire, tmp_path, seed):
     assert sorted(track["name"] for track in tracks if track["kind"] == "cpu") == ["CPU 0", "CPU 1", "CPU 2"]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(40))
 def test_drops_lost_frames_and_an_early_end_make_no_false_zone(tracewire, tmp_path, seed):
     machine = Machine(seed, tmp_path, drops=True)
     frames = machine.frames()

@@ -24,7 +24,6 @@ struct tw_native_lane {
     uint32_t thread;
     tw_id thread_track; /* 0 until it is needed */
     uint64_t thread_since;
-    uint32_t open_zones; /* that the thread has begun since it was switched in, or since a gap */
 
     struct tw_native_handler handlers[TW_NATIVE_MAX_HANDLERS];
     size_t handler_count;
@@ -47,16 +46,14 @@ struct tw_native_run {
     struct tw_native_lane *lanes, *lane; /* all, and that of the record being taken */
     uint32_t lane_count, lanes_per_core;
     struct tw_native_core cores[TW_NATIVE_MAX_CORES];
-    GHashTable *ranks; /* track -> the rank of its lane + 1, where a core has several */
+    GHashTable *open_zones; /* track -> how many, where there are several cores */
+    GHashTable *ranks;      /* track -> the rank of its lane + 1, where a core has several */
 
     GArray *events; /* waiting for the sink; their arguments follow one another in the scene's `args` */
     size_t args_taken;
 };
 
 void tw__native_tell_once(struct tw_native_run *run, bool *told, const char *text);
-
-/* The track records in the present lane, so the gaps of lower ones spare it. Returns the track. */
-tw_id tw__native_claim(struct tw_native_run *run, tw_id track);
 
 /* ---- threads.c: each is about the present lane ---- */
 

@@ -19,7 +19,7 @@ static const struct tw_native_site *interrupt_of(struct tw_native_run *run,
 {
     const struct tw_native_site *site =
         tw_native_interrupt(run->scene.catalog, run->lane->core, record->value & EXCEPTION_MASK);
-    tw__native_claim(run, site->track);
+    tw_native_claim(run, site->track);
     return site;
 }
 

@@ -47,6 +47,9 @@ struct tw_native_part {
     /* With several lanes, the others go on during one's gap. That gap is now over. */
     void (*gap_over)(void *part, const struct tw_gap *gap);
 
+    /* This thread may run on a core that is out of sight, so what it has open cannot be paired any more. */
+    void (*cut_thread)(void *part, uint64_t time, tw_id thread);
+
     /* On the scene's core, this thread runs from now; 0 if it is not known which. */
     void (*switched)(void *part, uint64_t time, tw_id thread);
 
@@ -67,6 +70,9 @@ void tw_native_deliver(struct tw_native_run *run);
  * if that is not known. */
 tw_id tw_native_running_track(struct tw_native_run *run, const struct tw_native_record *record);
 tw_id tw_native_running_thread(struct tw_native_run *run);
+
+/* The track records in the present lane, so the gaps of lower ones spare it. Returns the track. */
+tw_id tw_native_claim(struct tw_native_run *run, tw_id track);
 
 /* Queue a command, which is repeated until the target answers. False if the target does not listen, or has
  * not yet said that it does. */

@@ -10,6 +10,7 @@ struct tw_native_run *tw_native_run_new(const struct tw_native_scene *scene, uin
     run->scene.args = g_byte_array_new();
     run->events = g_array_new(false, false, sizeof(struct tw_event));
     run->tail_chain_ticks = scene->sites != NULL ? tw_sites_tail_chain_ticks(scene->sites) : 0;
+    run->open_zones = g_hash_table_new(NULL, NULL);
     run->ranks = g_hash_table_new(NULL, NULL);
 
     run->lanes_per_core = lanes_per_core;
@@ -38,6 +39,7 @@ void tw_native_run_free(struct tw_native_run *run)
     tw_native_catalog_free(run->scene.catalog);
     g_byte_array_unref(run->scene.args);
     g_array_unref(run->events);
+    g_hash_table_destroy(run->open_zones);
     g_hash_table_destroy(run->ranks);
     g_free(run->lanes);
     g_free(run);
@@ -56,10 +58,10 @@ void tw_native_emit(struct tw_native_run *run, enum tw_event_kind kind, uint64_t
     run->args_taken = run->scene.args->len;
     g_array_append_val(run->events, event);
 
-    struct tw_native_lane *lane = run->lane;
-    if (track == lane->thread_track) {
-        lane->open_zones += kind == TW_EVENT_ZONE_BEGIN;
-        lane->open_zones -= kind == TW_EVENT_ZONE_END && lane->open_zones > 0;
+    if (run->scene.core_count > 1 && (kind == TW_EVENT_ZONE_BEGIN || kind == TW_EVENT_ZONE_END)) {
+        guint open = GPOINTER_TO_UINT(g_hash_table_lookup(run->open_zones, GUINT_TO_POINTER(track)));
+        open = kind == TW_EVENT_ZONE_BEGIN ? open + 1 : open - (open > 0);
+        g_hash_table_insert(run->open_zones, GUINT_TO_POINTER(track), GUINT_TO_POINTER(open));
     }
 }
 
@@ -94,7 +96,7 @@ static void enter_lane(struct tw_native_run *run, uint32_t lane)
     run->scene.core = run->lane->core;
 }
 
-tw_id tw__native_claim(struct tw_native_run *run, tw_id track)
+tw_id tw_native_claim(struct tw_native_run *run, tw_id track)
 {
     if (run->lanes_per_core == 1) {
         return track;
@@ -135,8 +137,8 @@ void tw_native_run_gap(struct tw_native_run *run, uint32_t number, const struct 
     if (run->cores[lane->core].owner == lane) {
         run->cores[lane->core].owner = NULL;
     }
-    for (uint32_t i = 0; i < run->lane_count; i++) {
-        run->lanes[i].open_zones = run->lanes[i].rank > lane->gap.lane ? run->lanes[i].open_zones : 0;
+    if (lane->gap.lane == run->lanes_per_core - 1) {
+        g_hash_table_remove_all(run->open_zones); /* otherwise some counts are too high, which does no harm */
     }
 
     tw_native_run_flush(run);
@@ -190,7 +192,7 @@ static bool site_event(struct tw_native_run *run, const struct tw_native_record 
         append_raw_words(run->scene.args, record);
     }
     if (kind == TW_EVENT_FRAME && run->lane->rank > 0) {
-        tw__native_claim(run, site->track);
+        tw_native_claim(run, site->track);
     }
     tw_id track = site->track != 0 ? site->track : tw_native_running_track(run, record);
     tw_native_emit(run, kind, record->time, track, site->id);

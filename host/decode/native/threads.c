@@ -66,33 +66,51 @@ static struct tw_native_lane *other_lane_with_a_thread(struct tw_native_run *run
     return NULL;
 }
 
+/* While a core is out of sight, a thread that is off this one may end and begin zones there. */
+static void cut_if_out_of_sight(struct tw_native_run *run, uint64_t time)
+{
+    struct tw_native_lane *lane = run->lane;
+    bool is_blind = false;
+    for (uint32_t core = 0; core < run->scene.core_count; core++) {
+        is_blind |= core != lane->core && run->lanes[core * run->lanes_per_core + lane->rank].is_unseen;
+    }
+    if (!is_blind || !lane->thread_known) {
+        return;
+    }
+    tw_id track = track_of(run, lane);
+    gpointer open = NULL;
+    g_hash_table_steal_extended(run->open_zones, GUINT_TO_POINTER(track), NULL, &open);
+    for (guint i = 0; i < GPOINTER_TO_UINT(open); i++) {
+        tw_native_emit(run, TW_EVENT_CUT, time, track, 0);
+    }
+    for (size_t i = 0; tw_native_parts[i] != NULL; i++) {
+        if (tw_native_parts[i]->cut_thread != NULL) {
+            tw_native_parts[i]->cut_thread(run->parts[i], time, track);
+        }
+    }
+}
+
 void tw__native_set_thread(struct tw_native_run *run, uint32_t thread, uint64_t time)
 {
     struct tw_native_lane *lane = run->lane;
     struct tw_native_core *core = &run->cores[lane->core];
+    bool changes = !lane->thread_known || lane->thread != thread;
+    if (changes) {
+        cut_if_out_of_sight(run, time);
+    }
     lane->thread_known = thread != TW_UNKNOWN_THREAD;
     lane->thread = thread;
     lane->thread_track = 0;
     lane->thread_since = time;
-    lane->open_zones = 0;
+    if (changes) {
+        cut_if_out_of_sight(run, time);
+    }
     if (lane->thread_known && run->lanes_per_core > 1) {
-        tw__native_claim(run, track_of(run, lane));
+        tw_native_claim(run, track_of(run, lane));
     }
     if (lane->thread_known || core->owner == lane) {
         core->owner = lane->thread_known ? lane : other_lane_with_a_thread(run);
         show(run, lane->core, time);
-    }
-}
-
-/* The thread may now go to a core that is out of sight, and end there what it has begun here. */
-static void cut_if_it_may_vanish(struct tw_native_run *run, uint64_t time)
-{
-    struct tw_native_lane *lane = run->lane;
-    for (uint32_t core = 0; core < run->scene.core_count; core++) {
-        const struct tw_native_lane *other = &run->lanes[core * run->lanes_per_core + lane->rank];
-        for (; other != lane && other->is_unseen && lane->open_zones > 0; lane->open_zones--) {
-            tw_native_emit(run, TW_EVENT_CUT, time, track_of(run, lane), 0);
-        }
     }
 }
 
@@ -106,13 +124,7 @@ void tw__native_switch(struct tw_native_run *run, const struct tw_native_record 
             show(run, lane->core, core->owner->thread_since);
         }
     }
-    bool stays = lane->thread_known && lane->thread == record->value;
-    if (!stays) {
-        cut_if_it_may_vanish(run, record->time);
-    }
-    uint32_t still_open = stays ? lane->open_zones : 0;
     tw__native_set_thread(run, record->value, record->time);
-    lane->open_zones = still_open;
 }
 
 bool tw_native_run_is_early(const struct tw_native_run *run, const struct tw_native_stretch *stretch,
