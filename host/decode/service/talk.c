@@ -1,0 +1,280 @@
+#include "decode/service/talk.h"
+
+#include <jansson.h>
+
+#include "decode/native/wishes.h"
+#include "model/control.h"
+#include "model/names.h"
+
+#define RETRY_TICKS (500 / TW_DECODER_TICK_MS)
+#define NAMING_TICKS (3000 / TW_DECODER_TICK_MS) /* in which the service may yet name a category */
+
+struct tw_service_talk {
+    const struct tw_service_stream *stream;
+    const struct tw_decoder_setup *setup;
+    GPtrArray *settings; /* names and values in turn, as they came */
+    struct tw_native_wishes wishes;
+    char *unknown_category;
+    struct tw_lx_attach request;
+
+    bool is_greeted;
+    bool is_asked;   /* ATTACH has been sent, and neither refused nor ended */
+    bool is_parting; /* LEAVE has been sent, and its END has not come */
+    bool is_leaving, told_of_refusal;
+    unsigned ticks;
+    uint64_t published; /* the state that the document has */
+};
+
+static const char *category_name(const struct tw_service_talk *talk, unsigned number)
+{
+    return talk->stream->run != NULL ? tw_service_category(talk->stream->run->catalog, number) : NULL;
+}
+
+/* A service names its categories only once it records, so a name that is not known yet is left out. */
+static char *with_numbers(struct tw_service_talk *talk, const char *categories)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    g_auto(GStrv) words = g_strsplit(categories, ",", -1);
+    for (GStrv word = words; *word != NULL; word++) {
+        unsigned number = TW_NATIVE_MAX_CATEGORY;
+        while (number > 0 && (category_name(talk, number) == NULL ||
+                              g_ascii_strcasecmp(g_strstrip(*word), category_name(talk, number)) != 0)) {
+            number--;
+        }
+        g_autofree char *digits = g_strdup_printf("%u", number);
+        if (number > 0 || g_ascii_isdigit(*g_strstrip(*word)) || g_ascii_strcasecmp(*word, "all") == 0) {
+            g_strv_builder_add(kept, number > 0 ? digits : *word);
+        } else if (talk->unknown_category == NULL) {
+            talk->unknown_category = g_strdup(*word);
+        }
+    }
+    g_auto(GStrv) list = g_strv_builder_end(kept);
+    return g_strjoinv(",", list);
+}
+
+static bool read_wishes(struct tw_service_talk *talk, struct tw_error *err)
+{
+    struct tw_native_wishes wishes = {0};
+    g_clear_pointer(&talk->unknown_category, g_free);
+    for (guint i = 0; i < talk->settings->len; i += 2) {
+        const char *name = talk->settings->pdata[i], *value = talk->settings->pdata[i + 1];
+        g_autofree char *numbers =
+            g_str_equal(name, "enable") || g_str_equal(name, "disable") ? with_numbers(talk, value) : NULL;
+        if (!tw_native_wish(&wishes, NULL, name, numbers != NULL ? numbers : value, err)) {
+            return false;
+        }
+    }
+    talk->wishes = wishes;
+    return true;
+}
+
+static bool read_request(struct tw_lx_attach *request, const char *const *settings, struct tw_error *err)
+{
+    const char *token = tw_setting_value(settings, TW_SERVICE_TOKEN_SETTING);
+    const char *rate = tw_setting_value(settings, TW_SERVICE_SAMPLE_SETTING);
+    g_autofree char *bare = g_strstrip(g_strdup(token != NULL ? token : ""));
+    guint64 hz = TW_LX_OWN_CHOICE;
+    if (rate != NULL && !g_ascii_string_to_unsigned(rate, 10, 0, TW_LX_MAX_SAMPLE_HZ, &hz, NULL)) {
+        return tw_fail(err, TW_ERR_USAGE, "--" TW_SERVICE_SAMPLE_SETTING " %s: must be a number from 0 to %u",
+                       rate, TW_LX_MAX_SAMPLE_HZ);
+    }
+    request->sample_hz = (uint32_t)hz;
+    return g_strlcpy(request->token, bare, sizeof request->token) < sizeof request->token ||
+           tw_fail(err, TW_ERR_USAGE, "--" TW_SERVICE_TOKEN_SETTING ": a token has at most %zu bytes",
+                   sizeof request->token - 1);
+}
+
+struct tw_service_talk *tw_service_talk_new(const struct tw_service_stream *stream, struct tw_error *err)
+{
+    struct tw_service_talk *talk = g_new(struct tw_service_talk, 1);
+    *talk = (struct tw_service_talk){.stream = stream,
+                                     .setup = stream->setup,
+                                     .settings = g_ptr_array_new_with_free_func(g_free),
+                                     .published = UINT64_MAX};
+    for (const char *const *text = talk->setup->options.settings; text != NULL && *text != NULL; text++) {
+        g_ptr_array_add(talk->settings, g_strdup(*text));
+    }
+    if (!read_request(&talk->request, talk->setup->options.settings, err) || !read_wishes(talk, err)) {
+        tw_service_talk_free(talk);
+        return NULL;
+    }
+    return talk;
+}
+
+void tw_service_talk_free(struct tw_service_talk *talk)
+{
+    g_ptr_array_unref(talk->settings);
+    g_free(talk->unknown_category);
+    g_free(talk);
+}
+
+static void say(struct tw_service_talk *talk, enum tw_lx_type type, size_t size)
+{
+    uint8_t packet[sizeof(struct tw_lx_header) + sizeof talk->request];
+    memcpy(packet + sizeof(struct tw_lx_header), &talk->request, size);
+    talk->setup->peer->send(talk->setup->peer, packet, tw_lx_seal(packet, type, size, 0));
+}
+
+/* Ask for whatever differs from what was last asked for. */
+static void pursue(struct tw_service_talk *talk)
+{
+    struct tw_lx_attach *request = &talk->request;
+    bool wants_events = talk->wishes.recording != TW_RECORDING_OFF && !talk->is_leaving;
+    if (!talk->is_greeted || talk->is_parting) {
+        return;
+    }
+    if (!wants_events && talk->is_asked) {
+        talk->is_parting = true;
+        say(talk, TW_LX_LEAVE, 0);
+    } else if (wants_events && (!talk->is_asked || request->mask != talk->wishes.filter_mask ||
+                                request->filter != talk->wishes.filter)) {
+        talk->is_asked = true;
+        request->mask = talk->wishes.filter_mask;
+        request->filter = talk->wishes.filter;
+        say(talk, TW_LX_ATTACH, sizeof *request);
+    }
+}
+
+static void publish(struct tw_service_talk *talk)
+{
+    uint32_t filter = (uint32_t)talk->stream->mark.filter;
+    bool is_recording = talk->stream->is_open;
+    bool is_pending = talk->is_greeted &&
+                      (is_recording != (talk->wishes.recording != TW_RECORDING_OFF) ||
+                       (is_recording && ((filter ^ talk->wishes.filter) & talk->wishes.filter_mask) != 0));
+    uint64_t state =
+        (uint64_t)filter << 3 | (unsigned)is_pending << 2 | (unsigned)is_recording << 1 | talk->is_greeted;
+    if (state == talk->published) {
+        return;
+    }
+    talk->published = state;
+    json_t *categories = json_array();
+    for (int number = 1; number <= TW_NATIVE_MAX_CATEGORY; number++) {
+        const char *name = category_name(talk, (unsigned)number);
+        uint32_t bit = 1u << TW_FILTER_CATEGORY_SHIFT << number;
+        if (name != NULL || ((filter | talk->wishes.filter_mask) & bit) != 0) {
+            g_autofree char *label =
+                name != NULL ? g_utf8_make_valid(name, -1) : g_strdup_printf("%d", number);
+            json_array_append_new(categories, json_pack("{si ss sb}", "number", number, "name", label,
+                                                        "enabled", (filter & bit) == 0));
+        }
+    }
+    g_autofree char *source = g_utf8_make_valid(talk->setup->source, -1);
+    json_auto_t *json =
+        json_pack("{ss sb sb sb ss so}", "source", source, "listens", talk->is_greeted, "pending", is_pending,
+                  "recording", is_recording, "level",
+                  tw_level_name(MIN(__builtin_ctz(~(filter & TW_FILTER_LEVELS)), TW_LEVEL_ERROR)),
+                  "categories", categories);
+    g_autofree char *text = json_dumps(json, JSON_COMPACT);
+    g_autofree char *document = g_strconcat(TW_CONTROL_DOCUMENT, talk->setup->source, NULL);
+    talk->setup->sink->document(talk->setup->sink, document, text);
+}
+
+static void warn(const struct tw_service_talk *talk, const char *text)
+{
+    talk->setup->sink->notice(talk->setup->sink, &(struct tw_notice){0, TW_LEVEL_WARN, 0, text});
+}
+
+/* One service's token must not end the capture of the others. */
+static bool take_refusal(struct tw_service_talk *talk, uint32_t reason, struct tw_error *err)
+{
+    const char *text =
+        reason == TW_LX_BUSY          ? "another host is attached to this service; waiting until it leaves"
+        : reason != TW_LX_WRONG_TOKEN ? "the service refuses, for a reason that this build does not know"
+        : talk->request.token[0] == '\0'
+            ? "the service needs its TRACEWIRE_TOKEN; give it with --" TW_SERVICE_TOKEN_SETTING
+            : "the service refuses this --" TW_SERVICE_TOKEN_SETTING "; give its TRACEWIRE_TOKEN";
+    talk->is_asked = talk->is_parting = false;
+    talk->ticks = 0;
+    if (reason != TW_LX_BUSY && !talk->setup->options.has_company) {
+        return tw_fail(err, TW_ERR_MISMATCH, "%s: %s", talk->setup->source, text);
+    }
+    if (!talk->told_of_refusal) {
+        talk->told_of_refusal = true;
+        warn(talk, text);
+    }
+    return true;
+}
+
+bool tw_service_talk_hear(struct tw_service_talk *talk, const struct tw_lx_header *header,
+                          const uint8_t *payload, struct tw_error *err)
+{
+    uint32_t reason = 0;
+    switch (header->type) {
+    case TW_LX_REFUSED:
+        memcpy(&reason, payload, MIN(header->size, sizeof reason));
+        return take_refusal(talk, reason, err);
+    case TW_LX_HELLO:
+        talk->is_greeted = true;
+        /* fall through */
+    case TW_LX_DEFINITIONS:
+        talk->published = UINT64_MAX;
+        if (!read_wishes(talk, err)) {
+            return false;
+        }
+        pursue(talk);
+        break;
+    case TW_LX_START:
+        talk->told_of_refusal = false;
+        break;
+    case TW_LX_END:
+        if (talk->is_parting) { /* otherwise the service is ending */
+            talk->is_asked = talk->is_parting = false;
+            pursue(talk);
+        }
+        break;
+    default:
+        break;
+    }
+    publish(talk);
+    return true;
+}
+
+void tw_service_talk_tick(struct tw_service_talk *talk)
+{
+    if (++talk->ticks % RETRY_TICKS == 0) {
+        pursue(talk);
+    }
+    if (talk->ticks == NAMING_TICKS && talk->unknown_category != NULL && talk->stream->is_open) {
+        g_autofree char *text =
+            g_strdup_printf("the service has named no category \"%s\" so far, so none is switched for it",
+                            talk->unknown_category);
+        warn(talk, text);
+    }
+}
+
+bool tw_service_talk_set(struct tw_service_talk *talk, const char *name, const char *value,
+                         struct tw_error *err)
+{
+    static const struct tw_setting changeable[] = {TW_NATIVE_WISH_SETTINGS};
+    bool can_change = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(changeable); i++) {
+        can_change |= g_str_equal(name, changeable[i].name);
+    }
+    if (!can_change) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: cannot be changed while the capture runs", name);
+    }
+    g_ptr_array_add(talk->settings, g_strdup(name));
+    g_ptr_array_add(talk->settings, g_strdup(value));
+    if (!read_wishes(talk, err)) {
+        g_ptr_array_set_size(talk->settings, (gint)talk->settings->len - 2);
+        return false;
+    }
+    pursue(talk);
+    talk->published = UINT64_MAX;
+    publish(talk);
+    return true;
+}
+
+bool tw_service_talk_leave(struct tw_service_talk *talk)
+{
+    talk->is_leaving = true;
+    pursue(talk);
+    return talk->is_parting;
+}
+
+void tw_service_talk_disconnect(struct tw_service_talk *talk)
+{
+    talk->is_greeted = talk->is_asked = talk->is_parting = false;
+    publish(talk);
+}
