@@ -13,6 +13,7 @@ add_library(tracewire::headers ALIAS tracewire_headers)
 
 enable_language(C)
 file(GLOB_RECURSE sources src/*.c arch/cortex-m/*.c arch/riscv/*.c transport/*.c)
+list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/arch/record.c)
 add_library(tracewire_recorder INTERFACE)
 target_sources(tracewire_recorder INTERFACE ${sources})
 target_link_libraries(tracewire_recorder INTERFACE tracewire_headers)

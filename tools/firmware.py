@@ -1,4 +1,4 @@
-"""Builds firmware for QEMU's MPS2 boards and runs it, for the tests and the benchmarks."""
+"""Builds firmware for QEMU's boards and runs it, for the tests and the benchmarks."""
 
 import os
 import re
@@ -16,18 +16,60 @@ WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wund
 
 
 @dataclass(frozen=True)
+class Family:
+    tools: str
+    """What the names of its GCC and binutils begin with."""
+    clang: tuple[str, ...]
+    board: Path
+    qemu: tuple[str, ...]
+
+
+ARM = Family("arm-none-eabi-", ("--target=arm-none-eabi", "-fshort-enums"), BOARD, ("qemu-system-arm",))
+RISCV = Family(
+    "riscv64-unknown-elf-",
+    ("--target=riscv32-unknown-elf",),
+    ROOT / "examples" / "riscv-virt",
+    ("qemu-system-riscv32", "-bios", "none"),
+)
+ELF_MACHINES = {40: ARM, 243: RISCV}
+
+
+@dataclass(frozen=True)
 class Core:
     machine: str
     flags: tuple[str, ...]
     script: str = "an385.ld"
     clock_hz: int = 25_000_000
+    family: Family = ARM
+    options: tuple[str, ...] = ()
+
+
+def cortex(name: str, fpu: str = "") -> tuple[str, ...]:
+    floats = ("-mfloat-abi=hard", f"-mfpu={fpu}") if fpu else ("-mfloat-abi=soft",)
+    return ("-mthumb", f"-mcpu=cortex-{name}", *floats)
+
+
+def rv32(extensions: str, *flags: str, cpu: str = "rv32") -> Core:
+    abi = "ilp32e" if extensions.startswith("e") else "ilp32"
+    flags = (f"-march=rv32{extensions}", f"-mabi={abi}", "-ffreestanding", f"-I{RISCV.board}/libc", *flags)
+    return Core("virt", flags, "virt.ld", 10_000_000, RISCV, ("-cpu", cpu))
 
 
 CORES = {
-    "m3": Core("mps2-an385", ("-mcpu=cortex-m3", "-mfloat-abi=soft")),
-    "m4": Core("mps2-an386", ("-mcpu=cortex-m4", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")),
-    "m7": Core("mps2-an500", ("-mcpu=cortex-m7", "-mfloat-abi=hard", "-mfpu=fpv5-d16")),
-    "m33": Core("mps2-an505", ("-mcpu=cortex-m33", "-mfloat-abi=soft"), "an505.ld", 20_000_000),
+    "m3": Core("mps2-an385", cortex("m3")),
+    "m4": Core("mps2-an386", cortex("m4", "fpv4-sp-d16")),
+    "m7": Core("mps2-an500", cortex("m7", "fpv5-d16")),
+    "m33": Core("mps2-an505", cortex("m33"), "an505.ld", 20_000_000),
+    # QEMU has no board with these cores and enough timers, so their code runs on a larger core.
+    "m0": Core("mps2-an385", cortex("m0")),
+    "m23": Core("mps2-an505", cortex("m23"), "an505.ld", 20_000_000),
+    # A true Cortex-M0, given the RAM of an MPS2. Of the board, only semihosting works.
+    "microbit": Core(
+        "microbit", cortex("m0"), clock_hz=16_000_000, options=("-global", "nrf51-soc.sram-size=0x200000")
+    ),
+    "rv32": rv32("imac"),
+    "rv32imc": rv32("imc", "-DTW_RISCV_RESTARTS=1", cpu="rv32,a=false"),
+    "rv32ec": rv32("ec", "-DTW_RISCV_RESTARTS=1", cpu="rv32,a=false"),
 }
 
 
@@ -51,10 +93,20 @@ def recorder_sources(recorder: Path = RECORDER) -> list[Path]:
     return sorted(path for path in recorder.rglob("*.c") if not any(map(path.is_relative_to, left_out)))
 
 
-def c_library(name: str, core: str = "m3") -> Path:
-    """A library of the GCC toolchain, which Clang borrows."""
-    path = output_of("arm-none-eabi-gcc", "-mthumb", *CORES[core].flags, f"-print-file-name={name}")
-    return Path(path.strip()).resolve()
+def board_sources(core: str = "m3") -> list[Path]:
+    return sorted(CORES[core].family.board.rglob("*.c"))
+
+
+def tool(name: str, file: Path) -> str:
+    """The program of binutils that reads this ELF file."""
+    return ELF_MACHINES[file.read_bytes()[18]].tools + name
+
+
+def libraries(core: str) -> list[str]:
+    """Those of the GCC toolchain, which Clang borrows. The one for RISC-V has no C library."""
+    gcc = [f"{CORES[core].family.tools}gcc", *CORES[core].flags]
+    names = ["libc.a", "libgcc.a"] if CORES[core].family is ARM else ["libgcc.a"]
+    return [output_of(*gcc, f"-print-file-name={name}").strip() for name in names]
 
 
 def c_headers() -> Path:
@@ -63,10 +115,10 @@ def c_headers() -> Path:
 
 
 def disassemble(*files: Path) -> list[Instruction]:
-    listing = output_of("arm-none-eabi-objdump", "-d", "--no-show-raw-insn", *files)
+    listing = output_of(tool("objdump", files[0]), "-d", "--no-show-raw-insn", *files)
     instructions, function = [], ""
     for name, address, text in re.findall(r"^(?:\w+ <(.+)>:| *(\w+):\t(.*))$", listing, re.MULTILINE):
-        function = name or function
+        function = name if name and not name.startswith((".L", "tw__window_")) else function
         if address and not text.startswith("."):
             instructions.append(Instruction(int(address, 16), function, text))
     return instructions
@@ -81,19 +133,14 @@ def compile_objects(
     recorder: Path = RECORDER,
 ) -> list[Path]:
     """Compile C and C++ sources. `flags` come first, so they can offer another tracewire_config.h."""
-    driver = ["arm-none-eabi-gcc"]
+    family = CORES[core].family
+    driver = [f"{family.tools}gcc"]
     if compiler == "clang":
-        driver = ["clang", "--target=arm-none-eabi", "-fshort-enums", f"-idirafter{c_headers()}"]
-    common = [
-        "ccache",
-        *driver,
-        "-mthumb",
-        *CORES[core].flags,
-        *WARNINGS,
-        "-ffunction-sections",
-        "-fdata-sections",
-    ]
-    includes = [f"-I{recorder / 'include'}", f"-I{BOARD}", f"-fmacro-prefix-map={ROOT}/="]
+        driver = ["clang", *family.clang, *([f"-idirafter{c_headers()}"] if family is ARM else [])]
+    elif family is RISCV:
+        driver.append("-misa-spec=2.2")  # in which the base includes the CSR instructions
+    common = ["ccache", *driver, *CORES[core].flags, *WARNINGS, "-ffunction-sections", "-fdata-sections"]
+    includes = [f"-I{recorder / 'include'}", f"-I{family.board}", f"-fmacro-prefix-map={ROOT}/="]
 
     folder.mkdir(parents=True, exist_ok=True)
     objects = [folder / f"{source.parent.name}-{source.stem}.o" for source in sources]
@@ -108,13 +155,16 @@ def compile_objects(
 def link(
     elf: Path, objects: Sequence[Path], flags: Sequence[str], core: str = "m3", compiler: str = "gcc"
 ) -> Path:
-    layout = [f"-L{BOARD}", f"-T{CORES[core].script}", "-o", str(elf)]
+    family = CORES[core].family
+    layout = [f"-L{family.board}", f"-T{CORES[core].script}", "-o", str(elf)]
     if compiler == "clang":
-        libraries = [c_library("libc.a", core), c_library("libgcc.a", core)]
-        output_of("ld.lld", "--gc-sections", *layout, *objects, *libraries)
+        # LLD 14 cannot relax RISC-V code, so GNU ld links that.
+        linker = ["ld.lld"] if family is ARM else [f"{family.tools}ld", "-melf32lriscv"]
+        output_of(*linker, "--gc-sections", *layout, *objects, *libraries(core))
     else:
-        options = ["-mthumb", *CORES[core].flags, *flags, "-nostartfiles", "-Wl,--gc-sections"]
-        output_of("arm-none-eabi-gcc", *options, *layout, *objects)
+        options = [*CORES[core].flags, *flags, "-nostartfiles", "-Wl,--gc-sections"]
+        bare = ["-misa-spec=2.2", "-nostdlib", "-lgcc"] if family is RISCV else []
+        output_of(f"{family.tools}gcc", *options, *layout, *objects, *bare)
     return elf
 
 
@@ -127,25 +177,17 @@ def build(
     recorder: Path = RECORDER,
 ) -> Path:
     """Build `sources` with the board's start-up code and the recorder, as a user who copied it would."""
-    everything = [*sources, BOARD / "board.c", *recorder_sources(recorder)]
+    everything = [*sources, *board_sources(core), *recorder_sources(recorder)]
     objects = compile_objects(elf.with_suffix(".objects"), everything, flags, core, compiler, recorder)
     return link(elf, objects, flags, core, compiler)
 
 
 def qemu_command(elf: Path, serial: str, core: str = "m3", icount: str = "shift=5,sleep=off") -> list[str]:
-    """With shift=N, every instruction takes 2^N ns, so a run repeats exactly."""
-    machine = ["-M", CORES[core].machine, "-display", "none", "-monitor", "none", "-nic", "none"]
-    return [
-        "qemu-system-arm",
-        *machine,
-        "-semihosting",
-        "-icount",
-        icount,
-        "-serial",
-        serial,
-        "-kernel",
-        str(elf),
-    ]
+    """With shift=N, every instruction takes 2^N ns, so a run repeats exactly. With "", time is the host's."""
+    target = CORES[core]
+    machine = ["-M", target.machine, *target.options, "-display", "none", "-monitor", "none", "-nic", "none"]
+    timing = ["-icount", icount] if icount else []
+    return [*target.family.qemu, *machine, "-semihosting", *timing, "-serial", serial, "-kernel", str(elf)]
 
 
 class Crashed(Exception):
@@ -164,11 +206,11 @@ class Run:
 
 
 def run(
-    elf: Path, core: str = "m3", shift: int = 5, options: Sequence[str] = (), timeout: float = 240
+    elf: Path, core: str = "m3", shift: int | None = 5, options: Sequence[str] = (), timeout: float = 240
 ) -> Run:
     """Run in the ELF's folder until the firmware exits, which it must do with status 0."""
     stream = elf.with_suffix(".bin")
-    command = qemu_command(elf, f"file:{stream}", core, f"shift={shift},sleep=off")
+    command = qemu_command(elf, f"file:{stream}", core, "" if shift is None else f"shift={shift},sleep=off")
     done = subprocess.run(
         [*command, *options], capture_output=True, text=True, timeout=timeout, cwd=elf.parent
     )

@@ -1,5 +1,7 @@
 #include "board.h"
 
+#include "../reporting.h"
+
 #define NVIC_ENABLE 0xe000e100u
 #define NVIC_PRIORITY 0xe000e400u
 #define CPACR 0xe000ed88u
@@ -9,10 +11,6 @@
 #define UART_STATE_TX_FULL 1u
 #define UART_CONTROL 8
 #define UART_DIVIDER 16
-
-#define SEMIHOST_PRINT 0x04
-#define SEMIHOST_EXIT 0x20
-#define SEMIHOST_APPLICATION_EXIT 0x20026u
 
 #define CALIBRATION_TURNS 10000u
 
@@ -38,37 +36,17 @@ uint32_t board_semihost(uint32_t operation, const void *argument)
     return r0;
 }
 
-void board_print(const char *name, uint32_t value)
-{
-    char digits[13];
-    char *at = digits + sizeof digits;
-    *--at = '\0';
-    *--at = '\n';
-    do {
-        *--at = (char)('0' + value % 10);
-    } while ((value /= 10) != 0);
-    *--at = '=';
-    board_semihost(SEMIHOST_PRINT, name);
-    board_semihost(SEMIHOST_PRINT, at);
-}
-
-void board_exit(int status)
-{
-    const uint32_t reason[] = {SEMIHOST_APPLICATION_EXIT, (uint32_t)status};
-    for (;;) {
-        board_semihost(SEMIHOST_EXIT, reason);
-    }
-}
-
 void board_enable_irq(int irq, uint8_t priority)
 {
-    ((volatile uint8_t *)NVIC_PRIORITY)[irq] = priority;
+    volatile uint32_t *four = (volatile uint32_t *)NVIC_PRIORITY + irq / 4; /* ARMv6-M takes only words */
+    uint32_t shift = (uint32_t)irq % 4 * 8;
+    *four = (*four & ~(0xffu << shift)) | (uint32_t)priority << shift;
     BOARD_REGISTER(NVIC_ENABLE) = 1u << irq;
 }
 
 static void spin(uint32_t turns)
 {
-    __asm__ volatile("1: subs %0, #1\nbhi 1b" : "+r"(turns) : : "cc");
+    __asm__ volatile(".syntax unified\n1: subs %0, #1\nbhi 1b" : "+l"(turns) : : "cc");
 }
 
 void board_work_us(uint32_t microseconds)

@@ -2,7 +2,7 @@
 #ifndef BOARD_MAP_H
 #define BOARD_MAP_H
 
-#ifdef __ARM_ARCH_8M_MAIN__
+#if __ARM_ARCH >= 8
 #define BOARD_CLOCK_HZ 20000000u
 #define BOARD_COUNTER 0x50302018u
 #define BOARD_UART_BASE 0x50200000u

@@ -12,7 +12,7 @@
 #define TW__IDENTITY_WORDS 11
 #define TW__IDENTITY                                                                                        \
     ".long __stop_" TW_SECTION_SITES ", __stop_" TW_SECTION_IDENTITY "\n"                                   \
-    ".long __stop_tracewire_sum0, __stop_tracewire_sum1, __stop_tracewire_sum2, 1b, %c1\n"                  \
+    ".long __stop_tracewire_sum0, __stop_tracewire_sum1, __stop_tracewire_sum2, 1b, " TW__BARE(1) "\n"      \
     ".irp k," TW__ORDER_SYMBOLS "\n.weak tw__order\\k\n.long tw__order\\k\n.endr\n"
 
 /* The words stand once in flash and once in a section for the host. Use it in one place only. */
@@ -22,11 +22,10 @@ TW__INLINE uint32_t tw__firmware_id(void)
     TW__NOTE(TW_SITE_TAIL_CHAIN, TW_TAIL_CHAIN_TICKS, "");
 
     const uint32_t *words;
-    TW__ASM("1: movw %0, #:lower16:2f\n"
-            "movt %0, #:upper16:2f\n"
+    TW__ASM("1: " TW__LOAD_32("2f") "\n"
             ".pushsection .rodata.tw__identity,\"a\"\n.balign 4\n2:\n" TW__IDENTITY ".popsection\n"
             TW__IN_SECTION(TW_SECTION_IDENTITY, TW__IDENTITY)
-            : "=r"(words)
+            : TW__INTO(words)
             : "i"(tw__lanes));
 
     return tw_wire_firmware_id(tw__crc(words, words + TW__IDENTITY_WORDS));

@@ -12,12 +12,14 @@ import firmware
 pytestmark = pytest.mark.once
 
 SWEEP = firmware.ROOT / "tests" / "firmware" / "sweep"
-RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM = (1 << bit for bit in range(6))
+RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM, STOPS = (1 << bit for bit in range(7))
 EVERY_PART = 63
 EVERY_WAY = 7  # a bit each for an interrupt over a thread, one over a handler, and NMI
 
 RECORDING = {"tw__record0", "tw__record1", "tw__record2", "tw__record", "tw__lane_append"}
 START_UP = {"tw_init", "tw__frame_start", "tw__arch_start_clock"}
+
+OF_RECORDER = re.compile(r"src-|arch-|cortex-m-|riscv-(?!cpu|virt)")
 
 CONTEXT_SHIFT = 26
 TRACKS = {0: "main", 1: "other", 2: "NMI", 14: "PendSV", 15: "SysTick"}
@@ -36,7 +38,7 @@ class Sweep:
     def instructions(self):
         """The recorder's, without the NOPs that align its literals."""
         objects = self.elf.with_suffix(".objects")
-        own = firmware.disassemble(*objects.glob("src-*.o"), *objects.glob("cortex-m-*.o"))
+        own = firmware.disassemble(*(path for path in objects.iterdir() if OF_RECORDER.match(path.name)))
         functions = {line.function for line in own} - START_UP
         code = firmware.disassemble(self.elf)
         return [line for line in code if line.function in functions and not line.text.startswith("nop")]
@@ -48,8 +50,11 @@ class Sweep:
 
 def sweep(folder, parts, flags=("-O2",), **target):
     flags = [*flags, f"-I{SWEEP}", f"-DPARTS={parts}"]
-    elf = firmware.build(folder / "sweep.elf", sorted(SWEEP.glob("*.c")), flags, **target)
-    return Sweep(elf, firmware.run(elf, target.get("core", "m3"), shift=6))
+    core = target.get("core", "m3")
+    cpu, shift = ("riscv", 7) if firmware.CORES[core].family is firmware.RISCV else ("arm", 6)
+    sources = [SWEEP / cpu / "cpu.c", *sorted(SWEEP.glob("*.c"))]
+    elf = firmware.build(folder / "sweep.elf", sources, flags, **target)
+    return Sweep(elf, firmware.run(elf, core, shift, timeout=120))
 
 
 def check_logs(lines, numbered):
@@ -90,7 +95,7 @@ def check(done, tracewire):
     info = json.loads(tracewire("info", saved, "--json").stdout)
     assert info["events"] + info["lost"] == done.run["attempted"], "miscounted"
     assert len(info["runs"]) == 1 and info["notices"] == [], "corrupted"
-    assert done.run["chained_blocks"] == 4, "a block leaked"
+    assert done.run["leaked_blocks"] == 0, "a block leaked"
     assert 0 < info["lost"] < info["events"]
 
 

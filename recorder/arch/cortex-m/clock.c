@@ -1,8 +1,8 @@
 /* The default clock: the cycle counter of the Data Watchpoint and Trace unit. */
 #include "../../include/tracewire/tracewire.h"
 
-#if TW_ENABLED && TW__ON_TARGET
-#include "arch.h"
+#if TW_ENABLED && TW__CORTEX_M && !TW_CLOCK_SYSTICK
+#include "../select.h"
 
 #define DEMCR (*(volatile uint32_t *)0xe000edfcu)
 #define DEMCR_TRCENA (1u << 24)

@@ -2,10 +2,10 @@
  * same at every optimisation level. Anything else goes to tw__lane_append(). */
 #include "../../include/tracewire/tracewire.h"
 
-#if TW_ENABLED && TW__ON_TARGET
+#if TW_ENABLED && TW__CORTEX_M
 #include "../../src/lane.h"
 
-#if defined(TW__CLOCK_REGISTER) && TW__LANE_COUNT == 1
+#ifdef TW__ARCH_RECORDS
 
 /* GCC instruments even a naked function, with code that overwrites its arguments and its caller's stack. */
 #if __has_attribute(no_stack_protector)
@@ -106,30 +106,6 @@ FAST_PATH void tw__record(UNUSED uint32_t header, UNUSED const uint32_t *words)
 }
 
 /* clang-format on */
-
-#else /* A call cannot be made inside an exclusive window, so a clock function takes the general path. \
-       * So does choosing among lanes. */
-
-void tw__record0(uint32_t header)
-{
-    tw__lane_append(header, NULL);
-}
-
-void tw__record1(uint32_t header, uint32_t a)
-{
-    tw__lane_append(header, &a);
-}
-
-void tw__record2(uint32_t header, uint32_t a, uint32_t b)
-{
-    const uint32_t words[] = {a, b};
-    tw__lane_append(header, words);
-}
-
-void tw__record(uint32_t header, const uint32_t *words)
-{
-    tw__lane_append(header, words);
-}
 
 #endif
 #endif

@@ -130,13 +130,50 @@
 #define TW_TAIL_CHAIN_TICKS 0
 #endif
 
-/* The clock. By default it is the DWT cycle counter, which tw_init() starts. To use another, define one:
+/* Which CPU this is. TW_PORT_FILE and TW_PORT_SITE_FILE name the headers of a port for another (porting.md).
+ */
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(TW_PORT_FILE)
+#define TW__CORTEX_M 1
+#define TW__ARM_MAINLINE (__ARM_ARCH_ISA_THUMB == 2)
+#define TW__ARM_HAS_EXCLUSIVES (__ARM_ARCH >= 7)
+#else
+#define TW__CORTEX_M 0
+#define TW__ARM_MAINLINE 0
+#define TW__ARM_HAS_EXCLUSIVES 0
+#endif
+#if defined(__riscv) && __riscv_xlen == 32 && !defined(__linux__) && !defined(TW_PORT_FILE)
+#define TW__RISCV 1
+#else
+#define TW__RISCV 0
+#endif
+
+/* RV32 only (riscv.h). 1 promises that every trap returns through tw_resume_address(). The recorder then
+ * needs no atomic instructions.
+ *
+ * TW_IRQ_FUNCTION may name a function `uint32_t f(void)` that returns the running interrupt's number, up to
+ * 495, for a chip whose mcause does not tell them apart. */
+#ifndef TW_RISCV_RESTARTS
+#define TW_RISCV_RESTARTS 0
+#endif
+
+/* The clock. By default it is the DWT cycle counter on Cortex-M3 and above, SysTick on Cortex-M0 and M23,
+ * and mcycle on RV32; tw_init() starts the first two. To use another, define one:
  *
  *   TW_CLOCK_ADDRESS   the address of a free-running counter that can be read as a 32-bit word
  *   TW_CLOCK_FUNCTION  the name of a function `uint32_t f(void)` with C linkage. Every event calls it,
  *                      from any context: it must not lock or record. It makes each event dearer. */
 #if defined(TW_CLOCK_ADDRESS) && defined(TW_CLOCK_FUNCTION)
 #error "Tracewire: define TW_CLOCK_ADDRESS or TW_CLOCK_FUNCTION, not both"
+#endif
+
+/* 1 takes the time from SysTick on any Cortex-M, at whatever period the application gives it. If SysTick
+ * interrupts, its handler must use TW_IRQ() or call tw_tick(). docs/cpus.md has the details. */
+#ifndef TW_CLOCK_SYSTICK
+#if TW__CORTEX_M && !TW__ARM_MAINLINE && !defined(TW_CLOCK_ADDRESS) && !defined(TW_CLOCK_FUNCTION)
+#define TW_CLOCK_SYSTICK 1
+#else
+#define TW_CLOCK_SYSTICK 0
+#endif
 #endif
 
 /* The counter wraps at 2^TW_CLOCK_BITS: 16 to 32. */
@@ -169,6 +206,9 @@
 #endif
 #if TW_CLOCK_BITS < 16 || TW_CLOCK_BITS > 32
 #error "Tracewire: TW_CLOCK_BITS must be from 16 to 32"
+#endif
+#if TW_CLOCK_SYSTICK && (defined(TW_CLOCK_ADDRESS) || defined(TW_CLOCK_FUNCTION) || TW_CLOCK_COUNTS_DOWN)
+#error "Tracewire: TW_CLOCK_SYSTICK goes with no TW_CLOCK_ADDRESS, TW_CLOCK_FUNCTION or TW_CLOCK_COUNTS_DOWN"
 #endif
 #if TW_CORES < 1 || TW_CORES > 4 || TW_LANES < 1 || TW_LANES > 4
 #error "Tracewire: TW_CORES and TW_LANES must be from 1 to 4"

@@ -190,6 +190,18 @@ static void waking_writers(void)
     }
 }
 
+/* Stopping and starting on every instruction of a writer and of the drain, and the other way round. */
+static void stops(void)
+{
+    for (uint32_t s = 0; s < COUNT(record_states); s++) {
+        sweep_every_way(record_states[s], record_two_words, record_while_stopped);
+        sweep_every_way(record_states[s], stop_and_start, record_two_words);
+    }
+    sweep_every_way(with_room, stop_and_start, record_while_stopped);
+    sweep_every_way(with_young_frame, stop_and_start, drain_all);
+    sweep_every_way(with_young_frame, drain_all, record_while_stopped);
+}
+
 static uint32_t random_below(uint32_t limit)
 {
     static uint32_t seed = 1;
@@ -233,8 +245,8 @@ static void at_random(void)
 
 int main(void)
 {
-    static action *const parts[] = {record_path,       retries,        drain_path,
-                                    suspended_writers, waking_writers, at_random};
+    static action *const parts[] = {record_path,    retries,   drain_path, suspended_writers,
+                                    waking_writers, at_random, stops};
     intruders_start();
     sweep_every_way(nothing, record_two_words, record_two_words); /* before tw_init(), all are dropped */
     workload_start();

@@ -1,5 +1,5 @@
-/* Firmware that puts interrupts on chosen instructions of the recorder. tests/e2e/test_lanes.py runs it at
- * 64 ns an instruction, longer than a timer's tick, and checks what it sends. */
+/* Firmware that puts interrupts on chosen instructions of the recorder. tests/e2e/test_lanes.py runs it with
+ * an instruction lasting longer than a timer's tick, and checks what it sends. */
 #ifndef SWEEP_H
 #define SWEEP_H
 
@@ -35,6 +35,9 @@ void wait_for_other_thread(void);
 
 extern uint32_t running_thread;
 
+/* Its exception number, or 0 in a thread. */
+uint32_t running_handler(void);
+
 /* Print every address that an interrupt landed on. */
 void report_landings(void);
 
@@ -55,6 +58,7 @@ bool first_record_unfinished(void);
 
 action record_zone, record_one_word, record_two_words, record_three_words, record_texts, record_far_sites;
 action rename_thread, drain_once, drain_all, beat, overflow, give_up_waiting, run_out_of_blocks, lap_the_ring;
+action stop_and_start, record_while_stopped;
 
 /* States of the lane to start from. */
 action with_room, with_exact_room, with_no_room, with_some_room, with_last_block_spent, with_lane_full,

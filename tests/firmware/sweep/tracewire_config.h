@@ -2,7 +2,9 @@
 #include "board_map.h"
 
 #define TW_BLOCK_SIZE 256
-#define TW_BUFFER_SIZE 1024
+#define LANE_SIZE 1024
+#define TW_BUFFER_SIZE (TW_LANES * LANE_SIZE)
+#define TW_URGENT_BUFFER_SIZE LANE_SIZE
 #define TW_NAME_SLOTS 3
 
 #ifndef TW_CLOCK_FUNCTION

@@ -1,6 +1,7 @@
 /* What is recorded. Each context numbers its logs, and every word of a log follows from its first, so the
  * test can tell a missing, moved or altered one. */
 #include <inttypes.h>
+#include <tracewire/control.h>
 
 #include "../../../recorder/src/lane.h"
 #include "sweep.h"
@@ -11,7 +12,7 @@
 
 #define CONTEXT_SHIFT 26
 #define CONTEXTS 32
-#define BLOCKS (TW_BUFFER_SIZE / TW_BLOCK_SIZE)
+#define BLOCKS (LANE_SIZE / TW_BLOCK_SIZE)
 #define SMALLEST_RECORD 8
 #define LARGE_RECORD 72
 
@@ -24,19 +25,24 @@ static size_t transport_limit = SIZE_MAX;
 /* The exception's number, or the thread's. No exception has number 0 or 1 once the program runs. */
 static uint32_t context(void)
 {
-    uint32_t exception = tw__arch_exception();
+    uint32_t exception = running_handler();
     return exception != 0 ? exception : running_thread;
 }
 
 void count_attempts(uint32_t events)
 {
+#if TW_CONTROL
+    if ((lane_head() & TW__CLOSED_BITS) == TW__STOPPED) {
+        return;
+    }
+#endif
     attempts[context()] += events;
 }
 
 static uint32_t next_number(void)
 {
     uint32_t who = context();
-    attempts[who]++;
+    count_attempts(1);
     return who << CONTEXT_SHIFT | numbers[who]++;
 }
 
@@ -48,7 +54,7 @@ uint32_t sweep_clock(void)
 
 uint32_t lane_head(void)
 {
-    return tw__head_address(tw__lanes->head);
+    return tw__head_address(tw__lane_now()->head);
 }
 
 /* ---- Actions ---- */
@@ -110,8 +116,25 @@ void drain_all(void)
 
 void beat(void)
 {
-    tw__lanes->last_heartbeat -= BOARD_CLOCK_HZ;
+    tw__lane_now()->last_heartbeat -= BOARD_CLOCK_HZ;
     tw_tick();
+}
+
+void stop_and_start(void)
+{
+#if TW_CONTROL
+    tw_stop();
+    tw_start();
+#endif
+}
+
+void record_while_stopped(void)
+{
+#if TW_CONTROL
+    tw_stop();
+    record_two_words();
+    tw_start();
+#endif
 }
 
 static uint32_t room(void)
@@ -122,8 +145,8 @@ static uint32_t room(void)
 /* Record until this much of a block is left, or until a drop. */
 static void fill_to(uint32_t wanted)
 {
-    uint32_t lost = tw__lanes->context.lost;
-    while (room() != wanted && tw__lanes->context.lost == lost) {
+    uint32_t lost = tw__lane_now()->context.lost;
+    while (room() != wanted && tw__lane_now()->context.lost == lost) {
         uint32_t excess = room() - wanted;
         if (excess >= LARGE_RECORD + SMALLEST_RECORD) {
             record_large();
@@ -160,7 +183,7 @@ void lap_the_ring(void)
 
 void overflow(void)
 {
-    for (uint32_t lost = tw__lanes->context.lost; tw__lanes->context.lost == lost;) {
+    for (uint32_t lost = tw__lane_now()->context.lost; tw__lane_now()->context.lost == lost;) {
         record_large();
     }
     record_one_word();
@@ -216,7 +239,9 @@ static void empty(void)
             board_exit(1);
         }
     }
-    tw__lanes->last_heartbeat = board_now(); /* none is due, so each trial runs the same instructions */
+    TW__EACH_LANE(state) {
+        state->last_heartbeat = board_now(); /* none is due, so each trial runs the same instructions */
+    }
 }
 
 void with_room(void)
@@ -319,10 +344,12 @@ void workload_finish(void)
         total += attempts[who];
         board_print("numbered", numbers[who]);
     }
-    for (uint32_t link = (uint32_t)tw__link_of(tw__block_of(lane_head())); link != 0 && chained <= BLOCKS;
-         link = *(uint32_t *)link) {
-        chained++;
+    TW__EACH_LANE(state) {
+        uint32_t link = (uint32_t)tw__link_of(tw__block_of(tw__head_address(state->head)));
+        for (; link != 0 && chained <= TW_LANES * BLOCKS; link = *(uint32_t *)link) {
+            chained++;
+        }
     }
     board_print("attempted", total);
-    board_print("chained_blocks", chained);
+    board_print("leaked_blocks", TW_LANES * BLOCKS - chained);
 }

@@ -7,9 +7,9 @@
 #include "format_check.h"
 #include "site.h"
 
-#if !defined(__ARM_ARCH_7M__) && !defined(__ARM_ARCH_7EM__) && !defined(__ARM_ARCH_8M_MAIN__) && \
-    !defined(__ARM_ARCH_8_1M_MAIN__)
-#error "Tracewire: the recorder needs ARMv7-M or ARMv8-M Mainline; for other builds, set TW_ENABLED to 0"
+#if !TW__CORTEX_M && !TW__RISCV && !defined(TW_PORT_FILE)
+#error \
+    "Tracewire: the recorder needs a Cortex-M, RV32, or a TW_PORT_FILE; for other builds, set TW_ENABLED to 0"
 #endif
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Tracewire: the recorder needs a little-endian target"
@@ -75,16 +75,17 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
         uint32_t tw__number;                                                                            \
         TW__SITE(TW__SITE_NUMBERS, tag, detail, TW__NAME(__VA_ARGS__), text,                            \
                  0 TW__EACH(TW__ADD_TYPE_LOW, __VA_ARGS__), 0 TW__EACH(TW__ADD_TYPE_HIGH, __VA_ARGS__), \
-                 TW__LOAD_NUMBER, "=r"(tw__number));                                                    \
+                 TW__LOAD_NUMBER, TW__INTO(tw__number));                                                \
         TW__IF_ARGS(TW__RECORD_ARGS, TW__RECORD_BARE, __VA_ARGS__)(tag, tw__number, __VA_ARGS__)        \
     } while (0)
 
 #define TW__BEGIN_WITH(text, ...) TW__EVENT(TW_TAG_ZONE_BEGIN, 0, text, __VA_ARGS__)
-#define TW__BEGIN_PLAIN(text, name)                                                                         \
-    do {                                                                                                    \
-        uint32_t tw__tag;                                                                                   \
-        TW__SITE(TW__ZONE_NUMBERS, TW_TAG_FIRST_ZONE, 0, name, "", 0, 0, TW__LOAD_ZONE_TAG, "=r"(tw__tag)); \
-        tw__record0(tw__tag);                                                                               \
+#define TW__BEGIN_PLAIN(text, name)                                                         \
+    do {                                                                                    \
+        uint32_t tw__tag;                                                                   \
+        TW__SITE(TW__ZONE_NUMBERS, TW_TAG_FIRST_ZONE, 0, name, "", 0, 0, TW__LOAD_ZONE_TAG, \
+                 TW__INTO(tw__tag));                                                        \
+        tw__record0(tw__tag);                                                               \
     } while (0)
 
 #define TW__BEGIN(text, ...) TW__IF_ARGS(TW__BEGIN_WITH, TW__BEGIN_PLAIN, __VA_ARGS__)(text, __VA_ARGS__)

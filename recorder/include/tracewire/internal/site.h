@@ -8,6 +8,7 @@
 #define TRACEWIRE_INTERNAL_SITE_H
 
 #include "../wire.h"
+#include "cpu.h"
 #include "each.h"
 
 /* `inline` stops the compiler from judging a function's size by the lines of these directives. */
@@ -28,7 +29,7 @@
  * offers its position and hash as one of four weak symbols, of which the linker takes the first. */
 #define TW__ORDER_SYMBOLS "0,1,2,3"
 #define TW__MIX(value) ".set .Ltw_hash, ((.Ltw_hash * 1021 + (" value ")) & 0xffffffff) %% 16777213\n"
-#define TW__MIX_3(a, b, c) TW__MIX("%c" #a " + %c" #b " * 251 + %c" #c " * 64007")
+#define TW__MIX_3(a, b, c) TW__MIX(TW__BARE(a) " + " TW__BARE(b) " * 251 + " TW__BARE(c) " * 64007")
 #define TW__HEAD(text, i) "i"((text)[(i) % sizeof(text)])
 #define TW__TAIL(text, i) "i"((text)[(sizeof(text) * 32 - 2 - (i)) % sizeof(text)])
 #define TW__THREE(at, text, i) at(text, i), at(text, (i) + 1), at(text, (i) + 2)
@@ -40,7 +41,7 @@
     TW__ASM(".ifndef .Ltw_hash\n.set .Ltw_hash, 0\n.endif\n"                                        \
             TW__MIX_3(0, 1, 2) TW__MIX_3(3, 4, 5) TW__MIX_3(6, 7, 8) TW__MIX_3(9, 10, 11)           \
             TW__MIX_3(12, 13, 14) TW__MIX_3(15, 16, 17) TW__MIX_3(18, 19, 20) TW__MIX_3(21, 22, 23) \
-            TW__MIX_3(24, 25, 26) TW__MIX("%c27")                                                   \
+            TW__MIX_3(24, 25, 26) TW__MIX(TW__BARE(27))                                                   \
             :                                                                                       \
             : TW__NINE(at, text, from), TW__NINE(at, text, (from) + 9),                             \
               TW__NINE(at, text, (from) + 18), "i"(sizeof(text)))
@@ -66,18 +67,20 @@
     TW__ASM(TW__IN_SECTION(TW_SECTION_TEXT, label ": .long " TW__STRING(__LINE__) "\n"           \
                            TW__SPELLING(__FILE__) TW__SPELLING(name) TW__SPELLING(arguments)));  \
     TW__ASM(".ifndef .Ltw_hash\n.set .Ltw_hash, 0\n.endif\n"                                     \
-            TW__MIX("%c[l] * 4099 + %c[k] * 67 + %c[d]") TW__MIX("%c[t0]") TW__MIX("%c[t1]")     \
+            TW__MIX(TW__BARE([l]) " * 4099 + " TW__BARE([k]) " * 67 + " TW__BARE([d]))           \
+            TW__MIX(TW__BARE([t0])) TW__MIX(TW__BARE([t1]))                                      \
             TW__ADD_TO_IDENTITY                                                                  \
             TW__IN_SECTION(numbers, "70: .byte 0\n")                                             \
             TW__IN_SECTION(TW_SECTION_SITES, TW__OFFER_ORDER                                     \
-                           ".long " label "b, 70b, %c[l], %c[k], %c[d], %c[t0], %c[t1]\n")       \
+                           ".long " label "b, 70b, " TW__BARE([l]) ", " TW__BARE([k]) ", "       \
+                           TW__BARE([d]) ", " TW__BARE([t0]) ", " TW__BARE([t1]) "\n")           \
             load                                                                                 \
             : __VA_ARGS__                                                                        \
             : [l] "i"(__LINE__), [k] "i"(kind), [d] "i"(detail), [t0] "i"(low), [t1] "i"(high))
 
 /* A plain zone's kind is TW_TAG_FIRST_ZONE, so that its number plus its kind is its tag. */
-#define TW__LOAD_ZONE_TAG "movw %0, #:lower16:70b+%c[k]"
-#define TW__LOAD_NUMBER "movw %0, #:lower16:70b"
+#define TW__LOAD_ZONE_TAG TW__LOAD_16("70b+" TW__BARE([k]))
+#define TW__LOAD_NUMBER TW__LOAD_16("70b")
 
 /* clang-format on */
 
