@@ -3,9 +3,10 @@
 #include <glib.h>
 #include <string.h>
 
+#include "decode/black_box/black_box.h"
 #include "index/trace.h"
 
-#define MAGIC_SIZE 16 /* enough to tell a .twt or an ELF */
+#define MAGIC_SIZE 18 /* enough to tell a .twt, or an ELF and its type */
 
 static char *format_names(void)
 {
@@ -69,7 +70,7 @@ enum tw_content tw__content_recognise(const struct tw_decoder_setup *setup, cons
     if (tw_trace_recognise(bytes, size)) {
         return TW_CONTENT_TRACE;
     }
-    if (size >= 4 && memcmp(bytes, "\177ELF", 4) == 0) {
+    if (size >= 4 && memcmp(bytes, "\177ELF", 4) == 0 && !tw_is_core_file(bytes, size)) {
         tw_fail(err, TW_ERR_UNSUPPORTED, "%s: is an ELF file, not a trace; give it with --elf", source);
         return TW_CONTENT_UNUSABLE;
     }

@@ -1,6 +1,6 @@
 #include "../include/tracewire/tracewire.h"
 
-#if TW_ENABLED && TW__STREAMS
+#if TW_ENABLED && TW__ON_TARGET
 #include "buffer.h"
 
 #if TW_ALLOCATION == TW_STATIC
@@ -12,21 +12,34 @@ volatile uint32_t tw__buffer[TW_BUFFER_SIZE / 4] __attribute__((aligned(TW_BLOCK
 
 #else
 
-struct tw__space tw__buffer_obtain(const struct tw_setup *setup)
+static struct tw__space aligned(void *memory, size_t size)
 {
-    size_t size = setup->buffer_size;
-#if TW_ALLOCATION == TW_DYNAMIC
-    size = (size != 0 ? size : TW_BUFFER_SIZE) + TW__OFFSET_MASK;
-    void *memory = size >= TW__LEAST_BYTES + TW__OFFSET_MASK ? TW_ALLOCATE(size) : NULL;
-#else
-    void *memory = setup->buffer;
-#endif
     uint32_t padding = -(uint32_t)memory & TW__OFFSET_MASK;
     if (memory == NULL || size < padding + TW__LEAST_BYTES) {
         return (struct tw__space){NULL, 0};
     }
-    struct tw__space space = {(volatile uint32_t *)((uint32_t)memory + padding),
+    return (struct tw__space){(volatile uint32_t *)((uint32_t)memory + padding),
                               (size - padding) & ~TW__OFFSET_MASK};
+}
+
+struct tw__space tw__buffer_find(const struct tw_setup *setup)
+{
+#if TW_ALLOCATION == TW_DYNAMIC
+    return aligned(NULL, setup->buffer_size);
+#else
+    return aligned(setup->buffer, setup->buffer_size);
+#endif
+}
+
+struct tw__space tw__buffer_obtain(const struct tw_setup *setup)
+{
+#if TW_ALLOCATION == TW_DYNAMIC
+    size_t size = (setup->buffer_size != 0 ? setup->buffer_size : TW_BUFFER_SIZE) + TW__OFFSET_MASK;
+    struct tw__space space =
+        aligned(size >= TW__LEAST_BYTES + TW__OFFSET_MASK ? TW_ALLOCATE(size) : NULL, size);
+#else
+    struct tw__space space = tw__buffer_find(setup);
+#endif
     for (uint32_t i = 0; i < space.size / 4; i++) {
         space.start[i] = 0;
     }

@@ -4,6 +4,14 @@
 
 #include "lane.h"
 
+/* A black box has a header below its lanes, and a name by which a debugger finds it. */
+#if TW_MODE == TW_BLACK_BOX
+#include "black_box/box.h"
+#define tw__buffer tw_black_box
+#else
+#define TW__HEADER_BYTES 0
+#endif
+
 /* Whole, aligned blocks of zeros. */
 struct tw__space {
     volatile uint32_t *start;
@@ -11,29 +19,38 @@ struct tw__space {
 };
 
 #define TW__URGENT_BYTES ((TW_LANES - 1) * TW_URGENT_BUFFER_SIZE)
-#define TW__LEAST_BYTES (TW_CORES * (3 * TW_BLOCK_SIZE + TW__URGENT_BYTES))
+#define TW__LEAST_BYTES (TW__HEADER_BYTES + TW_CORES * (3 * TW_BLOCK_SIZE + TW__URGENT_BYTES))
 
 #if TW_ALLOCATION == TW_STATIC
 
-_Static_assert(TW_BUFFER_SIZE >= TW__LEAST_BYTES, "TW_BUFFER_SIZE must hold three blocks for every lane");
+_Static_assert(TW_BUFFER_SIZE >= TW__LEAST_BYTES,
+               "TW_BUFFER_SIZE must hold three blocks for every lane, and a black box's header");
 
 extern volatile uint32_t tw__buffer[TW_BUFFER_SIZE / 4];
 
-TW__INLINE struct tw__space tw__buffer_obtain(const struct tw_setup *setup)
+TW__INLINE struct tw__space tw__buffer_find(const struct tw_setup *setup)
 {
     (void)setup;
+    return (struct tw__space){tw__buffer, TW_BUFFER_SIZE};
+}
+
+TW__INLINE struct tw__space tw__buffer_obtain(const struct tw_setup *setup)
+{
 #ifdef TW_BUFFER_SECTION
     for (uint32_t i = 0; i < TW_BUFFER_SIZE / 4; i++) { /* start-up code may not have cleared it */
         tw__buffer[i] = 0;
     }
 #endif
-    return (struct tw__space){tw__buffer, TW_BUFFER_SIZE};
+    return tw__buffer_find(setup);
 }
 
 #else
 
 /* Its size is 0 if there are fewer than TW__LEAST_BYTES. */
 struct tw__space tw__buffer_obtain(const struct tw_setup *setup);
+
+/* Where that would put the buffer, with what it holds now. Its size is 0 for a dynamic one too. */
+struct tw__space tw__buffer_find(const struct tw_setup *setup);
 
 #endif
 

@@ -6,8 +6,6 @@
 
 struct tw__state tw__lanes[TW__LANE_COUNT];
 
-#define GAP_FLAGS (TW_FLAG_GAP | (TW_CONTROL ? TW_FLAG_STOPPED : 0))
-
 void tw__lane_count_lost(struct tw__state *state, uint32_t header)
 {
     if (tw__tag_of(header) < TW_TAG_FIRST_UNCOUNTED) {
@@ -47,7 +45,7 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
         } sync;
         if (closed || wanted == TW__SYNC_HEADER(state)) {
             sync.context = state->context;
-            header = TW__SYNC_HEADER(state) + (TW_CONTROL && closed == TW__RESUMED ? GAP_FLAGS : closed);
+            header = TW__SYNC_HEADER(state) + (TW_CONTROL && closed == TW__RESUMED ? TW__GAP_FLAGS : closed);
             words = sync.words;
         }
 
@@ -72,19 +70,12 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
             continue;
         }
         tw__fence();
-        if (end != at && room > TW__CLOSED_BITS) {
-            ((volatile uint32_t *)at)[-1] = TW__PADDING_HEADER;
+        if (end != at) {
+            tw__pad(at);
         }
         if (end != 0) {
-            volatile uint32_t *record = (volatile uint32_t *)end;
-            record[-1] = header;
-            tw__fence();
-            while (count-- > 0) {
-                ((volatile uint32_t *)start)[count] = words[count];
-            }
-            tw__fence();
-            record[-2] = time | TW__COMMITTED;
-            if (header - wanted <= GAP_FLAGS) {
+            tw__fill(start, end, header, words, time);
+            if (header - wanted <= TW__GAP_FLAGS) {
                 return; /* that was the wanted record, not a sync before it */
             }
         }
@@ -95,22 +86,12 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
 
 void tw__lane_stop(struct tw__state *state)
 {
-    uint32_t head, at;
-    do {
-        head = state->head;
-        at = tw__head_address(head);
-    } while (head != 0 &&
-             !tw__arch_replace(&state->head, head, tw__address_head((at & ~TW__OFFSET_MASK) | TW__STOPPED)));
-    if ((at & TW__OFFSET_MASK) > TW__CLOSED_BITS) {
-        ((volatile uint32_t *)at)[-1] = TW__PADDING_HEADER;
-    }
+    tw__head_stop(&state->head);
 }
 
 bool tw__lane_resume(struct tw__state *state)
 {
-    uint32_t block = tw__head_address(state->head) & ~TW__OFFSET_MASK;
-    return tw__arch_replace(&state->head, tw__address_head(block | TW__STOPPED),
-                            tw__address_head(block | TW__RESUMED));
+    return tw__head_resume(&state->head);
 }
 
 #endif

@@ -105,4 +105,47 @@ TW__INLINE uint32_t tw__upwards(uint32_t reading)
     return TW_CLOCK_COUNTS_DOWN ? ~reading : reading;
 }
 
+/* ---- The steps of writing that a stream and a black box share ---- */
+
+#define TW__GAP_FLAGS (TW_FLAG_GAP | (TW_CONTROL ? TW_FLAG_STOPPED : 0))
+
+/* The head has left `at` for another block, or has closed this one. */
+TW__INLINE void tw__pad(uint32_t at)
+{
+    if ((at & TW__OFFSET_MASK) > TW__CLOSED_BITS) {
+        ((volatile uint32_t *)at)[-1] = TW__PADDING_HEADER;
+    }
+}
+
+/* Write the record that has been reserved from `end` down to `start`. */
+TW__INLINE void tw__fill(uint32_t start, uint32_t end, uint32_t header, const uint32_t *words, uint32_t time)
+{
+    volatile uint32_t *record = (volatile uint32_t *)end;
+    record[-1] = header;
+    tw__fence();
+    for (uint32_t count = tw__words_of(header); count-- > 0;) {
+        ((volatile uint32_t *)start)[count] = words[count];
+    }
+    tw__fence();
+    record[-2] = time | TW__COMMITTED;
+}
+
+TW__INLINE void tw__head_stop(volatile uint32_t *word)
+{
+    uint32_t head, at;
+    do {
+        head = *word;
+        at = tw__head_address(head);
+    } while (head != 0 &&
+             !tw__arch_replace(word, head, tw__address_head((at & ~TW__OFFSET_MASK) | TW__STOPPED)));
+    tw__pad(at);
+}
+
+TW__INLINE bool tw__head_resume(volatile uint32_t *word)
+{
+    uint32_t block = tw__head_address(*word) & ~TW__OFFSET_MASK;
+    return tw__arch_replace(word, tw__address_head(block | TW__STOPPED),
+                            tw__address_head(block | TW__RESUMED));
+}
+
 #endif
