@@ -145,13 +145,14 @@ struct tw_event {
 };
 
 enum tw_gap_cause {
-    TW_GAP_JOINED,   /* the capture began after the run did */
-    TW_GAP_DROPPED,  /* the target could not keep the events */
-    TW_GAP_LINK,     /* bytes were lost or damaged on the way to the host */
-    TW_GAP_CLOCK,    /* the time that passed is not known */
-    TW_GAP_FILE,     /* a part of the .twt file is damaged */
-    TW_GAP_UNPAIRED, /* the traced program left out an end, so what was open is not known */
-    TW_GAP_STOPPED,  /* recording was stopped */
+    TW_GAP_JOINED,      /* the capture began after the run did */
+    TW_GAP_DROPPED,     /* the target could not keep the events */
+    TW_GAP_LINK,        /* bytes were lost or damaged on the way to the host */
+    TW_GAP_CLOCK,       /* the time that passed is not known */
+    TW_GAP_FILE,        /* a part of the .twt file is damaged */
+    TW_GAP_UNPAIRED,    /* the traced program left out an end, so what was open is not known */
+    TW_GAP_STOPPED,     /* recording was stopped */
+    TW_GAP_OVERWRITTEN, /* a black box has recorded newer events over these */
     TW_GAP_CAUSE_COUNT
 };
 

@@ -10,8 +10,8 @@ static const char *const track_roles[TW_AS_COUNT] = {
     "slab",      "heap",           "interval",     "thread_state", "cpu_state",  "state_machine",
     "priority",  "stack_headroom", "fill_level",   "heap_use",     "heap_growth"};
 static const char *const levels[TW_LEVEL_COUNT] = {"trace", "debug", "info", "warn", "error"};
-static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped",  "link",   "clock",
-                                                           "file",   "unpaired", "stopped"};
+static const char *const gap_causes[TW_GAP_CAUSE_COUNT] = {"joined", "dropped",  "link",    "clock",
+                                                           "file",   "unpaired", "stopped", "overwritten"};
 
 #define NAME_IN(table, index) ((unsigned)(index) < G_N_ELEMENTS(table) ? (table)[index] : "unknown")
 

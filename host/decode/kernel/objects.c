@@ -233,6 +233,8 @@ static void change_level(struct tw_kernel *kernel, struct tw_object *object, con
         return;
     } else if (moves) {
         count_item(object, operation != TW_CALL_GET, has_waited);
+    } else if (operation == TW_CALL_LEVEL) {
+        object->has_level = false;
     } else if (operation == TW_CALL_RESET || operation == TW_CALL_CREATE) {
         object->level = 0;
         object->has_level = operation == TW_CALL_RESET || object->class != TW_CLASS_SEMAPHORE;
