@@ -8,7 +8,9 @@
 #include "model/names.h"
 #include "model/text.h"
 
+#define TIME_WIDTH 14
 #define TRACK_WIDTH 12
+#define CACHED_TRACKS 32
 #define WRITE_SIZE (1 << 16)
 
 /* A line that stands between messages: a restart if `restart` is set, otherwise a gap. */
@@ -16,6 +18,11 @@ struct interruption {
     bool restart;
     struct tw_gap gap; /* its times are ticks, and only noted ones have them */
     int64_t start_ns, end_ns;
+};
+
+struct columns {
+    tw_id track;
+    GString *text; /* may be NULL */
 };
 
 struct tw_transcript {
@@ -26,6 +33,7 @@ struct tw_transcript {
     guint interruptions_printed;
     GArray *messages; /* of struct tw_event_item, each owning its arguments */
     GString *out, *scratch;
+    struct columns columns[CACHED_TRACKS][TW_LEVEL_COUNT]; /* while printing: tracks may be renamed */
 };
 
 /* ---- Lines ---- */
@@ -54,10 +62,23 @@ static void write_out(struct tw_transcript *self)
     }
 }
 
-static void begin_line(struct tw_transcript *self, int64_t ns, const char *word, const char *colour)
+static void append_spaces(GString *out, size_t width, size_t to)
 {
-    g_string_append_printf(self->out, "%14s  %s%-5s%s  ", tw_time(ns).text, self->colour ? colour : "", word,
-                           self->colour ? TW_PLAIN : "");
+    static const char spaces[] = "                ";
+    g_string_append_len(out, spaces, width < to ? (gssize)(to - width) : 0);
+}
+
+static void append_time(GString *out, int64_t ns)
+{
+    struct tw_number time = tw_time(ns);
+    size_t size = strlen(time.text);
+    append_spaces(out, size, TIME_WIDTH);
+    g_string_append_len(out, time.text, (gssize)size);
+}
+
+static void append_word(const struct tw_transcript *self, GString *out, const char *word, const char *colour)
+{
+    g_string_append_printf(out, "  %s%-5s%s  ", self->colour ? colour : "", word, self->colour ? TW_PLAIN : "");
 }
 
 static void print_interruption(struct tw_transcript *self, const struct interruption *item)
@@ -74,7 +95,8 @@ static void print_interruption(struct tw_transcript *self, const struct interrup
         write_out(self);
         tw_say("at %s s: %s", tw_time(item->start_ns).text, self->scratch->str);
     } else {
-        begin_line(self, item->start_ns, "-----", TW_MAGENTA);
+        append_time(self->out, item->start_ns);
+        append_word(self, self->out, "-----", TW_MAGENTA);
         g_string_append_printf(self->out, "%s\n", self->scratch->str);
     }
 }
@@ -98,20 +120,66 @@ static void print_interruptions(struct tw_transcript *self, const struct tw_even
     }
 }
 
+/* The level and the track, as they stand in a line. */
+static const GString *columns_for(struct tw_transcript *self, tw_id track_id, enum tw_level level)
+{
+    static const char *const colours[TW_LEVEL_COUNT] = {TW_DIM, TW_DIM, TW_GREEN, TW_YELLOW, TW_RED};
+    level = MIN(level, TW_LEVEL_ERROR);
+    struct columns *columns = &self->columns[track_id % CACHED_TRACKS][level];
+    if (columns->text == NULL || columns->track != track_id) {
+        struct tw_track_info track;
+        GString *text = columns->text != NULL ? g_string_truncate(columns->text, 0) : g_string_new(NULL);
+        append_word(self, text, tw_level_name(level), colours[level]);
+        size_t start = text->len;
+        tw_text_safe(text, tw_query_track(self->snapshot, track_id, &track) ? track.track.name : "");
+        append_spaces(text, tw_text_width(text->str + start), TRACK_WIDTH);
+        *columns = (struct columns){track_id, g_string_append(text, "  ")};
+    }
+    return columns->text;
+}
+
+static void forget_columns(struct tw_transcript *self)
+{
+    for (size_t track = 0; track < CACHED_TRACKS; track++) {
+        for (size_t level = 0; level < TW_LEVEL_COUNT; level++) {
+            GString *text = g_steal_pointer(&self->columns[track][level].text);
+            if (text != NULL) {
+                g_string_free(text, TRUE);
+            }
+        }
+    }
+}
+
+/* A timestamp that says more than the time is kept as the message's first value. */
+static bool find_timestamp(const struct tw_event *event, const struct tw_site *site, struct tw_value *value)
+{
+    struct tw_value_reader in = tw_values(event->args, event->args_size);
+    return site->arg_count > 0 && strcmp(site->arg_names[0], "timestamp") == 0 &&
+           g_str_has_prefix(site->name, "%.0s") && tw_value_next(&in, value) && value->type == TW_VALUE_STRING;
+}
+
+static void append_json(struct tw_transcript *self, const struct tw_event_item *item, const struct tw_site *site)
+{
+    json_t *message = tw_report_message(self->snapshot, item);
+    struct tw_value timestamp;
+    if (find_timestamp(&item->event, site, &timestamp)) {
+        json_object_set_new(message, "timestamp", tw_report_text(timestamp.data, timestamp.size));
+    }
+    tw_text_json(self->out, message);
+}
+
 static void append_message(struct tw_transcript *self, const struct tw_event_item *item,
                            const struct tw_site *site)
 {
-    static const char *const colours[TW_LEVEL_COUNT] = {TW_DIM, TW_DIM, TW_GREEN, TW_YELLOW, TW_RED};
-    begin_line(self, item->time_ns, tw_level_name(site->level), colours[MIN(site->level, TW_LEVEL_ERROR)]);
-
-    struct tw_track_info track;
-    size_t start = self->out->len;
-    tw_text_safe(self->out,
-                 tw_query_track(self->snapshot, item->event.track, &track) ? track.track.name : "");
-    tw_text_pad(self->out, tw_text_width(self->out->str + start), TRACK_WIDTH);
-    g_string_append(self->out, "  ");
+    const GString *columns = columns_for(self, item->event.track, site->level);
+    append_time(self->out, item->time_ns);
+    g_string_append_len(self->out, columns->str, (gssize)columns->len);
 
     GString *text = g_string_truncate(self->scratch, 0);
+    struct tw_value timestamp;
+    if (find_timestamp(&item->event, site, &timestamp)) {
+        g_string_append(g_string_append_len(text, timestamp.data, (gssize)timestamp.size), "  ");
+    }
     tw_message_text(text, site->name, item->event.args, item->event.args_size);
     size_t size = text->len;
     while (size > 0 && (text->str[size - 1] == '\n' || text->str[size - 1] == '\r')) { /* printf habit */
@@ -132,7 +200,7 @@ static bool print_message(void *context, const struct tw_event_item *item)
     }
     print_interruptions(self, item);
     if (self->json) {
-        tw_text_json(self->out, tw_report_message(self->snapshot, item));
+        append_json(self, item, site);
     } else {
         append_message(self, item, site);
     }
@@ -170,6 +238,7 @@ static void end_printing(struct tw_transcript *self)
 {
     print_interruptions(self, NULL);
     g_array_set_size(self->interruptions, 0);
+    forget_columns(self);
     write_out(self);
 }
 
