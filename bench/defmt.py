@@ -1,6 +1,5 @@
 """How fast `tracewire log` prints a defmt capture, beside the release build of defmt-print."""
 
-import resource
 import subprocess
 import time
 from pathlib import Path
@@ -9,8 +8,8 @@ import firmware
 import rust_firmware
 import rzcobs
 
-FRAMES = 1_000_000
-ROUNDS = 3
+FRAMES = 500_000
+ROUNDS = 2
 
 
 def lengthen(stream: Path) -> int:
@@ -25,36 +24,34 @@ def lengthen(stream: Path) -> int:
     return copies * len(frames)
 
 
-def seconds(command: list[str | Path], stream: Path, text: Path) -> tuple[float, float]:
-    """On the clock, and on the processors."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    with stream.open("rb") as source, text.open("wb") as sink:
-        subprocess.run(command, stdin=source, stdout=sink, check=True)
-    elapsed, after = time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return elapsed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def rate(command: list[str | Path], stream: Path, frames: int, other_lines: int) -> float:
+    """Frames per second on the clock, from the start of the process to its end, in the best of the rounds."""
+    text, best = stream.with_suffix(".txt"), 0.0
+    for _ in range(ROUNDS):
+        with stream.open("rb") as source, text.open("wb") as sink:
+            start = time.monotonic()
+            subprocess.run(command, stdin=source, stdout=sink, check=True)
+            best = max(best, frames / (time.monotonic() - start))
+    lines = text.read_bytes().count(b"\n") - other_lines
+    if lines != frames:
+        raise RuntimeError(f"{command[0]} printed {lines} lines for {frames} frames")
+    return best
 
 
 def figures(program: Path, folder: Path) -> dict[str, float]:
     subprocess.run([rust_firmware.ROOT / "tools" / "peers" / "defmt.sh", "release"], check=True)
     elf = rust_firmware.build("motor", folder)
-    stream, text = folder / "defmt.bin", folder / "defmt.txt"
-    subprocess.run(firmware.qemu_command(elf, f"file:{stream}"), check=True)
+    stream = folder / "defmt.bin"
+    subprocess.run(firmware.qemu_command(elf, f"file:{stream}"), capture_output=True, check=True)
     frames = lengthen(stream)
 
-    commands: list[list[str | Path]] = [
-        [rust_firmware.PEERS / "release" / "bin" / "defmt-print", "-e", elf, "--log-format", "{t} {L} {s}"],
-        [program, "log", stream, "--elf", elf],
-    ]
-    best = []
-    for command in commands:
-        best.append([min(times) for times in zip(*(seconds(command, stream, text) for _ in range(ROUNDS)), strict=True)])
-        lines = text.read_bytes().count(b"\n")
-        if lines != frames:
-            raise RuntimeError(f"{command[0]} printed {lines} lines for {frames} frames")
-    (peer, peer_cpu), (ours, our_cpu) = best
-    return {
-        "defmt_print.frames_per_s": round(frames / peer),
-        "defmt.log_frames_per_s": round(frames / ours),
-        "defmt.log_vs_defmt_print": round(peer / ours, 2),
-        "defmt.log_cpu_vs_defmt_print": round(peer_cpu / our_cpu, 2),
-    }
+    printer = rust_firmware.PEERS / "release" / "bin" / "defmt-print"
+    found: dict[str, float] = {}
+    for kind, options in [("text", []), ("json", ["--json"])]:
+        # In JSON, defmt-print begins with a line of its own.
+        peer = rate([printer, "-e", elf, *options], stream, frames, len(options))
+        ours = rate([program, "log", stream, "--elf", elf, *options], stream, frames, 0)
+        found[f"defmt_print.{kind}_frames_per_s"] = round(peer)
+        found[f"defmt.{kind}_frames_per_s"] = round(ours)
+        found[f"defmt.{kind}_vs_defmt_print"] = round(ours / peer, 2)
+    return found

@@ -20,7 +20,14 @@ def environment() -> dict[str, str]:
 def build(name: str, folder: Path, *features: str) -> Path:
     """`name` is "motor" or "types". The ELF is copied, since other features overwrite it."""
     kind = "bin" if name == "motor" else "example"
-    command = ["cargo", "build", "--quiet", "--locked", f"--{kind}={name}", f"--features={','.join(features)}"]
+    command = [
+        "cargo",
+        "build",
+        "--quiet",
+        "--locked",
+        f"--{kind}={name}",
+        f"--features={','.join(features)}",
+    ]
     subprocess.run(command, cwd=EXAMPLE, env=environment(), check=True)
     built = PEERS / "target" / "thumbv7m-none-eabi" / "debug" / ("" if kind == "bin" else "examples") / name
     return Path(shutil.copy(built, folder / "-".join([name, *features])))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/report.h"
+#include "base/decimal.h"
 #include "cli/console.h"
 #include "cli/text.h"
 #include "model/names.h"
@@ -10,7 +11,7 @@
 
 #define TIME_WIDTH 14
 #define TRACK_WIDTH 12
-#define CACHED_TRACKS 32
+#define CACHED_FRAMES 4096
 #define WRITE_SIZE (1 << 16)
 
 /* A line that stands between messages: a restart if `restart` is set, otherwise a gap. */
@@ -20,9 +21,12 @@ struct interruption {
     int64_t start_ns, end_ns;
 };
 
-struct columns {
-    tw_id track;
-    GString *text; /* may be NULL */
+/* What stands before and after the text in each line of one site on one track. */
+struct line_frame {
+    uint64_t printing; /* in which it was made: between them, names may change */
+    tw_id site, track;
+    GString *text;
+    size_t before_size;
 };
 
 struct tw_transcript {
@@ -33,7 +37,8 @@ struct tw_transcript {
     guint interruptions_printed;
     GArray *messages; /* of struct tw_event_item, each owning its arguments */
     GString *out, *scratch;
-    struct columns columns[CACHED_TRACKS][TW_LEVEL_COUNT]; /* while printing: tracks may be renamed */
+    uint64_t printing;
+    struct line_frame frames[CACHED_FRAMES];
 };
 
 /* ---- Lines ---- */
@@ -68,17 +73,36 @@ static void append_spaces(GString *out, size_t width, size_t to)
     g_string_append_len(out, spaces, width < to ? (gssize)(to - width) : 0);
 }
 
+/* As tw_time, which is too slow for every line. */
 static void append_time(GString *out, int64_t ns)
 {
-    struct tw_number time = tw_time(ns);
-    size_t size = strlen(time.text);
-    append_spaces(out, size, TIME_WIDTH);
-    g_string_append_len(out, time.text, (gssize)size);
+    uint64_t size = ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns;
+    size_t width = (ns < 0) + sizeof "0.123456789" - 1;
+    for (uint64_t seconds = size / 1000000000; seconds >= 10; seconds /= 10) {
+        width++;
+    }
+    append_spaces(out, width, TIME_WIDTH);
+    if (ns < 0) {
+        g_string_append_c(out, '-');
+    }
+    tw_append_decimal(out, size / 1000000000, 0);
+    tw_append_decimal(g_string_append_c(out, '.'), size % 1000000000, 9);
+}
+
+/* Whether text reads the same on a terminal and in JSON as it does here. */
+static bool needs_no_escape(const char *text, size_t size)
+{
+    bool is_plain = true;
+    for (size_t i = 0; i < size; i++) {
+        is_plain &= (unsigned char)(text[i] - ' ') <= '~' - ' ' && text[i] != '"' && text[i] != '\\';
+    }
+    return is_plain;
 }
 
 static void append_word(const struct tw_transcript *self, GString *out, const char *word, const char *colour)
 {
-    g_string_append_printf(out, "  %s%-5s%s  ", self->colour ? colour : "", word, self->colour ? TW_PLAIN : "");
+    g_string_append_printf(out, "  %s%-5s%s  ", self->colour ? colour : "", word,
+                           self->colour ? TW_PLAIN : "");
 }
 
 static void print_interruption(struct tw_transcript *self, const struct interruption *item)
@@ -120,34 +144,42 @@ static void print_interruptions(struct tw_transcript *self, const struct tw_even
     }
 }
 
-/* The level and the track, as they stand in a line. */
-static const GString *columns_for(struct tw_transcript *self, tw_id track_id, enum tw_level level)
+static void fill_frame(struct tw_transcript *self, const struct tw_event_item *item, enum tw_level level,
+                       struct line_frame *frame)
 {
     static const char *const colours[TW_LEVEL_COUNT] = {TW_DIM, TW_DIM, TW_GREEN, TW_YELLOW, TW_RED};
-    level = MIN(level, TW_LEVEL_ERROR);
-    struct columns *columns = &self->columns[track_id % CACHED_TRACKS][level];
-    if (columns->text == NULL || columns->track != track_id) {
-        struct tw_track_info track;
-        GString *text = columns->text != NULL ? g_string_truncate(columns->text, 0) : g_string_new(NULL);
-        append_word(self, text, tw_level_name(level), colours[level]);
-        size_t start = text->len;
-        tw_text_safe(text, tw_query_track(self->snapshot, track_id, &track) ? track.track.name : "");
-        append_spaces(text, tw_text_width(text->str + start), TRACK_WIDTH);
-        *columns = (struct columns){track_id, g_string_append(text, "  ")};
+    GString *text = g_string_truncate(frame->text, 0);
+    if (self->json) {
+        json_t *rest = tw_report_message(self->snapshot, item);
+        json_object_del(rest, "time_ns");
+        json_object_del(rest, "level");
+        json_object_del(rest, "text");
+        g_string_printf(text, ", \"level\": \"%s\", \"text\": \"", tw_level_name(level));
+        frame->before_size = text->len;
+        tw_text_json(g_string_append(text, "\","), rest);
+        text->str[frame->before_size + 2] = ' '; /* in place of its opening brace */
+        return;
     }
-    return columns->text;
+    struct tw_track_info track;
+    append_word(self, text, tw_level_name(level), colours[MIN(level, TW_LEVEL_ERROR)]);
+    size_t start = text->len;
+    tw_text_safe(text, tw_query_track(self->snapshot, item->event.track, &track) ? track.track.name : "");
+    append_spaces(text, tw_text_width(text->str + start), TRACK_WIDTH);
+    frame->before_size = g_string_append(text, "  ")->len;
+    g_string_append_c(text, '\n');
 }
 
-static void forget_columns(struct tw_transcript *self)
+static const struct line_frame *frame_for(struct tw_transcript *self, const struct tw_event_item *item,
+                                          enum tw_level level)
 {
-    for (size_t track = 0; track < CACHED_TRACKS; track++) {
-        for (size_t level = 0; level < TW_LEVEL_COUNT; level++) {
-            GString *text = g_steal_pointer(&self->columns[track][level].text);
-            if (text != NULL) {
-                g_string_free(text, TRUE);
-            }
-        }
+    const struct tw_event *event = &item->event;
+    struct line_frame *frame = &self->frames[(event->site + event->track * 389) % CACHED_FRAMES];
+    if (frame->printing != self->printing || frame->site != event->site || frame->track != event->track) {
+        GString *text = frame->text != NULL ? frame->text : g_string_new(NULL);
+        *frame = (struct line_frame){self->printing, event->site, event->track, text, 0};
+        fill_frame(self, item, level, frame);
     }
+    return frame;
 }
 
 /* A timestamp that says more than the time is kept as the message's first value. */
@@ -155,38 +187,47 @@ static bool find_timestamp(const struct tw_event *event, const struct tw_site *s
 {
     struct tw_value_reader in = tw_values(event->args, event->args_size);
     return site->arg_count > 0 && strcmp(site->arg_names[0], "timestamp") == 0 &&
-           g_str_has_prefix(site->name, "%.0s") && tw_value_next(&in, value) && value->type == TW_VALUE_STRING;
+           g_str_has_prefix(site->name, "%.0s") && tw_value_next(&in, value) &&
+           value->type == TW_VALUE_STRING;
 }
 
-static void append_json(struct tw_transcript *self, const struct tw_event_item *item, const struct tw_site *site)
+static void append_line(struct tw_transcript *self, const struct tw_event_item *item,
+                        const struct tw_site *site)
 {
-    json_t *message = tw_report_message(self->snapshot, item);
     struct tw_value timestamp;
-    if (find_timestamp(&item->event, site, &timestamp)) {
-        json_object_set_new(message, "timestamp", tw_report_text(timestamp.data, timestamp.size));
-    }
-    tw_text_json(self->out, message);
-}
-
-static void append_message(struct tw_transcript *self, const struct tw_event_item *item,
-                           const struct tw_site *site)
-{
-    const GString *columns = columns_for(self, item->event.track, site->level);
-    append_time(self->out, item->time_ns);
-    g_string_append_len(self->out, columns->str, (gssize)columns->len);
-
+    bool has_timestamp = find_timestamp(&item->event, site, &timestamp);
     GString *text = g_string_truncate(self->scratch, 0);
-    struct tw_value timestamp;
-    if (find_timestamp(&item->event, site, &timestamp)) {
+    if (has_timestamp) {
         g_string_append(g_string_append_len(text, timestamp.data, (gssize)timestamp.size), "  ");
     }
     tw_message_text(text, site->name, item->event.args, item->event.args_size);
     size_t size = text->len;
-    while (size > 0 && (text->str[size - 1] == '\n' || text->str[size - 1] == '\r')) { /* printf habit */
-        size--;
+    while (!self->json && size > 0 && (text->str[size - 1] == '\n' || text->str[size - 1] == '\r')) {
+        size--; /* printf habit */
     }
-    tw_text_safe_bytes(self->out, text->str, size);
-    g_string_append_c(self->out, '\n');
+    bool is_plain = needs_no_escape(text->str, size);
+
+    if (!self->json) {
+        append_time(self->out, item->time_ns);
+    } else if (is_plain && !has_timestamp && item->time_ns >= 0) {
+        tw_append_decimal(g_string_append(self->out, "{\"time_ns\": "), (uint64_t)item->time_ns, 0);
+    } else {
+        json_t *message = tw_report_message(self->snapshot, item);
+        if (has_timestamp) {
+            json_object_set_new(message, "timestamp", tw_report_text(timestamp.data, timestamp.size));
+        }
+        tw_text_json(self->out, message);
+        return;
+    }
+    const struct line_frame *frame = frame_for(self, item, site->level);
+    g_string_append_len(self->out, frame->text->str, (gssize)frame->before_size);
+    if (is_plain) {
+        g_string_append_len(self->out, text->str, (gssize)size);
+    } else {
+        tw_text_safe_bytes(self->out, text->str, size);
+    }
+    g_string_append_len(self->out, frame->text->str + frame->before_size,
+                        (gssize)(frame->text->len - frame->before_size));
 }
 
 static bool print_message(void *context, const struct tw_event_item *item)
@@ -199,11 +240,7 @@ static bool print_message(void *context, const struct tw_event_item *item)
         return true;
     }
     print_interruptions(self, item);
-    if (self->json) {
-        append_json(self, item, site);
-    } else {
-        append_message(self, item, site);
-    }
+    append_line(self, item, site);
     if (self->out->len >= WRITE_SIZE) {
         write_out(self);
     }
@@ -230,6 +267,7 @@ static int compare_messages(const void *a, const void *b)
 static void begin_printing(struct tw_transcript *self, const struct tw_snapshot *snapshot)
 {
     self->snapshot = snapshot;
+    self->printing++;
     self->interruptions_printed = 0;
     g_array_sort(self->interruptions, compare_interruptions);
 }
@@ -238,7 +276,6 @@ static void end_printing(struct tw_transcript *self)
 {
     print_interruptions(self, NULL);
     g_array_set_size(self->interruptions, 0);
-    forget_columns(self);
     write_out(self);
 }
 
@@ -360,5 +397,10 @@ void tw_transcript_free(struct tw_transcript *transcript)
     g_array_unref(transcript->messages);
     g_string_free(transcript->out, TRUE);
     g_string_free(transcript->scratch, TRUE);
+    for (size_t i = 0; i < CACHED_FRAMES; i++) {
+        if (transcript->frames[i].text != NULL) {
+            g_string_free(transcript->frames[i].text, TRUE);
+        }
+    }
     g_free(transcript);
 }

@@ -98,7 +98,10 @@ def rows(server, row, width):
     """The items of a row of the timeline, and the names of their sites."""
     facts = server.api("info")
     head, numbers = server.timeline(
-        row, start_ns=facts["start_ns"], end_ns=facts["end_ns"] + 1, resolution_ns=facts["duration_ns"] // 16000 + 1
+        row,
+        start_ns=facts["start_ns"],
+        end_ns=facts["end_ns"] + 1,
+        resolution_ns=facts["duration_ns"] // 16000 + 1,
     )
     return [numbers[at : at + width] for at in range(0, len(numbers), width)], head["sites"]
 

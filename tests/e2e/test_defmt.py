@@ -9,7 +9,7 @@ import pytest
 
 import rzcobs
 from defmt_wire import Firmware, calls, info, messages, rows, timed_texts, viewing
-from live import PATIENCE, Running, until
+from live import PATIENCE, Running
 
 
 def counted(firmware, times):
@@ -73,7 +73,8 @@ def test_the_first_frame_may_be_from_after_a_wrap(tracewire, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("last", "between"), [(5000, b"\0"), (5000, b"ROM boot\r\n\0"), (5000, b""), (9**8, b""), (2**32 - 9**8, b"\0")]
+    ("last", "between"),
+    [(5000, b"\0"), (5000, b"ROM boot\r\n\0"), (5000, b""), (9**8, b""), (2**32 - 9**8, b"\0")],
 )
 def test_a_restart_begins_a_run_and_is_not_sorted_in(tracewire, tmp_path, last, between):
     firmware = Firmware(tmp_path, "{=u32:us}", "<I")
@@ -149,7 +150,9 @@ def test_a_waiting_target_is_woken_until_it_answers_and_on_each_connection(progr
     stream, *elf = firmware.save(frames)
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(PATIENCE)
-        with Running(program, "log", f"tcp:127.0.0.1:{server.getsockname()[1]}", *elf, "--wake", r"c\n") as run:
+        with Running(
+            program, "log", f"tcp:127.0.0.1:{server.getsockname()[1]}", *elf, "--wake", r"c\n"
+        ) as run:
             for said in (frames[:2], frames[2:]):
                 with server.accept()[0] as peer:
                     assert peer.recv(4, socket.MSG_WAITALL) == b"c\nc\n"
@@ -173,7 +176,9 @@ def test_an_elf_that_cannot_serve_is_named_with_the_cause(tracewire, program, tm
     firmware.symbols = [{"address": 0, "size": 1, "name": ""}]
     stream, *elf = firmware.save([b"\1\2\0"])
     assert "not stripped" in tracewire("log", stream, *elf, status=1).stderr
-    assert "has no defmt table" in tracewire("log", stream, "--format=defmt", "--elf", program, status=1).stderr
+    assert (
+        "has no defmt table" in tracewire("log", stream, "--format=defmt", "--elf", program, status=1).stderr
+    )
     assert "needs the firmware's ELF" in tracewire("log", stream, "--format=defmt", status=2).stderr
 
 
@@ -190,7 +195,7 @@ def test_what_the_reference_decoder_gets_wrong_and_what_printf_cannot_hold(trace
     assert [text for _, text in timed_texts(tracewire, *firmware.save(frames))] == [
         "V255 7",
         "fffffffe",
-        "a\0b %d 1",
+        "a\ufffdb %d 1",
         "0" * 70,
         "invalid CBOR (bytes: [82, 01])",
     ]
@@ -220,7 +225,13 @@ def test_hostile_tables_and_frames_are_bounded(tracewire, tmp_path):
 
 def test_random_content_never_does_more_than_lose_a_frame(tracewire, tmp_path):
     firmware, chance = Firmware(tmp_path), random.Random(3)
-    for text in ["{=u8}", "A|B({})|C({=[?]:a})", "{=__internal_FormatSequence}", "{=istr:?}", "{=[u8; 3]:cbor}"]:
+    for text in [
+        "{=u8}",
+        "A|B({})|C({=[?]:a})",
+        "{=__internal_FormatSequence}",
+        "{=istr:?}",
+        "{=[u8; 3]:cbor}",
+    ]:
         firmware.index(text)
     frames = counted(firmware, range(70))
     for n in range(3000):
@@ -277,10 +288,14 @@ def test_patterns_turn_numbers_into_counters(program, tracewire, tmp_path):
         firmware.log(1000 * n, "adc={=u8:#x} duty: {=i8} at {=f32} V", struct.pack("<Bbf", *value))
         for n, value in enumerate(values)
     )
-    with viewing(program, *source, "--counter", r"adc=(\S+) duty: (\S+)", "--counter", r"(?<volts>\S+) V") as server:
+    with viewing(
+        program, *source, "--counter", r"adc=(\S+) duty: (\S+)", "--counter", r"(?<volts>\S+) V"
+    ) as server:
         for column, name in enumerate(["adc", "duty", "volts"]):
             items, _ = rows(server, f"counter.{server.track(name)}", 7)
-            assert [(item[0], item[5]) for item in items] == [(10**6 * n, v[column]) for n, v in enumerate(values)]
+            assert [(item[0], item[5]) for item in items] == [
+                (10**6 * n, v[column]) for n, v in enumerate(values)
+            ]
     assert "found no number" in tracewire("log", *source, "--counter", r"rpm=(\d+)").stderr
     assert "in brackets" in tracewire("log", *source, "--counter", "adc", status=2).stderr
     assert "--counter (:" in tracewire("log", *source, "--counter", "(", status=2).stderr

@@ -44,7 +44,12 @@ def test_the_text_is_the_reference_decoders_with_or_without_the_elf(tracewire, c
 
 
 def test_the_elf_of_another_firmware_is_refused(tracewire, capture):
-    pairs = [("tracer", "types"), ("upstream-log", "upstream-hints"), ("types", "tracer"), ("tracer", "types-raw")]
+    pairs = [
+        ("tracer", "types"),
+        ("upstream-log", "upstream-hints"),
+        ("types", "tracer"),
+        ("tracer", "types-raw"),
+    ]
     for stream, table in pairs:
         done = tracewire("log", capture(stream)[0], *capture(table)[1:], status=1)
         assert f"defmt table of {capture(table)[2]}" in done.stderr and done.stdout == ""
@@ -91,7 +96,8 @@ def test_dropped_messages_leave_gaps_and_no_false_calls(program, capture):
     for _, name, start, end in true_calls(capture("tracer")):
         longest[name] = max(longest.get(name, 0), end - start)
     assert [call for call in found if call[3] - call[2] > 1.25 * longest[call[1]]] == []
-    assert sum(name == "TASK:encoder" for _, name, _, _ in found) == 138
+    exits = sum(frame["message"].endswith("Exiting TASK:encoder") for frame in beside(source, "frames.jsonl"))
+    assert sum(name == "TASK:encoder" for _, name, _, _ in found) == exits
     assert len(found) > 600
 
 
@@ -102,7 +108,9 @@ def test_frames_that_vanish_or_are_damaged_make_no_false_calls(program, tracewir
     starts = range(100 + chance.randrange(50), len(frames) - 50, 97)
     is_silent = seed % 2 == 0
     for start in reversed(starts):
-        frames[start : start + (1 if is_silent else chance.randint(1, 9))] = [] if is_silent else [b"\x01\x90"]
+        frames[start : start + (1 if is_silent else chance.randint(1, 9))] = (
+            [] if is_silent else [b"\x01\x90"]
+        )
     (tmp_path / "damaged.bin").write_bytes(b"\0" + b"\0".join(frames) + b"\0")
 
     with viewing(program, tmp_path / "damaged.bin", *source[1:]) as server:

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 
 import pytest
@@ -13,7 +12,7 @@ import rust_firmware
 from api_client import Server
 from browsing import browse, chromium  # noqa: F401
 from defmt_wire import calls, json_lines, messages
-from live import PATIENCE, Running, until
+from live import Running, until
 
 pytestmark = pytest.mark.once
 
@@ -21,12 +20,14 @@ pytestmark = pytest.mark.once
 def reference(elf, stream):
     """As (microseconds, level, text, file, line), in the order of arrival."""
     command = [rust_firmware.PEERS / "debug" / "bin" / "defmt-print", "-e", elf, "--json"]
-    done = subprocess.run(command, input=stream.read_bytes(), capture_output=True, check=True, cwd=stream.parent)
+    done = subprocess.run(
+        command, input=stream.read_bytes(), capture_output=True, check=True, cwd=stream.parent
+    )
     return [
         (
             int(frame["target_timestamp"].replace(".", "")),
             (frame["level"] or "info").lower(),
-            frame["data"],
+            frame["data"].replace("\0", "\ufffd"),  # as in all of Tracewire's JSON
             frame["location"]["file"],
             frame["location"]["line"],
         )
@@ -75,11 +76,12 @@ def test_cargo_run_shows_the_calls_in_the_viewer(program, browse, tmp_path):  # 
     environment = rust_firmware.environment() | {"TRACEWIRE_PROGRAM": str(program)}
     arguments = ["run", "--quiet", "--locked", "--", "--no-open", "--port", 0, "-o", tmp_path / "motor.twt"]
     rust_firmware.build("motor", tmp_path)
-    with Running("cargo", *arguments, cwd=rust_firmware.EXAMPLE, env=environment, start_new_session=True) as run:
+    with Running(
+        "cargo", *arguments, cwd=rust_firmware.EXAMPLE, env=environment, start_new_session=True
+    ) as run:
         try:
             server = Server(run)
             until(lambda: sum(name == "plan" for _, name, _, _ in calls(server)) == 8)
-            run.err.wait_for("all is read|ended")
             facts = server.api("info")
             assert facts["gaps"] == 0
             assert sum(name == "fibonacci" for _, name, _, _ in calls(server)) == 36

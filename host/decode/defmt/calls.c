@@ -121,10 +121,12 @@ static void enter(struct tw_defmt_calls *calls, struct level *level, const struc
     if (depth == level->cut_depth) {
         function->outermost_at = calls->window->unpaired;
     }
-    level->stack[level->depth++] = (struct call){function, calls->window->unpaired, record->epoch, record->depth};
+    level->stack[level->depth++] =
+        (struct call){function, calls->window->unpaired, record->epoch, record->depth};
 }
 
-static void leave_unentered(struct tw_defmt_calls *calls, struct level *level, struct tw_defmt_function *function)
+static void leave_unentered(struct tw_defmt_calls *calls, struct level *level,
+                            struct tw_defmt_function *function)
 {
     bool is_inside = level->depth > level->cut_depth;
     if (function->task == NULL && (is_inside || function->outermost_at >= calls->first_place)) {

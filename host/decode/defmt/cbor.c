@@ -12,11 +12,21 @@
 #define INDEFINITE 31
 #define BREAK 0xff
 
-enum major { UNSIGNED, NEGATIVE, BYTES, TEXT, ARRAY, MAP, TAG, SIMPLE };
+enum major {
+    UNSIGNED,
+    NEGATIVE,
+    BYTES,
+    TEXT,
+    ARRAY,
+    MAP,
+    TAG,
+    SIMPLE
+};
 
 struct reader {
     GString *out;
     const uint8_t *at, *end;
+    bool is_chunk; /* of a string */
 };
 
 struct head {
@@ -81,7 +91,12 @@ static bool append_string(struct reader *in, const struct head *head)
         }
     }
     g_string_append_c(in->out, head->major == TEXT ? '"' : '\'');
-    append_encoding(in->out, head);
+    if (in->is_chunk) { /* whose encoding is always stated */
+        g_string_append_printf(in->out, "_%c",
+                               head->form < FIRST_SIZED ? 'i' : "0123"[head->form - FIRST_SIZED]);
+    } else {
+        append_encoding(in->out, head);
+    }
     return true;
 }
 
@@ -136,16 +151,18 @@ static bool append_members(struct reader *in, const struct head *head, unsigned 
             return false;
         }
         g_string_append(in->out, separator);
+        in->is_chunk = head->major < ARRAY;
         if (!append_item(in, nesting + 1)) {
             return false;
         }
         if (head->major == MAP) {
-            g_string_append(in->out, ": ");
+            g_string_append_c(in->out, ':');
             if (!append_item(in, nesting + 1)) {
                 return false;
             }
         }
     }
+    in->is_chunk = false;
     g_string_append_c(in->out, brackets[1]);
     return true;
 }
@@ -183,10 +200,10 @@ static bool append_item(struct reader *in, unsigned nesting)
 
 void tw_defmt_append_cbor(GString *out, const uint8_t *bytes, size_t size)
 {
-    struct reader in = {out, bytes, bytes + size};
+    struct reader in = {out, bytes, bytes + size, false};
     size_t start = out->len;
     while (in.at < in.end) {
-        g_string_append(out, in.at > bytes ? ", " : "");
+        g_string_append(out, in.at > bytes ? "," : "");
         if (!append_item(&in, 0)) {
             g_string_append(g_string_truncate(out, start), "invalid CBOR (bytes: [");
             for (size_t i = 0; i < size; i++) {

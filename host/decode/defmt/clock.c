@@ -19,8 +19,8 @@ struct numbers {
     bool has_others;
 };
 
-static void find_numbers(const struct tw_defmt_frame *frame, const struct tw_defmt_template *format, uint32_t args,
-                         const struct tw_defmt_hint *outer, struct numbers *out)
+static void find_numbers(const struct tw_defmt_frame *frame, const struct tw_defmt_template *format,
+                         uint32_t args, const struct tw_defmt_hint *outer, struct numbers *out)
 {
     for (uint32_t i = 0; i < format->piece_count && out->steps++ < MAX_STEPS; i++) {
         const struct tw_defmt_piece *piece = &format->pieces[i];
@@ -35,7 +35,8 @@ static void find_numbers(const struct tw_defmt_frame *frame, const struct tw_def
             find_numbers(frame, use.node->format, use.node->args, tw_defmt_hint_of(&use), out);
         } else if (piece->arg.type == TW_DEFMT_SEQUENCE) {
             for (uint32_t at = use.node->next; at != 0; at = frame->nodes[at].next) {
-                find_numbers(frame, frame->nodes[at].format, frame->nodes[at].args, tw_defmt_hint_of(&use), out);
+                find_numbers(frame, frame->nodes[at].format, frame->nodes[at].args, tw_defmt_hint_of(&use),
+                             out);
             }
         } else if (piece->arg.type <= TW_DEFMT_REAL && out->count < MAX_NUMBERS) {
             out->uses[out->count] = use;
@@ -124,7 +125,8 @@ static void choose_kind(struct tw_defmt_clock *clock, const struct numbers *numb
 void tw_defmt_clock_init(struct tw_defmt_clock *clock, const struct tw_defmt_frame *frame, uint64_t rate)
 {
     *clock = (struct tw_defmt_clock){.ticks_per_second = ASSUMED_RATE, .mask = UINT64_MAX};
-    const struct tw_defmt_template *format = frame->table->timestamp != NULL ? frame->table->timestamp->format : NULL;
+    const struct tw_defmt_template *format =
+        frame->table->timestamp != NULL ? frame->table->timestamp->format : NULL;
     if (format == NULL) {
         return;
     }
@@ -132,14 +134,15 @@ void tw_defmt_clock_init(struct tw_defmt_clock *clock, const struct tw_defmt_fra
     find_numbers(frame, format, frame->timestamp_args, NULL, &numbers);
     clock->says_more = format->piece_count > 0;
     choose_kind(clock, &numbers, rate);
-    clock->is_direct =
-        clock->kind == TW_DEFMT_INTEGER && format->arg_count == 1 && format->args[0].type == TW_DEFMT_UNSIGNED;
+    clock->is_direct = clock->kind == TW_DEFMT_INTEGER && format->arg_count == 1 &&
+                       format->args[0].type == TW_DEFMT_UNSIGNED;
     if (clock->kind != TW_DEFMT_NO_CLOCK) {
         clock->lateness = (int64_t)MIN(LATENESS_SECONDS * clock->ticks_per_second, clock->mask / 4);
     }
 }
 
-static bool read_numbers(const struct tw_defmt_clock *clock, const struct tw_defmt_frame *frame, tw_u128 *count)
+static bool read_numbers(const struct tw_defmt_clock *clock, const struct tw_defmt_frame *frame,
+                         tw_u128 *count)
 {
     struct numbers numbers = {0};
     find_numbers(frame, frame->table->timestamp->format, frame->timestamp_args, NULL, &numbers);
@@ -157,7 +160,8 @@ static bool read_numbers(const struct tw_defmt_clock *clock, const struct tw_def
     return true;
 }
 
-bool tw_defmt_clock_read(const struct tw_defmt_clock *clock, const struct tw_defmt_frame *frame, uint64_t *count)
+bool tw_defmt_clock_read(const struct tw_defmt_clock *clock, const struct tw_defmt_frame *frame,
+                         uint64_t *count)
 {
     tw_u128 number = 0;
     if (clock->is_direct) {

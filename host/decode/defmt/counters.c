@@ -37,7 +37,8 @@ static GPtrArray *find_group_names(GRegex *regex)
     return names;
 }
 
-bool tw_defmt_counters_init(struct tw_defmt_counters *counters, const char *const *settings, struct tw_error *err)
+bool tw_defmt_counters_init(struct tw_defmt_counters *counters, const char *const *settings,
+                            struct tw_error *err)
 {
     counters->patterns = g_ptr_array_new_with_free_func(free_pattern);
     counters->names = g_ptr_array_new_with_free_func(g_free);
@@ -69,7 +70,8 @@ static bool parse_number(const char *text, struct tw_value *value)
     unsigned radix = *text != '0' ? 10 : text[1] == 'x' ? 16 : text[1] == 'o' ? 8 : text[1] == 'b' ? 2 : 10;
     value->type = *text == '-' ? TW_VALUE_INT : TW_VALUE_UINT;
     if (*text == '-' ? g_ascii_string_to_signed(text, 10, INT64_MIN, 0, &value->i, NULL)
-                     : g_ascii_string_to_unsigned(text + (radix != 10 ? 2 : 0), radix, 0, UINT64_MAX, &value->u, NULL)) {
+                     : g_ascii_string_to_unsigned(text + (radix != 10 ? 2 : 0), radix, 0, UINT64_MAX,
+                                                  &value->u, NULL)) {
         return true;
     }
     char *end = NULL;
@@ -92,11 +94,12 @@ static char *word_before(const char *text, int end)
     while (start > 0 && is_in_word(text[start - 1])) {
         start--;
     }
-    return start < end && !g_ascii_isdigit(text[start]) ? g_strndup(text + start, (size_t)(end - start)) : NULL;
+    return start < end && !g_ascii_isdigit(text[start]) ? g_strndup(text + start, (size_t)(end - start))
+                                                        : NULL;
 }
 
-static bool add_sample(struct tw_defmt_counters *counters, const struct pattern *pattern, const GMatchInfo *match,
-                       int group, GByteArray *out)
+static bool add_sample(struct tw_defmt_counters *counters, const struct pattern *pattern,
+                       const GMatchInfo *match, int group, GByteArray *out)
 {
     g_autofree char *text = g_match_info_fetch(match, group);
     struct tw_value value;

@@ -70,7 +70,8 @@ G_GNUC_PRINTF(3, 4) static void tell(struct decoder *self, enum tw_level level, 
 static bool fail_for_elf(struct decoder *self, uint64_t bad, uint64_t all, struct tw_error *err)
 {
     return tw_fail(err, TW_ERR_MISMATCH,
-                   "%s: %" PRIu64 " of %" PRIu64 " frames do not fit the defmt table of %s; give the ELF of the "
+                   "%s: %" PRIu64 " of %" PRIu64
+                   " frames do not fit the defmt table of %s; give the ELF of the "
                    "very build that sent them, or check the link",
                    self->source, bad, all, self->elf_path);
 }
@@ -80,7 +81,8 @@ static bool end_trial(struct decoder *self, struct tw_error *err)
     struct trial *trial = &self->trial;
     unsigned persistent = 0;
     for (unsigned i = 0; i < trial->index_count; i++) {
-        persistent += trial->indices[i].good == 0 && trial->indices[i].bad >= PERSISTENT ? trial->indices[i].bad : 0;
+        persistent +=
+            trial->indices[i].good == 0 && trial->indices[i].bad >= PERSISTENT ? trial->indices[i].bad : 0;
     }
     trial->is_over = true;
     unsigned all = trial->good + trial->bad;
@@ -153,7 +155,8 @@ static bool reject_frame(struct decoder *self, const uint8_t *bytes, size_t size
     }
     self->bad++;
     if (++self->bad_in_a_row == TRIAL_FRAMES / 4) {
-        tell(self, TW_LEVEL_WARN, "frames arrive that do not fit the defmt table of %s; check the ELF and the link",
+        tell(self, TW_LEVEL_WARN,
+             "frames arrive that do not fit the defmt table of %s; check the ELF and the link",
              self->elf_path);
     }
     tw_defmt_order_lose(self->order, self->offset, 1);
@@ -243,7 +246,8 @@ static bool feed_raw(struct decoder *self, const uint8_t *bytes, size_t size, st
         tw_defmt_order_flush(self->order);
     }
     return tw_fail(err, TW_ERR_CORRUPT,
-                   "%s: byte %" PRIu64 ": no frame of the defmt table of %s; the ELF is of another build, or bytes "
+                   "%s: byte %" PRIu64
+                   ": no frame of the defmt table of %s; the ELF is of another build, or bytes "
                    "were lost or added, after which the raw encoding cannot go on, as rzcobs could",
                    self->source, self->offset, self->elf_path);
 }
@@ -261,7 +265,8 @@ static bool feed(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, 
 {
     struct decoder *self = (struct decoder *)decoder;
     self->now_ms = host_ms();
-    if (!(self->table->is_raw ? feed_raw(self, bytes, size, err) : feed_rzcobs(self, bytes, bytes + size, err))) {
+    if (!(self->table->is_raw ? feed_raw(self, bytes, size, err)
+                              : feed_rzcobs(self, bytes, bytes + size, err))) {
         return false;
     }
     if (self->is_live && self->now_ms - self->expired_ms >= EXPIRY_INTERVAL_MS) {
@@ -319,12 +324,13 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
     }
     tw_defmt_order_flush(self->order);
     if (unread > 0) {
-        tell(self, self->peer != NULL ? TW_LEVEL_INFO : TW_LEVEL_WARN, "the last %" PRIu64 " bytes are no whole frame",
-             unread);
+        tell(self, self->peer != NULL ? TW_LEVEL_INFO : TW_LEVEL_WARN,
+             "the last %" PRIu64 " bytes are no whole frame", unread);
     }
     const char *pattern = NULL;
     for (guint i = 0; (pattern = tw_defmt_counters_next_unused(&self->counters, &i)) != NULL;) {
-        tell(self, TW_LEVEL_WARN, "--" TW_DEFMT_COUNTER_SETTING " %s found no number in any message", pattern);
+        tell(self, TW_LEVEL_WARN, "--" TW_DEFMT_COUNTER_SETTING " %s found no number in any message",
+             pattern);
     }
     return true;
 }
@@ -355,11 +361,13 @@ static bool check_setup(const struct tw_decoder_setup *setup, uint64_t *rate, st
         return tw_fail(err, TW_ERR_USAGE, "%s: defmt needs the firmware's ELF, from --elf", setup->source);
     }
     if (setup->peer == NULL && tw_setting_value(setup->options.settings, WAKE_SETTING) != NULL) {
-        return tw_fail(err, TW_ERR_USAGE, "%s: --" WAKE_SETTING " needs a link that can send, such as serial: or tcp:",
-                       setup->source);
+        return tw_fail(
+            err, TW_ERR_USAGE,
+            "%s: --" WAKE_SETTING " needs a link that can send, such as serial: or tcp:", setup->source);
     }
     return rate_text == NULL || g_ascii_string_to_unsigned(rate_text, 10, 1, MAX_RATE, rate, NULL) ||
-           tw_fail(err, TW_ERR_USAGE, "--" RATE_SETTING " %s: give a whole number of ticks per second", rate_text);
+           tw_fail(err, TW_ERR_USAGE, "--" RATE_SETTING " %s: give a whole number of ticks per second",
+                   rate_text);
 }
 
 static struct tw_decoder *open_decoder(const struct tw_decoder_setup *setup, struct tw_error *err)
@@ -389,8 +397,8 @@ static struct tw_decoder *open_decoder(const struct tw_decoder_setup *setup, str
         return NULL;
     }
     tw_defmt_statements_init(&self->statements, self->table);
-    self->order = tw_defmt_order_new(&(struct tw_defmt_order_setup){self->sink, self->source, self->firmware,
-                                                                    &self->statements, &self->counters, rate});
+    self->order = tw_defmt_order_new(&(struct tw_defmt_order_setup){
+        self->sink, self->source, self->firmware, &self->statements, &self->counters, rate});
     return &self->base;
 }
 

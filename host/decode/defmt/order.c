@@ -39,8 +39,9 @@ struct tw_defmt_order {
     /* Of the run. The timeline is made when the first record is written, since any may be the earliest. */
     struct tw_defmt_calls *calls;
     struct tw_defmt_timeline *timeline;
-    const struct tw_defmt_statement *first_statement;
-    uint64_t newest_count;
+    const struct tw_defmt_statement
+        *greeting; /* its first statement, for as long as that has not come again */
+    uint64_t first_count, newest_count;
     int64_t newest, previous, paired_until;
     int64_t last_at_priority[UINT8_MAX + 1];
 };
@@ -64,15 +65,16 @@ void tw_defmt_order_begin(struct tw_defmt_order *order)
         int64_t shift = first < 0 ? (int64_t)(order->clock.mask + 1) : 0;
         const struct tw_run run = {order->setup.source, "defmt", order->setup.firmware,
                                    order->clock.ticks_per_second, (uint64_t)MAX(first + shift, 0)};
-        order->timeline =
-            tw_defmt_timeline_new(order->setup.sink, &run, shift, order->setup.statements, order->setup.counters);
+        order->timeline = tw_defmt_timeline_new(order->setup.sink, &run, shift, order->setup.statements,
+                                                order->setup.counters);
     }
 }
 
 static void pair_until(struct tw_defmt_order *self, uint64_t end)
 {
     for (; self->window.unpaired < end; self->window.unpaired++) {
-        self->paired_until = MAX(self->paired_until, (*tw_defmt_slot(&self->window, self->window.unpaired))->time);
+        self->paired_until =
+            MAX(self->paired_until, (*tw_defmt_slot(&self->window, self->window.unpaired))->time);
         tw_defmt_calls_pair(self->calls);
     }
 }
@@ -148,6 +150,9 @@ static void insert_loss(struct tw_defmt_order *self, int64_t next_time)
 static void place_at(struct tw_defmt_order *self, struct tw_defmt_record *record, int64_t time)
 {
     insert_loss(self, time);
+    if (record->statement == self->greeting) {
+        self->greeting = NULL;
+    }
     if (record->is_call) {
         self->epoch += time < self->last_at_priority[record->priority]; /* one of the two times is damaged */
         self->last_at_priority[record->priority] = time;
@@ -182,16 +187,17 @@ static void start_run(struct tw_defmt_order *self, const struct newcomer *first)
         write_until(self, self->window.end);
         end_run(self);
     }
-    self->calls =
-        tw_defmt_calls_new(&self->window, self->setup.statements->reports_drops ? TW_GAP_DROPPED : TW_GAP_UNPAIRED);
-    self->first_statement = first->record->statement;
-    self->newest_count = first->has_count ? first->count : 0;
+    self->calls = tw_defmt_calls_new(&self->window, self->setup.statements->reports_drops ? TW_GAP_DROPPED
+                                                                                          : TW_GAP_UNPAIRED);
+    self->first_count = self->newest_count = first->has_count ? first->count : 0;
     self->newest = self->previous = (int64_t)self->newest_count;
     self->paired_until = INT64_MIN;
     for (size_t i = 0; i < G_N_ELEMENTS(self->last_at_priority); i++) {
         self->last_at_priority[i] = INT64_MIN;
     }
+    const struct tw_defmt_statement *greeting = first->record->statement;
     place(self, first, 0);
+    self->greeting = greeting;
 }
 
 /* ---- Restarts, and times that leap ---- */
@@ -202,7 +208,8 @@ static int64_t step_to(const struct tw_defmt_order *self, uint64_t count)
 }
 
 /* Queues also make time step back, so a restart needs a second sign. */
-static bool looks_like_restart(const struct tw_defmt_order *self, const struct newcomer *newcomer, int64_t step)
+static bool looks_like_restart(const struct tw_defmt_order *self, const struct newcomer *newcomer,
+                               int64_t step)
 {
     const struct tw_defmt_record *record = newcomer->record;
     if (step < -self->clock.lateness * LONGEST_DELAY) {
@@ -215,8 +222,11 @@ static bool looks_like_restart(const struct tw_defmt_order *self, const struct n
         return true;
     }
     bool is_out_of_turn = record->is_call ? self->newest + step < self->last_at_priority[record->priority]
-                                          : record->statement == self->first_statement;
-    return step < 0 && newcomer->count < self->newest_count / 2 && (step < -self->clock.lateness || is_out_of_turn);
+                                          : record->statement == self->greeting &&
+                                                newcomer->count >= self->first_count / 2 &&
+                                                self->newest_count > self->first_count;
+    return step < 0 && newcomer->count < self->newest_count / 2 &&
+           (step < -self->clock.lateness || is_out_of_turn);
 }
 
 static void accept_leap(struct tw_defmt_order *self)
@@ -240,6 +250,7 @@ static void settle_leap(struct tw_defmt_order *self, const struct newcomer *next
     bool is_outlier = is_ahead ? from_leap < -self->clock.lateness && from_before >= -self->clock.lateness
                                : from_before >= 0 && from_before < from_leap / 16;
     if (!next->has_count || next->may_be_first || self->leap.may_be_first || !is_outlier ||
+        (next->record->statement == self->greeting && from_before < 0) ||
         looks_like_restart(self, next, from_before)) {
         accept_leap(self);
         return;
@@ -289,7 +300,8 @@ static void find_clock(struct tw_defmt_order *self, const struct tw_defmt_frame 
              "the firmware's defmt::timestamp! gives no time, so times only count frames, 1 µs for each");
     } else if (self->clock.is_guessed) {
         tell(self, TW_LEVEL_WARN, offset,
-             "the timestamps have no unit, and are taken as microseconds; give their rate with --timestamp-hz");
+             "the timestamps have no unit, and are taken as microseconds; give their rate with "
+             "--timestamp-hz");
     }
 }
 
@@ -339,7 +351,8 @@ void tw_defmt_order_add(struct tw_defmt_order *order, const struct tw_defmt_fram
     if (!order->has_clock) {
         find_clock(order, frame, arrival->offset);
     }
-    struct newcomer newcomer = {.record = new_record(order, frame, arrival), .may_be_first = arrival->may_be_first};
+    struct newcomer newcomer = {.record = new_record(order, frame, arrival),
+                                .may_be_first = arrival->may_be_first};
     newcomer.has_count = tw_defmt_clock_read(&order->clock, frame, &newcomer.count);
     admit(order, &newcomer);
 }

@@ -57,7 +57,8 @@ static struct decimal shorten(double value, bool is_single)
             decimal.digits = *at == '.' ? decimal.digits : 10 * decimal.digits + (uint64_t)(*at - '0');
         }
         decimal.exponent = (int)strtol(at + 1, NULL, 10) - count + 1;
-        if (count == (is_single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG) || reads_back(decimal, value, is_single)) {
+        if (count == (is_single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG) ||
+            reads_back(decimal, value, is_single)) {
             return decimal;
         }
         decimal.digits++; /* above a power of two, the next number is twice as far away as below */

@@ -106,8 +106,9 @@ static void append_flags(GString *out, tw_u128 number, const GArray *flags)
 
 static void append_unsigned(struct writer *writer, tw_u128 number, const struct tw_defmt_hint *hint)
 {
-    const GArray *flags =
-        has_style(hint, TW_DEFMT_FLAGS) ? g_hash_table_lookup(writer->frame->table->flags, hint->flags) : NULL;
+    const GArray *flags = has_style(hint, TW_DEFMT_FLAGS)
+                              ? g_hash_table_lookup(writer->frame->table->flags, hint->flags)
+                              : NULL;
     if (flags != NULL) {
         append_flags(writer->out, number, flags);
     } else if (has_style(hint, TW_DEFMT_RADIX)) {
@@ -163,12 +164,12 @@ static bool stands_alone(gunichar c)
 {
     /* Unicode's Other_Grapheme_Extend, which GLib does not know. */
     static const gunichar extending[] = {
-        0x9be,   0x9d7,   0xb3e,   0xb57,   0xbbe,   0xbd7,   0xcc0,   0xcc2,   0xcc7,   0xcc8,   0xcca,
-        0xccb,   0xcd5,   0xcd6,   0xd3e,   0xd57,   0xdcf,   0xddf,   0x1715,  0x1734,  0x1b35,  0x1b3b,
-        0x1b3d,  0x1b43,  0x1b44,  0x1baa,  0x1bf2,  0x1bf3,  0x302e,  0x302f,  0xa953,  0xa9c0,  0xff9e,
-        0xff9f,  0x111c0, 0x11235, 0x1133e, 0x1134d, 0x11357, 0x114b0, 0x114bd, 0x115af, 0x116b6, 0x11930,
-        0x1193d, 0x11f41, 0x16ff0, 0x16ff1, 0x1d165, 0x1d166, 0x1d16d, 0x1d16e, 0x1d16f, 0x1d170, 0x1d171,
-        0x1d172,
+        0x9be,   0x9d7,   0xb3e,   0xb57,   0xbbe,   0xbd7,   0xcc0,   0xcc2,   0xcc7,   0xcc8,
+        0xcca,   0xccb,   0xcd5,   0xcd6,   0xd3e,   0xd57,   0xdcf,   0xddf,   0x1715,  0x1734,
+        0x1b35,  0x1b3b,  0x1b3d,  0x1b43,  0x1b44,  0x1baa,  0x1bf2,  0x1bf3,  0x302e,  0x302f,
+        0xa953,  0xa9c0,  0xff9e,  0xff9f,  0x111c0, 0x11235, 0x1133e, 0x1134d, 0x11357, 0x114b0,
+        0x114bd, 0x115af, 0x116b6, 0x11930, 0x1193d, 0x11f41, 0x16ff0, 0x16ff1, 0x1d165, 0x1d166,
+        0x1d16d, 0x1d16e, 0x1d16f, 0x1d170, 0x1d171, 0x1d172,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(extending) && extending[i] <= c; i++) {
         if (extending[i] == c) {
@@ -211,7 +212,8 @@ static void append_ascii(GString *out, uint8_t byte)
     }
 }
 
-static void append_bytes(struct writer *writer, const uint8_t *bytes, size_t size, const struct tw_defmt_hint *hint)
+static void append_bytes(struct writer *writer, const uint8_t *bytes, size_t size,
+                         const struct tw_defmt_hint *hint)
 {
     GString *out = writer->out;
     if (has_style(hint, TW_DEFMT_CBOR)) {
@@ -232,7 +234,8 @@ static void append_bytes(struct writer *writer, const uint8_t *bytes, size_t siz
     g_string_append_c(out, is_ascii ? '"' : ']');
 }
 
-static void append_bits(struct writer *writer, const struct tw_defmt_use *use, const struct tw_defmt_hint *hint)
+static void append_bits(struct writer *writer, const struct tw_defmt_use *use,
+                        const struct tw_defmt_hint *hint)
 {
     tw_u128 number = tw_defmt_number_of(use);
     if (!has_style(hint, TW_DEFMT_ASCII)) {
@@ -252,7 +255,8 @@ static void append_bits(struct writer *writer, const struct tw_defmt_use *use, c
 static void append_format(struct writer *writer, const struct tw_defmt_template *format, uint32_t args,
                           const struct tw_defmt_hint *outer);
 
-static void append_elements(struct writer *writer, const struct tw_defmt_use *use, const struct tw_defmt_hint *hint)
+static void append_elements(struct writer *writer, const struct tw_defmt_use *use,
+                            const struct tw_defmt_hint *hint)
 {
     const union tw_defmt_node *nodes = writer->frame->nodes;
     uint32_t first = use->node->next;
@@ -364,7 +368,8 @@ static void end(struct writer *writer)
     if (!may_go_on(writer)) {
         GString *out = writer->out;
         if (out->len > TW_DEFMT_MAX_TEXT_SIZE) {
-            g_string_truncate(out, (size_t)(g_utf8_prev_char(out->str + TW_DEFMT_MAX_TEXT_SIZE + 1) - out->str));
+            g_string_truncate(out,
+                              (size_t)(g_utf8_prev_char(out->str + TW_DEFMT_MAX_TEXT_SIZE + 1) - out->str));
         }
         g_string_append(out, "…");
     }

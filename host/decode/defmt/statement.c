@@ -15,8 +15,9 @@
 #define COUNT "\\{(?:=[ui]\\w+)?\\}"
 #define THINGS "(?:(?:log|defmt|trace) )?(?:messages?|logs?)(?:\\(s\\))?"
 #define LOST "(?:dropped|lost)"
-static const char call_pattern[] = "^(?:D\\{=usize\\}|[^{]*\\bp=\\{(?:=u8)?\\})[^{]*? "
-                                   "(?|Entering ([^{]+?)\\((?:[^({]*\\{.*)?(\\))|Exiting ([^{]+?)(?: = \\{.*)?)$";
+static const char call_pattern[] =
+    "^(?:D\\{=usize\\}|[^{]*\\bp=\\{(?:=u8)?\\})[^{]*? "
+    "(?|Entering ([^{]+?)\\((?:[^({]*\\{.*)?(\\))|Exiting ([^{]+?)(?: = \\{.*)?)$";
 static const char drops_pattern[] = "^[^\\w{]*(?:" COUNT " " THINGS " (?:were )?" LOST "|" LOST ":? " COUNT
                                     " " THINGS "|" THINGS " " LOST "[:= ]+" COUNT ")[^\\w{]*$";
 
@@ -108,8 +109,9 @@ uint64_t tw_defmt_first_number(const struct tw_defmt_frame *frame)
 static bool has_conversion(const struct tw_defmt_piece *piece)
 {
     const struct tw_defmt_hint *hint = &piece->hint;
-    bool is_unsigned = piece->arg.type == TW_DEFMT_BITS ? piece->arg.high - piece->arg.low <= 64
-                                                        : piece->arg.type == TW_DEFMT_UNSIGNED && piece->arg.size <= 8;
+    bool is_unsigned = piece->arg.type == TW_DEFMT_BITS
+                           ? piece->arg.high - piece->arg.low <= 64
+                           : piece->arg.type == TW_DEFMT_UNSIGNED && piece->arg.size <= 8;
     bool is_signed = piece->arg.type == TW_DEFMT_SIGNED && piece->arg.size <= 8;
     return hint->style == TW_DEFMT_RADIX && hint->width <= MAX_WIDTH &&
            (is_unsigned ? hint->radix != 2 : is_signed && hint->radix == 10);
@@ -147,7 +149,8 @@ static bool find_typed(const struct tw_defmt_use *use, bool is_literal, struct t
 static void pack_scratch(struct tw_defmt_statements *all, size_t start, GByteArray *out)
 {
     GString *text = all->scratch;
-    tw_value_append(out, (struct tw_value){TW_VALUE_STRING, .data = text->str + start, .size = text->len - start});
+    tw_value_append(out,
+                    (struct tw_value){TW_VALUE_STRING, .data = text->str + start, .size = text->len - start});
 }
 
 static void pack_pieces(struct tw_defmt_statements *all, const struct tw_defmt_frame *frame, bool is_message,
@@ -179,7 +182,8 @@ static void pack_text(struct tw_defmt_statements *all, const struct tw_defmt_fra
     pack_scratch(all, 0, out);
 }
 
-void tw_defmt_pack_message(struct tw_defmt_statements *all, const struct tw_defmt_frame *frame, GByteArray *out)
+void tw_defmt_pack_message(struct tw_defmt_statements *all, const struct tw_defmt_frame *frame,
+                           GByteArray *out)
 {
     const struct tw_defmt_statement *statement = &all->by_index[frame->index];
     if (all->keeps_timestamps) {
@@ -218,7 +222,8 @@ static void append_conversion(GString *out, const struct tw_defmt_piece *piece)
                                                             : "llx");
 }
 
-static GString *printf_format(const struct tw_defmt_statements *all, const struct tw_defmt_statement *statement)
+static GString *printf_format(const struct tw_defmt_statements *all,
+                              const struct tw_defmt_statement *statement)
 {
     const struct tw_defmt_template *format = statement->entry->format;
     GString *out = g_string_new(all->keeps_timestamps ? "%.0s" : "");
@@ -263,8 +268,9 @@ void tw_defmt_define_sites(const struct tw_defmt_statements *all, struct tw_defm
     }
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t i = 1; i < entry->format->piece_count && entry->format->pieces[i].position >= 0; i++) {
-        g_ptr_array_add(names, statement->meaning == TW_DEFMT_EXIT ? g_strdup("result")
-                                                                   : argument_name(entry->format->pieces[i].text->str));
+        g_ptr_array_add(names, statement->meaning == TW_DEFMT_EXIT
+                                   ? g_strdup("result")
+                                   : argument_name(entry->format->pieces[i].text->str));
     }
     site.name = statement->function->name;
     site.arg_count = names->len;

@@ -45,7 +45,8 @@ void tw_defmt_statements_clear(struct tw_defmt_statements *all);
 uint64_t tw_defmt_first_number(const struct tw_defmt_frame *frame);
 
 /* Append the values of the frame's message, or those of its zone: the arguments or the result. */
-void tw_defmt_pack_message(struct tw_defmt_statements *all, const struct tw_defmt_frame *frame, GByteArray *out);
+void tw_defmt_pack_message(struct tw_defmt_statements *all, const struct tw_defmt_frame *frame,
+                           GByteArray *out);
 void tw_defmt_pack_zone(struct tw_defmt_statements *all, const struct tw_defmt_frame *frame, GByteArray *out);
 
 void tw_defmt_define_sites(const struct tw_defmt_statements *all, struct tw_defmt_statement *statement,

@@ -15,11 +15,16 @@ static const struct {
     bool is_statement;
     enum tw_level level;
 } tags[] = {
-    {"defmt_trace", true, TW_LEVEL_TRACE}, {"defmt_debug", true, TW_LEVEL_DEBUG},
-    {"defmt_info", true, TW_LEVEL_INFO},   {"defmt_warn", true, TW_LEVEL_WARN},
-    {"defmt_error", true, TW_LEVEL_ERROR}, {"defmt_println", true, TW_LEVEL_INFO},
-    {.name = "defmt_prim"},                {.name = "defmt_derived"},
-    {.name = "defmt_write"},               {.name = "defmt_bitflags"},
+    {"defmt_trace", true, TW_LEVEL_TRACE},
+    {"defmt_debug", true, TW_LEVEL_DEBUG},
+    {"defmt_info", true, TW_LEVEL_INFO},
+    {"defmt_warn", true, TW_LEVEL_WARN},
+    {"defmt_error", true, TW_LEVEL_ERROR},
+    {"defmt_println", true, TW_LEVEL_INFO},
+    {.name = "defmt_prim"},
+    {.name = "defmt_derived"},
+    {.name = "defmt_write"},
+    {.name = "defmt_bitflags"},
     {.name = "defmt_str"},
 };
 
@@ -129,19 +134,22 @@ static bool check_properties(struct reader *in)
                        in->path);
     }
     if (in->version == NULL) {
-        return tw_fail(in->err, TW_ERR_UNSUPPORTED,
-                       "%s: the symbols that hold the defmt table are missing; give an ELF that is not stripped",
-                       in->path);
+        return tw_fail(
+            in->err, TW_ERR_UNSUPPORTED,
+            "%s: the symbols that hold the defmt table are missing; give an ELF that is not stripped",
+            in->path);
     }
     if (strcmp(in->version, "3") != 0 && strcmp(in->version, "4") != 0) {
-        return tw_fail(in->err, TW_ERR_UNSUPPORTED,
-                       "%s: has defmt wire version %s, but this build reads 3 and 4, those of defmt 0.3 and 1",
-                       in->path, in->version);
+        return tw_fail(
+            in->err, TW_ERR_UNSUPPORTED,
+            "%s: has defmt wire version %s, but this build reads 3 and 4, those of defmt 0.3 and 1", in->path,
+            in->version);
     }
     in->table->is_raw = g_strcmp0(in->encoding, "raw") == 0;
     return in->table->is_raw || g_strcmp0(in->encoding, "rzcobs") == 0 ||
-           tw_fail(in->err, TW_ERR_UNSUPPORTED, "%s: its defmt encoding is %s, but this build reads rzcobs and raw",
-                   in->path, in->encoding != NULL ? in->encoding : "not stated");
+           tw_fail(in->err, TW_ERR_UNSUPPORTED,
+                   "%s: its defmt encoding is %s, but this build reads rzcobs and raw", in->path,
+                   in->encoding != NULL ? in->encoding : "not stated");
 }
 
 /* ---- Entries ---- */
@@ -225,8 +233,8 @@ static bool set_timestamp(struct reader *in, const json_t *data)
     }
     in->table->timestamp = new_entry(data);
     return in->table->timestamp->format != NULL ||
-           tw_fail(in->err, TW_ERR_UNSUPPORTED, "%s: cannot read the format of its defmt timestamp, %s", in->path,
-                   json_string_value(data));
+           tw_fail(in->err, TW_ERR_UNSUPPORTED, "%s: cannot read the format of its defmt timestamp, %s",
+                   in->path, json_string_value(data));
 }
 
 static bool add_symbol(struct reader *in, const char *text, const GElf_Sym *symbol)
@@ -238,7 +246,8 @@ static bool add_symbol(struct reader *in, const char *text, const GElf_Sym *symb
     const char *tag = member(name, "tag");
     const json_t *data = json_object_get(name, "data");
     if (tag == NULL || !json_is_string(data)) {
-        return tw_fail(in->err, TW_ERR_CORRUPT, "%s: its defmt table has a damaged symbol: %.200s", in->path, text);
+        return tw_fail(in->err, TW_ERR_CORRUPT, "%s: its defmt table has a damaged symbol: %.200s", in->path,
+                       text);
     }
     if (strcmp(tag, "defmt_bitflags_value") == 0) {
         return add_flag(in, name, symbol);
@@ -251,9 +260,10 @@ static bool add_symbol(struct reader *in, const char *text, const GElf_Sym *symb
             continue;
         }
         if (symbol->st_value >= TW_DEFMT_INDEX_COUNT || in->table->entries[symbol->st_value] != NULL) {
-            return tw_fail(in->err, TW_ERR_CORRUPT,
-                           "%s: its defmt strings do not have 16-bit indices of their own; link it with -Tdefmt.x",
-                           in->path);
+            return tw_fail(
+                in->err, TW_ERR_CORRUPT,
+                "%s: its defmt strings do not have 16-bit indices of their own; link it with -Tdefmt.x",
+                in->path);
         }
         struct tw_defmt_entry *entry = in->table->entries[symbol->st_value] = new_entry(data);
         entry->is_statement = tags[i].is_statement;

@@ -16,7 +16,7 @@ struct tw_defmt_entry {
     char *file; /* NULL if not known */
     uint32_t line;
     struct tw_defmt_template *format; /* NULL if the text is no format */
-    GPtrArray *variants;            /* formats, if the text read as a nested value is an enum; else NULL */
+    GPtrArray *variants;              /* formats, if the text read as a nested value is an enum; else NULL */
 };
 
 struct tw_defmt_flag {

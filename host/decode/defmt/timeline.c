@@ -128,12 +128,14 @@ static void write_gap(struct tw_defmt_timeline *self, const struct tw_defmt_reco
     self->shown = -1;
 }
 
-static void write_call(struct tw_defmt_timeline *self, const struct tw_defmt_record *record, struct tw_event message)
+static void write_call(struct tw_defmt_timeline *self, const struct tw_defmt_record *record,
+                       struct tw_event message)
 {
     const struct tw_defmt_statement *statement = record->statement;
     struct level *level = level_of(self, record->priority, statement->function->task);
-    struct tw_event zone = {message.time, record->values + record->message_size, record->zone_size,
-                            level->track, statement->zone_site,                  TW_EVENT_ZONE_BEGIN};
+    struct tw_event zone = {message.time,         record->values + record->message_size,
+                            record->zone_size,    level->track,
+                            statement->zone_site, TW_EVENT_ZONE_BEGIN};
     message.track = level->track;
     if (statement->meaning == TW_DEFMT_ENTER) {
         level->depth++;
@@ -161,7 +163,8 @@ static void write_call(struct tw_defmt_timeline *self, const struct tw_defmt_rec
     }
 }
 
-static void write_counters(struct tw_defmt_timeline *self, const struct tw_defmt_record *record, uint64_t time)
+static void write_counters(struct tw_defmt_timeline *self, const struct tw_defmt_record *record,
+                           uint64_t time)
 {
     struct tw_value_reader in =
         tw_values(record->values + record->message_size + record->zone_size, record->counters_size);

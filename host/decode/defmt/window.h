@@ -21,7 +21,7 @@ struct tw_defmt_record {
     uint32_t epoch;      /* how many losses had arrived before it */
     uint32_t arrived_ms; /* on the host's clock, which may wrap */
     uint32_t depth;      /* as the target states it, plus one; 0 if it does not */
-    uint32_t size; /* of the input that it stands for */
+    uint32_t size;       /* of the input that it stands for */
     uint32_t message_size, zone_size, counters_size;
     uint8_t priority;
     uint8_t gap_cause; /* an enum tw_gap_cause */
