@@ -1,4 +1,4 @@
-"""Writes what a defmt firmware leaves: its ELF's table and its frames. Reads back what Tracewire made of them."""
+"""Writes a defmt table and frames, and reads back what Tracewire made of them."""
 
 import contextlib
 import json
@@ -107,7 +107,7 @@ def rows(server, row, width):
 
 
 def spans(server, track, depth):
-    """As (label, start, end, is complete), in microseconds. A label is a name, or on the CPU's track a track."""
+    """As (label, start, end, is complete), in microseconds. A label is a name, or on the CPU a track."""
     facts, found = server.api("info"), []
     for start in range(facts["start_ns"], facts["end_ns"] + 1, STEP_NS):
         window = {"start_ns": start, "end_ns": start + STEP_NS, "resolution_ns": STEP_NS // 16000}

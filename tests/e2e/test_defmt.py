@@ -1,9 +1,11 @@
 """defmt's clocks, order, losses, counters and limits, on frames that are made up here."""
 
+import os
 import random
 import socket
 import struct
 import subprocess
+import tty
 
 import pytest
 
@@ -162,6 +164,20 @@ def test_a_waiting_target_is_woken_until_it_answers_and_on_each_connection(progr
     words = [line.split()[-1] for line in run.out.text.splitlines()]
     assert words == ["n=1", "n=0", "link", "n=2", "n=3"]
     assert "needs a link that can send" in tracewire("log", stream, *elf, "--wake", "c", status=2).stderr
+
+
+def test_a_serial_port_is_woken_and_read(program, tmp_path):
+    firmware = Firmware(tmp_path)
+    stream, *elf = firmware.save(counted(firmware, [2, 1]))
+    ours, theirs = os.openpty()
+    with open(ours, "r+b", buffering=0) as port, open(theirs, "rb") as _:
+        tty.setraw(theirs)
+        with Running(program, "log", f"serial:{os.ttyname(theirs)}", *elf, "--wake", "c", "--json") as run:
+            assert port.read(1) == b"c"
+            port.write(stream.read_bytes())
+            run.out.wait_for("\n", 2)
+            run.stop()
+    assert run.messages() == [(1000, "n=1"), (2000, "n=0")]
 
 
 def test_an_elf_that_cannot_serve_is_named_with_the_cause(tracewire, program, tmp_path):
