@@ -7,6 +7,9 @@
 
 #define EVENT_KINDS ((1u << TW_EVENT_KIND_COUNT) - 1)
 
+_Static_assert(TW_CUT_BY_GAP == TW_RECORD_CUT && TW_CUT_BY_END == TW_RECORD_RUN_END,
+               "cuts are given as stored");
+
 struct search {
     struct tw_event_filter filter;
     uint64_t first_serial, last_serial;
@@ -113,7 +116,7 @@ bool tw_query_events(const struct tw_query *query, const struct tw_event_filter 
                      tw_event_visitor *visit, void *context, struct tw_error *err)
 {
     struct search search = {*filter, 0, UINT64_MAX};
-    search.filter.kinds &= EVENT_KINDS;
+    search.filter.kinds &= EVENT_KINDS | (filter->with_cuts ? 1u << TW_CUT_BY_GAP | 1u << TW_CUT_BY_END : 0);
 
     uint32_t track_count = filter->track != 0 ? 1 : query->snapshot->catalog.tracks.count;
     g_autofree struct tw_scope *scopes = g_new(struct tw_scope, track_count);

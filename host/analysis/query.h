@@ -135,7 +135,12 @@ struct tw_event_filter {
     uint32_t kinds;          /* bit (1 << kind) for each kind wanted */
     enum tw_level min_level; /* applies to messages */
     bool backwards;          /* newest first */
+    bool with_cuts;          /* `kinds` may also have the two below */
 };
+
+/* Where the store ends a track's open spans: at a gap or at late data, and at the end of its run. */
+#define TW_CUT_BY_GAP 30u
+#define TW_CUT_BY_END 31u
 
 /* Events in time order, merged over tracks and runs; those of equal time keep the order of the input.
  * The visitor returns false to stop. */

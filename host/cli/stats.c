@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/session.h"
+#include "cli/stats_tables.h"
 #include "cli/table.h"
 #include "cli/text.h"
 
@@ -83,6 +84,9 @@ static void tell_what_was_left_out(const struct tw_snapshot *snapshot, const str
 
 static bool report(const struct tw_args *args, const struct tw_snapshot *snapshot, struct tw_error *err)
 {
+    if (args->table != NULL) {
+        return tw_stats_table_print(tw_stats_table_named(args->table, err), snapshot, args->json, err);
+    }
     g_autofree struct tw_stats_row *rows = NULL;
     size_t count = 0;
     if (!tw_query_stats(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL}, true, &rows, &count, err)) {
@@ -101,7 +105,8 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
 
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
-    return tw_session_report(&(struct tw_session){.args = args}, report, err);
+    return (args->table == NULL || tw_stats_table_named(args->table, err) != NULL) &&
+           tw_session_report(&(struct tw_session){.args = args}, report, err);
 }
 
 const struct tw_command tw_command_stats = {
@@ -110,9 +115,14 @@ const struct tw_command tw_command_stats = {
     .summary = "rank zones, interrupts and frames by total time",
     .description =
         "Rank zones by total time, then interrupts and frames. Percentiles are exact, and spans\n"
-        "that a gap has cut are left out. TRACE is a .twt, a raw capture, or - for standard input.",
+        "that a gap has cut are left out. TRACE is a .twt, a raw capture, or - for standard input.\n"
+        "\n"
+        "--table prints what a kernel did instead: cpu, threads, jobs, objects, heap, stacks,\n"
+        "wakeups, states or intervals; input counts the events of a Percepio trace.",
     .examples = "  tracewire stats run.twt\n"
-                "  tracewire stats capture.bin --elf firmware.elf --json\n",
-    .options = (const struct tw_option *const[]){&tw_option_elf, &tw_option_format, &tw_option_json, NULL},
+                "  tracewire stats capture.bin --elf firmware.elf --json\n"
+                "  tracewire stats trace.psf --table jobs\n",
+    .options = (const struct tw_option *const[]){&tw_option_elf, &tw_option_format, &tw_option_table,
+                                                 &tw_option_json, NULL},
     .run = run,
 };
