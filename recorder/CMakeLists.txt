@@ -18,3 +18,10 @@ add_library(tracewire_recorder INTERFACE)
 target_sources(tracewire_recorder INTERFACE ${sources})
 target_link_libraries(tracewire_recorder INTERFACE tracewire_headers)
 add_library(tracewire::recorder ALIAS tracewire_recorder)
+
+# With FreeRTOS, link this instead, to a target that also has the kernel's headers.
+file(GLOB freertos_sources os/freertos/*.c)
+add_library(tracewire_freertos INTERFACE)
+target_sources(tracewire_freertos INTERFACE ${freertos_sources})
+target_link_libraries(tracewire_freertos INTERFACE tracewire_recorder)
+add_library(tracewire::freertos ALIAS tracewire_freertos)

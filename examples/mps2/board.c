@@ -91,6 +91,7 @@ static void unexpected(void)
 
 #define OPTIONAL __attribute__((weak, alias("unexpected")))
 OPTIONAL void nmi_handler(void);
+OPTIONAL void svc_handler(void);
 OPTIONAL void pendsv_handler(void);
 OPTIONAL void systick_handler(void);
 OPTIONAL void timer0_handler(void);
@@ -105,6 +106,7 @@ __attribute__((section(".vectors"), used)) static const struct {
         reset_handler,
         nmi_handler,
         unexpected, /* HardFault, which every other fault becomes */
+        [10] = svc_handler,
         [13] = pendsv_handler,
         systick_handler,
         [15 + BOARD_TIMER0_IRQ] = timer0_handler,

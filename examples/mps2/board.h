@@ -23,6 +23,7 @@ struct board_timer {
 
 /* Handlers that a program may define. */
 void nmi_handler(void);
+void svc_handler(void);
 void pendsv_handler(void);
 void systick_handler(void);
 void timer0_handler(void);

@@ -144,7 +144,8 @@ static bool read_table(struct tw_sites *sites, struct tw_elf *elf, const char *p
         if (entry.kind == TW_SITE_TAIL_CHAIN) {
             sites->tail_chain_ticks = entry.detail;
         }
-        bool is_name = entry.kind == TW_SITE_IRQ_NAME || entry.kind == TW_SITE_CATEGORY_NAME;
+        bool is_name = entry.kind == TW_SITE_IRQ_NAME || entry.kind == TW_SITE_CATEGORY_NAME ||
+                       entry.kind == TW_SITE_LOW_IS_URGENT;
         uint32_t number = is_name ? entry.detail : entry.number;
         if (number > TW_MAX_SITE_NUMBER) {
             return tw_fail(err, TW_ERR_UNSUPPORTED,

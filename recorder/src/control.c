@@ -59,6 +59,7 @@ enum tw_problem tw_last_error(void)
 
 void tw_stop(void)
 {
+    tw__control.has_stopped = true;
     TW__EACH_LANE(state) {
         tw__lane_stop(state);
     }

@@ -10,6 +10,8 @@
 struct tw__control {
     volatile uint32_t problems; /* bit n: problem n has been seen since boot */
     volatile uint32_t last_problem;
+    volatile bool has_stopped; /* ever */
+    uint32_t status_bytes;     /* that the transport has taken */
     tw_read_function *read;
     void (*on_problem)(enum tw_problem problem);
 };

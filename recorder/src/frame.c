@@ -2,6 +2,7 @@
 
 #if TW_ENABLED && TW__STREAMS
 #include "frame.h"
+#include "orphans.h"
 #include "reader.h"
 
 /* A record of no words may start up to here, leaving room for itself, the CRC and the closing zero. */
@@ -128,6 +129,9 @@ TW__INLINE void pack_other(struct tw__state *state, uint32_t header)
     }
     if (tag <= TW_TAG_IRQ_EXIT) {
         state->next.context.depth = (value >> TW_IRQ_LEVEL_SHIFT) + TW_TAG_IRQ_EXIT - tag;
+    }
+    if (TW_RTOS && tag == TW_TAG_THREAD_NAME && count == 2 && at[-3] == 0) {
+        tw__orphans_bury(state, at[-4]);
     }
     state->next.events += tag < TW_TAG_FIRST_UNCOUNTED;
     state->end = tw__frame_put(out, at - 2 - count, count);

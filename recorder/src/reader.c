@@ -1,6 +1,7 @@
 #include "../include/tracewire/tracewire.h"
 
 #if TW_ENABLED && TW__STREAMS
+#include "orphans.h"
 #include "reader.h"
 
 __attribute__((noinline)) void tw__reader_retire(struct tw__state *state, volatile uint32_t *block,
@@ -73,6 +74,7 @@ void tw__reader_reclaim(struct tw__state *state)
             volatile uint32_t *below = past_hole(end, block);
             if (below == end) {
                 tw__lane_count_lost(state, end[-1]);
+                tw__orphans_forget(end);
                 below = tw__reader_erase(end);
                 missing -= (uint32_t)end - (uint32_t)below;
             }
@@ -123,6 +125,7 @@ enum tw__reading tw__reader_next(struct tw__state *state)
         state->at = past_hole(at, limit);
         if (state->at != at) {
             state->skipped = (uint16_t)(state->skipped + (uint32_t)at - (uint32_t)state->at);
+            tw__orphans_note(state, at);
             return TW__SKIPPED;
         }
     }

@@ -165,7 +165,9 @@ bool tw__remote_speak(bool is_drained)
     if (remote.unsent != remote.end) {
         size_t size = (size_t)(remote.end - remote.unsent);
         size_t sent = tw__offer(remote.unsent, size);
-        remote.unsent += sent <= size ? sent : 0;
+        sent = sent <= size ? sent : 0;
+        remote.unsent += sent;
+        tw__control.status_bytes += sent;
     }
     return remote.unsent != remote.end;
 }

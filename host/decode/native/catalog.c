@@ -8,6 +8,7 @@ struct tw_native_catalog {
     tw_id run;
     const struct tw_sites *sites;
     uint32_t core_count;
+    struct tw_native_thread_watch watch;
     GHashTable *by_key;                     /* tw_site_key -> struct tw_native_site */
     GHashTable *threads;                    /* handle -> struct thread */
     GHashTable *named[TW_TRACK_KIND_COUNT]; /* name -> track, for tracks that their name identifies */
@@ -170,13 +171,28 @@ static struct thread *find_thread(struct tw_native_catalog *catalog, uint32_t ha
     return thread;
 }
 
+void tw_native_watch_threads(struct tw_native_catalog *catalog, const struct tw_native_thread_watch *watch)
+{
+    catalog->watch = *watch;
+}
+
 static void define_thread(struct tw_native_catalog *catalog, uint32_t handle, struct thread *thread)
 {
-    g_autofree char *numbered = g_strdup_printf(handle > UINT16_MAX ? "thread 0x%08x" : "thread %u", handle);
-    const char *unnamed = handle == 0 ? "main" : numbered;
-    struct tw_track track = {catalog->run, TW_TRACK_THREAD, handle, thread->generation,
-                             .name = thread->name != NULL ? thread->name : unnamed};
+    const struct tw_native_thread_watch *watch = &catalog->watch;
+    bool is_address = handle > UINT16_MAX;
+    g_autofree char *numbered = g_strdup_printf(is_address ? "thread 0x%08x" : "thread %u", handle);
+    const char *name = thread->name;
+    if (name == NULL && is_address && watch->symbol != NULL) {
+        name = watch->symbol(watch->context, handle);
+    }
+    if (name == NULL) {
+        name = handle == 0 ? "main" : numbered;
+    }
+    struct tw_track track = {catalog->run, TW_TRACK_THREAD, handle, thread->generation, .name = name};
     thread->track = catalog->sink->track(catalog->sink, thread->track, &track);
+    if (watch->named != NULL) {
+        watch->named(watch->context, thread->track, name);
+    }
 }
 
 tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle)

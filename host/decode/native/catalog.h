@@ -25,6 +25,15 @@ const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catal
                                                  uint32_t exception);
 tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle);
 
+/* Hears when a thread's track is defined or renamed, and may know a name for one that has been given none. */
+struct tw_native_thread_watch {
+    void *context;
+    void (*named)(void *context, tw_id track, const char *name);
+    const char *(*symbol)(void *context, uint64_t handle);
+};
+
+void tw_native_watch_threads(struct tw_native_catalog *catalog, const struct tw_native_thread_watch *watch);
+
 /* An empty name ends the thread: the next use of its handle is a new one. */
 void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name);
 

@@ -43,13 +43,17 @@ static struct tw_native_step begin(struct tw_native_continuity *last, struct tw_
     tw_native_frame_place(frame, header_time(field, last->quarters));
 
     bool from_boot = field[TW_FIELD_SEQUENCE] == 0;
+    bool began_stopped = (field[TW_FIELD_FLAGS] & TW_FLAG_STOPPED) != 0 && field[TW_FIELD_LOST] == 0;
     struct tw_gap gap = {
-        .cause = from_boot ? TW_GAP_DROPPED : TW_GAP_JOINED,
+        .cause = !from_boot      ? TW_GAP_JOINED
+                 : began_stopped ? TW_GAP_STOPPED
+                                 : TW_GAP_DROPPED,
         .start = frame->start,
         .end = frame->start,
         .lost = from_boot ? field[TW_FIELD_LOST] : 0,
     };
-    return (struct tw_native_step){.new_run = true, .has_gap = !from_boot || gap.lost > 0, .gap = gap};
+    return (struct tw_native_step){
+        .new_run = true, .has_gap = !from_boot || began_stopped || gap.lost > 0, .gap = gap};
 }
 
 static struct tw_native_step go_on(struct tw_native_continuity *last, struct tw_native_frame *frame)

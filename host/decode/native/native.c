@@ -178,6 +178,9 @@ static bool flush_lanes(struct native *native, bool is_whole, struct tw_error *e
 static bool end_run(struct native *native, uint64_t offset, struct tw_error *err)
 {
     bool ok = flush_lanes(native, false, err);
+    if (native->run != NULL) {
+        tw_native_run_stop(native->run);
+    }
     report_tally(native, offset);
     native->run_offset = native->merge != NULL ? offset : native->run_offset;
     g_clear_pointer(&native->merge, tw_native_merge_free);
@@ -367,7 +370,7 @@ static bool set(struct tw_decoder *decoder, const char *name, const char *value,
 static bool finish(struct tw_decoder *decoder, struct tw_error *err)
 {
     struct native *native = (struct native *)decoder;
-    if (!end_pending(native, err) || !flush_lanes(native, false, err)) {
+    if (!end_pending(native, err) || !end_run(native, native->offset, err)) {
         return false;
     }
     if (native->run_id == 0 && !tw_native_remote_is_heard(native->remote) && native->offset > 0) {
@@ -377,7 +380,6 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
                        native->source, native->offset);
     }
     tell_of_skipped(native);
-    report_tally(native, native->offset);
     return true;
 }
 

@@ -40,6 +40,9 @@ struct tw_native_part {
     /* Hand on the events that it batches itself: after each frame, and before a gap. */
     void (*flush)(void *part);
 
+    /* A gap is about to be reported, or the run ends. */
+    void (*stop)(void *part);
+
     /* The sink has been told of a gap, which cut what was open on the tracks of its lane and of lower ones.
      */
     void (*gap)(void *part, const struct tw_gap *gap);

@@ -141,7 +141,7 @@ void tw_native_run_gap(struct tw_native_run *run, uint32_t number, const struct 
         g_hash_table_remove_all(run->open_zones); /* otherwise some counts are too high, which does no harm */
     }
 
-    tw_native_run_flush(run);
+    tw_native_run_stop(run);
     run->scene.sink->gap(run->scene.sink, &lane->gap);
     for (size_t i = 0; tw_native_parts[i] != NULL; i++) {
         if (tw_native_parts[i]->gap != NULL) {
@@ -155,12 +155,13 @@ void tw_native_run_open(struct tw_native_run *run, const struct tw_native_stretc
 {
     enter_lane(run, stretch->lane);
     struct tw_native_lane *lane = run->lane;
-    for (size_t i = 0; lane->is_in_gap && run->lane_count > 1 && tw_native_parts[i] != NULL; i++) {
+    bool was_in_gap = lane->is_in_gap;
+    lane->is_unseen = lane->is_in_gap = false;
+    for (size_t i = 0; was_in_gap && run->lane_count > 1 && tw_native_parts[i] != NULL; i++) {
         if (tw_native_parts[i]->gap_over != NULL) {
             tw_native_parts[i]->gap_over(run->parts[i], &lane->gap);
         }
     }
-    lane->is_unseen = lane->is_in_gap = false;
     if (!lane->thread_known && stretch->field[TW_FIELD_THREAD] != TW_UNKNOWN_THREAD) {
         tw__native_set_thread(run, stretch->field[TW_FIELD_THREAD], stretch->start);
     }
@@ -284,6 +285,16 @@ void tw_native_run_flush(struct tw_native_run *run)
             tw_native_parts[i]->flush(run->parts[i]);
         }
     }
+}
+
+void tw_native_run_stop(struct tw_native_run *run)
+{
+    for (size_t i = 0; tw_native_parts[i] != NULL; i++) {
+        if (tw_native_parts[i]->stop != NULL) {
+            tw_native_parts[i]->stop(run->parts[i]);
+        }
+    }
+    tw_native_run_flush(run);
 }
 
 void tw_native_run_tick(struct tw_native_run *run, bool is_leaving)

@@ -39,4 +39,7 @@ bool tw_native_run_is_early(const struct tw_native_run *run, const struct tw_nat
 /* Hand all that the run and its parts hold to the sink. */
 void tw_native_run_flush(struct tw_native_run *run);
 
+/* Likewise before a gap, or at the run's end, with what the parts hold back until then. */
+void tw_native_run_stop(struct tw_native_run *run);
+
 void tw_native_run_tick(struct tw_native_run *run, bool is_leaving);

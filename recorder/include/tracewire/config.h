@@ -108,14 +108,24 @@
 #define TW_MAX_STRING 63
 #endif
 
+/* Whether there is an RTOS. There are then more slots for names, and the drain takes back a block that a
+ * deleted thread was writing to. Only the recorder's own sources need to agree on it. */
+#ifndef TW_RTOS
+#if defined(__ZEPHYR__) || __has_include("FreeRTOSConfig.h")
+#define TW_RTOS 1
+#else
+#define TW_RTOS 0
+#endif
+#endif
+
 /* How many thread names are remembered and sent again for a host that joins late. */
 #ifndef TW_NAME_SLOTS
-#define TW_NAME_SLOTS 8
+#define TW_NAME_SLOTS (TW_RTOS ? 16 : 8)
 #endif
 
 /* Likewise for the names that an RTOS port gives to kernel objects: up to 1024. */
 #ifndef TW_OBJECT_NAME_SLOTS
-#define TW_OBJECT_NAME_SLOTS 0
+#define TW_OBJECT_NAME_SLOTS (TW_RTOS ? 16 : 0)
 #endif
 
 /* How deep traced interrupts may nest: 1 to 127. Deeper ones are still recorded, in the lane of the one that

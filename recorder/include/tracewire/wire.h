@@ -133,7 +133,8 @@ enum tw_arg_type {
 /* A site's kind is the tag of its records, or one of these, which have none. */
 #define TW_SITE_IRQ_NAME 64
 #define TW_SITE_CATEGORY_NAME 65
-#define TW_SITE_TAIL_CHAIN 66 /* its detail is TW_TAIL_CHAIN_TICKS */
+#define TW_SITE_TAIL_CHAIN 66    /* its detail is TW_TAIL_CHAIN_TICKS */
+#define TW_SITE_LOW_IS_URGENT 67 /* the RTOS's most urgent threads have the lowest numbers */
 
 enum tw_wire_level {
     TW_WIRE_TRACE,

@@ -1,0 +1,182 @@
+/* An RTOS port's records, and the switches and names of threads, passed on to the kernel model. */
+#include "decode/kernel/kernel.h"
+#include "decode/native/context.h"
+#include "symbols/addresses.h"
+
+struct part {
+    struct tw_native_scene *scene;
+    struct tw_kernel *kernel;
+    struct tw_addresses *addresses; /* NULL until they are needed */
+    GHashTable *in_buffer_wait;     /* the tracks of threads */
+
+    /* With several lanes: the model is told nothing while one is in a gap, and then what runs. */
+    uint32_t open_gaps;
+    tw_id running[TW_NATIVE_MAX_CORES];
+
+    struct tw_batch batch;
+};
+
+static const char *symbol_at(void *context, uint64_t address)
+{
+    struct part *part = context;
+    if (part->addresses == NULL && part->scene->sites != NULL) {
+        struct tw_elf *elf = tw_elf_open(part->scene->elf_path, &(struct tw_error){0});
+        part->addresses = elf != NULL ? tw_addresses_load(elf) : NULL;
+        g_clear_pointer(&elf, tw_elf_close);
+    }
+    return part->addresses != NULL ? tw_addresses_variable(part->addresses, address) : NULL;
+}
+
+static tw_id thread_of(void *context, uint64_t handle)
+{
+    const struct part *part = context;
+    return tw_native_thread(part->scene->catalog, (uint32_t)handle);
+}
+
+static void on_thread(void *context, tw_id track, const char *name)
+{
+    tw_kernel_name_thread(((struct part *)context)->kernel, track, name);
+}
+
+static void *open_part(struct tw_native_scene *scene)
+{
+    struct part *part = g_new0(struct part, 1);
+    part->scene = scene;
+    part->batch.sink = scene->sink;
+    part->batch.run = scene->run_id;
+    part->in_buffer_wait = g_hash_table_new(NULL, NULL);
+    part->kernel = tw_kernel_new(&(struct tw_kernel_setup){
+        .batch = &part->batch,
+        .ticks_per_second = scene->ticks_per_second,
+        .low_is_urgent =
+            scene->sites != NULL && tw_sites_find(scene->sites, TW_SITE_LOW_IS_URGENT, 0) != NULL,
+        .is_from_start = true, /* otherwise a gap comes first */
+        .context = part,
+        .thread = thread_of,
+        .symbol = symbol_at,
+    });
+    tw_native_watch_threads(scene->catalog, &(struct tw_native_thread_watch){part, on_thread, symbol_at});
+    return part;
+}
+
+static void free_part(void *data)
+{
+    struct part *part = data;
+    tw_kernel_free(part->kernel);
+    g_clear_pointer(&part->addresses, tw_addresses_free);
+    g_hash_table_destroy(part->in_buffer_wait);
+    g_free(part);
+}
+
+/* FreeRTOS waits for a stream buffer by waiting for a notification, which would hide what it waits for. */
+static bool is_inner_wait(struct part *part, const struct tw_kernel_event *event)
+{
+    uint32_t class = TW_KERNEL_CLASS(event->code);
+    gpointer caller = GUINT_TO_POINTER(event->caller);
+    if ((event->code & TW_KERNEL_FROM_ISR) != 0) {
+        return false;
+    }
+    if (class == TW_CLASS_NOTIFICATION) {
+        return TW_KERNEL_OPERATION(event->code) == TW_CALL_GET &&
+               g_hash_table_contains(part->in_buffer_wait, caller);
+    }
+    if (class == TW_CLASS_STREAM_BUFFER || class == TW_CLASS_MESSAGE_BUFFER) {
+        g_hash_table_remove(part->in_buffer_wait, caller);
+        if (TW_KERNEL_OUTCOME(event->code) == TW_OUTCOME_BLOCKS) {
+            g_hash_table_add(part->in_buffer_wait, caller);
+        }
+    }
+    return false;
+}
+
+static void name_object(struct part *part, const struct tw_native_record *record)
+{
+    size_t used = 0;
+    g_autofree char *name =
+        record->word_count > 1 ? tw_native_text(record->words + 1, record->word_count - 1, &used) : NULL;
+    if (name != NULL && name[0] != '\0') {
+        tw_kernel_name_object(part->kernel, TW_CLASS_DECLARED, record->words[0], name);
+    }
+}
+
+static bool take(void *data, const struct tw_native_record *record)
+{
+    struct part *part = data;
+    if (record->tag == TW_TAG_OBJECT_NAME) {
+        name_object(part, record);
+        return true;
+    }
+    struct tw_kernel_event event = {
+        .time = record->time,
+        .code = record->value,
+        .cpu = part->scene->core,
+        .caller = tw_native_running_track(part->scene->run, record),
+        .word_count = MIN(record->word_count, 2),
+    };
+    for (uint32_t i = 0; i < event.word_count; i++) {
+        event.words[i] = record->words[i];
+    }
+    if (part->open_gaps == 0 && !is_inner_wait(part, &event)) {
+        tw_kernel_event(part->kernel, &event);
+    }
+    return true;
+}
+
+static void switched(void *data, uint64_t time, tw_id thread)
+{
+    struct part *part = data;
+    part->running[part->scene->core] = thread;
+    if (part->open_gaps == 0) {
+        tw_kernel_switch(part->kernel, time, part->scene->core, thread);
+    }
+}
+
+static void flush(void *data)
+{
+    tw_batch_flush(&((struct part *)data)->batch);
+}
+
+static void stop(void *data)
+{
+    struct part *part = data;
+    tw_kernel_break(part->kernel);
+    g_hash_table_remove_all(part->in_buffer_wait);
+}
+
+static void count_open_gaps(struct part *part)
+{
+    const struct tw_native_run *run = part->scene->run;
+    part->open_gaps = 0;
+    for (uint32_t i = 0; run->lane_count > 1 && i < run->lane_count; i++) {
+        part->open_gaps += run->lanes[i].is_in_gap;
+    }
+}
+
+static void gap(void *data, const struct tw_gap *unused)
+{
+    (void)unused;
+    struct part *part = data;
+    memset(part->running, 0, sizeof part->running);
+    count_open_gaps(part);
+}
+
+static void gap_over(void *data, const struct tw_gap *over)
+{
+    struct part *part = data;
+    count_open_gaps(part);
+    for (uint32_t core = 0; part->open_gaps == 0 && core < part->scene->core_count; core++) {
+        tw_kernel_switch(part->kernel, over->end, core, part->running[core]);
+    }
+}
+
+const struct tw_native_part tw_native_kernel_part = {
+    .tags = 1u << TW_TAG_KERNEL | 1u << TW_TAG_OBJECT_NAME,
+    .open = open_part,
+    .free = free_part,
+    .take = take,
+    .flush = flush,
+    .stop = stop,
+    .gap = gap,
+    .gap_over = gap_over,
+    .switched = switched,
+};

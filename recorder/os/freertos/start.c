@@ -1,0 +1,84 @@
+/* Starting the recorder and its control task, with no call from the application. */
+#include "port.h"
+
+#if TW_ENABLED
+#include "../../include/tracewire/rtt.h"
+
+/* Being weak, it and its buffers are left out of a firmware that has its own. */
+__attribute__((weak)) void tw_freertos_setup(struct tw_setup *setup)
+{
+#if TW__STREAMS
+    static uint8_t up[TW_FREERTOS_RTT_UP_SIZE], down[TW_FREERTOS_RTT_DOWN_SIZE];
+    static struct tw_rtt rtt = {.up_buffer = up,
+                                .up_size = sizeof up,
+                                .up_index = 1,
+                                .down_buffer = down,
+                                .down_size = sizeof down,
+                                .down_index = 1};
+    tw_rtt_init(&rtt);
+    setup->write = tw_rtt_write;
+    setup->context = &rtt;
+#if TW_CONTROL
+    setup->read = tw_rtt_read;
+#endif
+#else
+    (void)setup;
+#endif
+}
+
+void tw__freertos_start(void)
+{
+    static bool was_tried;
+    if (!was_tried && tw__lanes[0].head == 0) {
+        was_tried = true;
+        static struct tw_setup setup;
+        setup.clock_hz = (uint32_t)(configCPU_CLOCK_HZ);
+        tw_freertos_setup(&setup);
+        tw_init(&setup);
+    }
+}
+
+#if TW_FREERTOS_TASK_PRIORITY >= 0
+
+#define TASK_NAME "Tracewire"
+#define TASK_PRIORITY (TW_FREERTOS_TASK_PRIORITY | portPRIVILEGE_BIT)
+
+static void control(void *unused)
+{
+    (void)unused;
+    const TickType_t delay = pdMS_TO_TICKS(TW_FREERTOS_TASK_DELAY_MS);
+    for (;;) {
+        tw_freertos_report();
+        vTaskDelay(tw_drain_turn() || delay == 0 ? 1 : delay);
+    }
+}
+
+/* The first task of all is made before the scheduler starts, so making another inside its hook cannot yield.
+ */
+void tw__freertos_start_task(void)
+{
+    static bool was_tried;
+    if (was_tried) {
+        return;
+    }
+    was_tried = true;
+#if configSUPPORT_STATIC_ALLOCATION
+    static StackType_t stack[TW_FREERTOS_TASK_STACK_WORDS];
+    static StaticTask_t task;
+    xTaskCreateStatic(control, TASK_NAME, TW_FREERTOS_TASK_STACK_WORDS, NULL, TASK_PRIORITY, stack, &task);
+#else
+    BaseType_t created =
+        xTaskCreate(control, TASK_NAME, TW_FREERTOS_TASK_STACK_WORDS, NULL, TASK_PRIORITY, NULL);
+    configASSERT(created == pdPASS);
+    (void)created;
+#endif
+}
+
+#else
+
+void tw__freertos_start_task(void)
+{
+}
+
+#endif
+#endif
