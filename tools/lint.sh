@@ -13,7 +13,7 @@ tidy() {
 
 find bench examples host recorder tests \( -name '*.[ch]' -o -name '*.cpp' \) -print0 |
     xargs -0 clang-format --dry-run --Werror
-shellcheck .ci/run tools/*.sh
+shellcheck .ci/run tools/*.sh tools/peers/*.sh
 build/venv/bin/ruff format --check --quiet .
 build/venv/bin/ruff check --quiet .
 build/venv/bin/mypy

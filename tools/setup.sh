@@ -72,4 +72,7 @@ fi
 if [[ " $* " == *" test "* ]]; then
     install_python_tools
     install_socketio_peer
+    for peer in tools/peers/*.sh; do
+        "$peer"
+    done
 fi

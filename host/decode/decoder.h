@@ -56,7 +56,8 @@ struct tw_decoder {
 
     void (*free)(struct tw_decoder *decoder);
 
-    /* A live link has been quiet for TW_DECODER_IDLE_MS: hand on what is held back. May be NULL. */
+    /* A live link has been quiet for TW_DECODER_IDLE_MS: hand on what is held back. It is repeated for half a
+     * second while the link stays quiet. May be NULL. */
     void (*idle)(struct tw_decoder *decoder);
 
     /* Stands in for `feed` if the source is a folder, which the decoder reads by itself, a piece per call. */

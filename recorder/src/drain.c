@@ -61,8 +61,8 @@ __attribute__((noinline)) bool tw_init(const struct tw_setup *setup)
             return false;
         }
         struct tw__space space = tw__buffer_obtain(setup);
-        if (space.size == 0) {
-            tw__report(TW_PROBLEM_NO_BUFFER);
+        if (space.size == 0 || !tw__arch_can_swap()) {
+            tw__report(space.size == 0 ? TW_PROBLEM_NO_BUFFER : TW_PROBLEM_NO_EXCLUSIVES);
             first->drain_free = TW_CONTROL; /* the status can still say so */
             return false;
         }

@@ -10,7 +10,7 @@ TW__INLINE void record_entry(void)
     struct tw__state *state = tw__lane_now();
     uint32_t level = state->context.depth;
     state->context.depth = (level + 1) & TW_IRQ_LEVEL_MASK;
-    tw__record0(TW__HEADER(TW_TAG_IRQ_ENTER, 0, level << TW_IRQ_LEVEL_SHIFT | tw__arch_exception()));
+    tw__record0(TW__HEADER(TW_TAG_IRQ_ENTER, 0, level << TW_IRQ_LEVEL_SHIFT | tw__arch_enter()));
     if (level >= TW_MAX_NESTING) {
         tw__report(TW_PROBLEM_NESTING);
     }
@@ -25,7 +25,7 @@ TW__INLINE void record_exit(void)
     } else {
         tw__report(TW_PROBLEM_STRAY_EXIT);
     }
-    tw__record0(TW__HEADER(TW_TAG_IRQ_EXIT, 0, level << TW_IRQ_LEVEL_SHIFT | tw__arch_exception()));
+    tw__record0(TW__HEADER(TW_TAG_IRQ_EXIT, 0, level << TW_IRQ_LEVEL_SHIFT | tw__arch_leave()));
 }
 
 #if TW_LANES == 1

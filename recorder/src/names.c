@@ -51,6 +51,7 @@ TW__INLINE void keep(struct slot *slot, const struct slot *end, uint32_t handle,
             slot->name = name;
             tw__box_copy_name((uint32_t)(slot - slots), ~handle, name);
             if (name == NULL) {
+                tw__fence();
                 slot->key = 0;
             }
             name = NULL;
@@ -78,7 +79,9 @@ void tw__names_repeat(uint32_t turn)
     uint32_t number = turn % TW__NAME_SLOTS;
     const struct slot *slot = &slots[number];
     uint32_t key = slot->key;
+    tw__fence();
     const char *name = slot->name;
+    tw__fence();
     if (TW_MODE == TW_BLACK_BOX) {
         tw__box_copy_name(number, key, slot->key == key ? name : NULL);
     } else if ((slot->key == key) & (name != NULL)) {

@@ -279,8 +279,8 @@ static bool take_status(struct native *native, uint64_t offset, struct tw_error 
     if (!match_elf(native, firmware, offset, err)) {
         return false;
     }
-    tw_native_remote_status(native->remote, status, offset);
-    return (status[TW_STATUS_STATE] & TW_STATE_DRAINED) == 0 || flush_lanes(native, true, err);
+    return tw_native_remote_status(native->remote, status, offset, err) &&
+           ((status[TW_STATUS_STATE] & TW_STATE_DRAINED) == 0 || flush_lanes(native, true, err));
 }
 
 /* The pending bytes end here, at a zero or where the input breaks off. */

@@ -24,6 +24,7 @@ struct tw_native_remote {
     uint32_t state, filter; /* as the last status had them */
     uint32_t told_problems;
     unsigned unheeded_ticks;
+    struct tw_error doubt; /* about a setting, for when the target proves to be a recorder */
 };
 
 #define PROBLEM(name, is_error, text) {(is_error) ? TW_LEVEL_ERROR : TW_LEVEL_WARN, text},
@@ -62,14 +63,18 @@ struct tw_native_remote *tw_native_remote_new(const struct tw_decoder_setup *set
                                               struct tw_error *err)
 {
     struct tw_native_wishes wishes = {0};
+    struct tw_error doubt = {0};
     for (const char *const *pair = setup->options.settings; pair != NULL && *pair != NULL; pair += 2) {
-        if (!tw_native_wish(&wishes, *sites, pair[0], pair[1], err)) {
+        /* Without an ELF, a live link may yet turn out to be a service, which names its own categories. */
+        bool is_category = g_str_equal(pair[0], "enable") || g_str_equal(pair[0], "disable");
+        struct tw_error *to = is_category && *sites == NULL ? &doubt : err;
+        if (!tw_native_wish(&wishes, *sites, pair[0], pair[1], to) && to == err) {
             return NULL;
         }
     }
     struct tw_native_remote *remote = g_new(struct tw_native_remote, 1);
-    *remote = (struct tw_native_remote){setup->sink, g_strdup(setup->source),     sites, run,
-                                        wishes,      .commands.peer = setup->peer};
+    *remote = (struct tw_native_remote){setup->sink, g_strdup(setup->source),      sites,         run,
+                                        wishes,      .commands.peer = setup->peer, .doubt = doubt};
     return remote;
 }
 
@@ -158,8 +163,12 @@ static void attach(struct tw_native_remote *remote, uint32_t token, uint64_t off
     }
 }
 
-void tw_native_remote_status(struct tw_native_remote *remote, const uint32_t *status, uint64_t offset)
+bool tw_native_remote_status(struct tw_native_remote *remote, const uint32_t *status, uint64_t offset,
+                             struct tw_error *err)
 {
+    if (remote->doubt.status != TW_OK) {
+        return tw_fail(err, remote->doubt.status, "%s", remote->doubt.text);
+    }
     remote->is_heard = true;
     remote->state = status[TW_STATUS_STATE];
     remote->filter = status[TW_STATUS_FILTER];
@@ -178,6 +187,7 @@ void tw_native_remote_status(struct tw_native_remote *remote, const uint32_t *st
     if (remote->commands.peer != NULL) {
         publish(remote);
     }
+    return true;
 }
 
 bool tw_native_remote_set(struct tw_native_remote *remote, const char *name, const char *value,
@@ -205,7 +215,8 @@ bool tw_native_remote_set(struct tw_native_remote *remote, const char *name, con
 void tw_native_remote_tick(struct tw_native_remote *remote)
 {
     tw_native_commands_tick(&remote->commands);
-    bool has_wishes = remote->wishes.filter_mask != 0 || remote->wishes.recording != TW_RECORDING_AS_IT_ASKS;
+    bool has_wishes = remote->doubt.status != TW_OK || remote->wishes.filter_mask != 0 ||
+                      remote->wishes.recording != TW_RECORDING_AS_IT_ASKS;
     bool is_unheeded = listens(remote) ? remote->commands.waiting.length > 0
                                        : has_wishes && (*remote->run != 0 || remote->is_heard);
     remote->unheeded_ticks = is_unheeded ? remote->unheeded_ticks + 1 : 0;

@@ -56,7 +56,8 @@
 /* Put this first in an interrupt handler: it is tw_irq_enter() now and tw_irq_exit() on every way out. */
 #define TW_IRQ() TW__IRQ(tw_irq_enter())
 
-/* Name an interrupt by its CMSIS number, a constant. Use it inside any function: it makes no code. */
+/* Name an interrupt by a constant: its CMSIS number, or on RV32 its code in mcause. Use it inside any
+ * function: it makes no code. */
 #define TW_IRQ_NAME(irq, name) TW__IRQ_NAME(irq, name)
 
 /* Likewise name a category, for the command line and the viewer. */
@@ -104,8 +105,8 @@ struct tw_setup {
 #if TW_ENABLED
 
 /* Start recording. Call it once, after a clock of your own is running; later calls do nothing. It returns
- * false if there is no buffer, or if the default clock does not count on this chip, which the stream then
- * tells the host. */
+ * false if there is no buffer, if exclusives fail in this RAM, or if the default clock does not count on this
+ * chip, which the stream then tells the host. */
 bool tw_init(const struct tw_setup *setup);
 
 /* Pack waiting events into at most one frame and offer it to the transport. Returns true if more is waiting,
@@ -127,7 +128,8 @@ void tw_tick(void);
 void tw_irq_enter(void);
 void tw_irq_exit(void);
 
-/* From the scheduler: `thread`, any number but UINT32_MAX, runs from now. Thread 0 runs at boot. */
+/* From the scheduler: `thread`, any number but UINT32_MAX, runs from now. Thread 0 runs at boot, and
+ * thread n on core n. On a core without exclusives, a preemptive scheduler must call it at every switch. */
 void tw_thread_switch(uint32_t thread);
 
 /* Name a thread. `name` is sent again from time to time, so it must stay valid until the next call for this

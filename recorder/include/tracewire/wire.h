@@ -56,7 +56,7 @@ enum tw_wire_status_field {
 #define TW_STATE_LISTENS 4u    /* it reads commands */
 #define TW_STATE_WANTS_HOST 8u /* a host should start it on attaching, and stop it on leaving */
 
-/* The filter has a bit for each level and each category that it rejects. */
+/* The filter has a bit for each level and each category that it rejects. Linux has bit 7 for itself. */
 #define TW_FILTER_LEVELS 0x1fu
 #define TW_FILTER_CATEGORY_SHIFT 8
 
