@@ -8,7 +8,7 @@ PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
 host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
 CHECKED := -DTRACEWIRE_TESTS=ON -DTRACEWIRE_WERROR=ON
 
-.PHONY: all demo test sanitize lint bench clean
+.PHONY: all demo demo-freertos test sanitize lint bench clean
 
 all:
 	@$(SETUP) build
@@ -19,6 +19,13 @@ demo:
 	$(call host,build)
 	cmake -S examples/motor -B build/motor -G Ninja --log-level=WARNING && cmake --build build/motor
 	@exec tools/demo.sh build/tracewire build/motor/motor.elf build/demo.twt $(VIEW_OPTIONS)
+
+demo-freertos:
+	@$(SETUP) build firmware
+	tools/peers/freertos.sh
+	$(call host,build)
+	cmake -S examples/freertos -B build/freertos -G Ninja --log-level=WARNING && cmake --build build/freertos
+	@exec tools/demo.sh build/tracewire build/freertos/freertos.elf build/demo.twt $(VIEW_OPTIONS)
 
 test:
 	@$(SETUP) build firmware bench test
