@@ -2,31 +2,34 @@
 
 void tw_item_put(GByteArray *out, uint32_t row, const struct tw_item *item, uint64_t *previous_end)
 {
-    tw_put(out, tw_zigzag((int64_t)(item->start - *previous_end)));
-    tw_put(out, item->end - item->start);
-    tw_put(out, item->count);
+    uint8_t bytes[7 * TW_VARINT_MAX];
+    uint8_t *at = bytes;
+    at = tw_varint_put(at, tw_zigzag((int64_t)(item->start - *previous_end)));
+    at = tw_varint_put(at, item->end - item->start);
+    at = tw_varint_put(at, item->count);
     *previous_end = item->end;
 
     if (row >= TW_ROW_SPANS) {
-        tw_put(out, (uint64_t)item->spans.label * 2 + item->spans.incomplete);
+        at = tw_varint_put(at, (uint64_t)item->spans.label * 2 + item->spans.incomplete);
         if (item->count > 1) {
-            tw_put(out, item->spans.busy);
-            tw_put(out, item->spans.longest_start - item->start);
-            tw_put(out, item->spans.longest);
+            at = tw_varint_put(at, item->spans.busy);
+            at = tw_varint_put(at, item->spans.longest_start - item->start);
+            at = tw_varint_put(at, item->spans.longest);
         }
     } else if (row == TW_ROW_SAMPLES) {
-        tw_put_double(out, item->samples.last);
+        at = mempcpy(at, &item->samples.last, sizeof(double));
         if (item->count > 1) {
-            tw_put_double(out, item->samples.min);
-            tw_put_double(out, item->samples.max);
+            at = mempcpy(at, &item->samples.min, sizeof(double));
+            at = mempcpy(at, &item->samples.max, sizeof(double));
         }
     } else if (row == TW_ROW_MARKS) {
-        tw_put(out, item->marks.level);
+        at = tw_varint_put(at, item->marks.level);
     } else {
-        tw_put(out, item->gaps.cause);
-        tw_put(out, item->gaps.lost);
-        tw_put(out, item->gaps.offset);
+        at = tw_varint_put(at, item->gaps.cause);
+        at = tw_varint_put(at, item->gaps.lost);
+        at = tw_varint_put(at, item->gaps.offset);
     }
+    g_byte_array_append(out, bytes, (guint)(at - bytes));
 }
 
 struct tw_item tw_item_get(struct tw_bytes *in, uint32_t row, uint64_t *previous_end)

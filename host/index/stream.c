@@ -3,6 +3,8 @@
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
+#define LEAST_PLAIN 6 /* events in a row, for their own loop to be worth entering */
+
 struct tw_stream *tw_stream_get(struct tw_trace *trace, tw_stream_id id)
 {
     if (id < trace->streams->len && trace->streams->pdata[id] != NULL) {
@@ -102,7 +104,10 @@ static __attribute__((noinline)) bool make_room(struct tw_stream *stream, uint64
     if (trace->block_memory > TW_BLOCK_MEMORY_BUDGET) {
         tw_save_blocks(trace);
     } else if (tw_block_is_full(block)) {
+        size_t ops_size = (size_t)(block->ops.at - block->ops.start);
+        size_t times_size = (size_t)(block->times.at - block->times.start);
         tw_save_block(stream);
+        tw_block_expect(block, ops_size, times_size);
     }
     if (tw_trace_failed(trace)) {
         return false;
@@ -222,12 +227,18 @@ static ALWAYS_INLINE void total_event(struct tw_stream *stream, const struct tw_
     count_record(stream, &record, total_span);
 }
 
+static ALWAYS_INLINE bool is_plain(const struct tw_event *event, tw_id track)
+{
+    return event->track == track && event->args_size == 0 && event->kind <= TW_EVENT_ZONE_END;
+}
+
 static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_event *events, size_t count,
                                      const bool totals_only)
 {
     const uint32_t site_count = trace->catalog.sites.count;
     struct tw_stream *stream = NULL;
     tw_id track = 0;
+    size_t try_from = 0;
     for (size_t i = 0; i < count; i++) {
         const struct tw_event *event = &events[i];
         if (event->track != track) {
@@ -246,6 +257,11 @@ static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_eve
             total_event(stream, event);
         } else if (!add_event(stream, event)) {
             return;
+        } else if (i >= try_from && count - i > LEAST_PLAIN) {
+            bool may_be_plain = is_plain(event + 1, track) && is_plain(event + LEAST_PLAIN, track);
+            size_t added = may_be_plain ? tw_stream_add_plain(stream, event + 1, count - i - 1) : 0;
+            i += added;
+            try_from = added < LEAST_PLAIN ? i + (may_be_plain ? 4 * LEAST_PLAIN : LEAST_PLAIN) : 0;
         }
     }
 }

@@ -17,6 +17,17 @@ void tw_summary_clear(struct tw_summary *summary)
     *summary = (struct tw_summary){0};
 }
 
+void tw_summary_restart(struct tw_summary *summary, uint32_t row_count, uint64_t grain)
+{
+    while (summary->row_count > row_count) {
+        g_free(summary->rows[--summary->row_count].items);
+    }
+    for (uint32_t i = 0; i < summary->row_count; i++) {
+        summary->rows[i].count = 0;
+    }
+    summary->grain = grain;
+}
+
 void tw__row_append(struct tw_row *row, struct tw_item item)
 {
     if (row->count == row->capacity) {

@@ -43,6 +43,9 @@ struct tw_summary tw_summary_new(uint32_t first_row, uint32_t row_count, uint64_
                                  struct tw_range range);
 void tw_summary_clear(struct tw_summary *summary);
 
+/* Empty it, and keep the memory of its first `row_count` rows. */
+void tw_summary_restart(struct tw_summary *summary, uint32_t row_count, uint64_t grain);
+
 void tw__row_append(struct tw_row *row, struct tw_item item);
 
 /* An item of a row that the summary does not have is left out. */

@@ -97,12 +97,14 @@ static void put_node(GByteArray *out, const struct tw_bounds *bounds, const stru
     }
     tw_summary_tidy(&summary, grain, 4 * slices);
     tw_node_put(out, children, count, &summary);
-    tw_summary_clear(&summary);
-
-    if (running != NULL) {
+    if (running != NULL && bounds->count >= LOWEST_RECORDS) {
         /* The next node's grain is not known until it is full, so leave room for it to be finer. */
-        bool is_busy = bounds->count >= LOWEST_RECORDS;
-        *running = is_busy ? tw_summary_new(0, row_count, grain / 4 + 1, TW_RANGE_ALL) : summary;
+        tw_summary_restart(&summary, row_count, grain / 4 + 1);
+    } else {
+        tw_summary_clear(&summary);
+    }
+    if (running != NULL) {
+        *running = summary;
     }
 }
 

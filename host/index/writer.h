@@ -94,6 +94,12 @@ void tw_stream_stretch_run(const struct tw_stream *stream, const struct tw_bound
 /* Stretch every run to hold the records of unwritten blocks too. */
 void tw_streams_stretch_runs(struct tw_trace *trace);
 
+/* ---- plain.c ---- */
+
+/* Add as many of the events as are plain zones of this stream, whose last record is the trace's last, and
+ * return how many. */
+size_t tw_stream_add_plain(struct tw_stream *stream, const struct tw_event *events, size_t count);
+
 /* ---- save.c: from memory to the file. Failures go to the trace's `error`. ---- */
 
 void tw_save_entries(struct tw_trace *trace);

@@ -1,6 +1,8 @@
 #include "store/block.h"
 
 #define FULL_ARGS_SIZE (64u << 10)
+#define MAX_ROOM 512
+#define HEAD_SIZE 256 /* of a usual block, before its columns */
 #define MAX_OP_SIZE (1 + 2 * TW_VARINT_MAX)
 
 uint32_t tw_gap_pack(const struct tw_gap *gap, uint8_t out[TW_GAP_PACKED_MAX])
@@ -117,9 +119,16 @@ void tw_block_reserve(struct tw_block_builder *builder)
 {
     /* Little at first, as there may be thousands of quiet tracks. */
     uint64_t count = builder->bounds.count;
-    builder->room = (uint32_t)MIN(8 + count / 32, TW_MAX_BLOCK_RECORDS - count);
+    uint64_t spare = (uint64_t)(builder->ops.end - builder->ops.at) / MAX_OP_SIZE;
+    builder->room = (uint32_t)MIN(MIN(MAX(8 + count, spare), MAX_ROOM), TW_MAX_BLOCK_RECORDS - count);
     reserve_column(&builder->ops, builder->room * MAX_OP_SIZE);
     reserve_column(&builder->times, builder->room * TW_VARINT_MAX);
+}
+
+void tw_block_expect(struct tw_block_builder *builder, size_t ops_size, size_t times_size)
+{
+    reserve_column(&builder->ops, ops_size + MAX_ROOM * MAX_OP_SIZE);
+    reserve_column(&builder->times, times_size + MAX_ROOM * TW_VARINT_MAX);
 }
 
 size_t tw_block_memory(const struct tw_block_builder *builder)
@@ -144,6 +153,9 @@ void tw__block_add_args(struct tw_block_builder *builder, const uint8_t *args, u
 
 void tw_block_put(GByteArray *out, tw_stream_id stream, const struct tw_block_builder *builder)
 {
+    guint size = out->len; /* grow it once */
+    g_byte_array_set_size(out, size + (guint)(used(&builder->ops) + used(&builder->times)) + HEAD_SIZE);
+    g_byte_array_set_size(out, size);
     tw_put(out, stream);
     tw_bounds_put(out, &builder->bounds);
     tw_put_blob(out, builder->open_spans->data, builder->open_spans->len);

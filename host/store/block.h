@@ -147,6 +147,9 @@ bool tw_block_is_full(const struct tw_block_builder *builder);
 /* Make room for at least one record in a block that is not full. */
 void tw_block_reserve(struct tw_block_builder *builder);
 
+/* Give an empty builder columns of these sizes at once, which saves growing them. */
+void tw_block_expect(struct tw_block_builder *builder, size_t ops_size, size_t times_size);
+
 /* The bytes of memory that the builder holds. */
 size_t tw_block_memory(const struct tw_block_builder *builder);
 

@@ -8,6 +8,8 @@
 
 #define ZSTD_LEVEL 1 /* times are mostly noise, so higher levels cost much and gain little */
 
+#define NODE_LEVEL (-1) /* no entropy coding: it saves a node a tenth, and nodes are read most */
+
 _Static_assert(sizeof(struct tw_chunk_header) == 32, "the struct is the layout");
 
 static const uint8_t magic[4] = {0xc7, 'T', 'W', 'c'};
@@ -59,7 +61,8 @@ bool tw_chunk_append(struct tw_chunk_writer *writer, struct tw_chunk_kind kind, 
     size_t room = ZSTD_compressBound(payload->len);
     g_autofree uint8_t *bytes = g_malloc(sizeof header + room);
     uint8_t *stored = bytes + sizeof header;
-    size_t size = ZSTD_compressCCtx(writer->zstd, stored, room, payload->data, payload->len, ZSTD_LEVEL);
+    int level = kind.type == TW_CHUNK_NODE ? NODE_LEVEL : ZSTD_LEVEL;
+    size_t size = ZSTD_compressCCtx(writer->zstd, stored, room, payload->data, payload->len, level);
     if (!ZSTD_isError(size) && size < payload->len) {
         header.kind.flags |= TW_CHUNK_ZSTD;
     } else if ((size = payload->len) > 0) {

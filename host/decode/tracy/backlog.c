@@ -7,7 +7,8 @@
 
 struct piece {
     const uint8_t *at, *end;
-    uint8_t bytes[];
+    size_t size;
+    void *memory;
 };
 
 static void hear(struct tw_tracy_run *run, const struct tw_tracy_item *item)
@@ -16,39 +17,35 @@ static void hear(struct tw_tracy_run *run, const struct tw_tracy_item *item)
     tw_tracy_names_hear(&run->names, item);
 }
 
-static bool hold(struct tw_tracy_run *run, const uint8_t *start, const uint8_t *end)
+static bool hold(struct tw_tracy_run *run, const struct tw_tracy_block *block, const uint8_t *start)
 {
     const uint8_t *at = start;
-    uint64_t asked[1 << 6] = {0};
-    struct tw_tracy_item item;
-    for (const uint8_t *next; at < end && (next = tw_tracy_item_parse(&run->dialect, at, end, &item)) != NULL;
-         at = next) {
-        if (item.layout->op == TW_TRACY_BEGIN) {
-            uint64_t location = tw_tracy_last_u64(&item);
-            uint64_t *slot = &asked[tw_tracy_site_slot(location) % G_N_ELEMENTS(asked)];
-            if (*slot != location) {
-                *slot = location;
-                tw_tracy_names_want(&run->names, &item);
-            }
-        } else if (item.layout->op != TW_TRACY_END) {
-            hear(run, &item);
-            tw_tracy_names_want(&run->names, &item);
+    while ((at = tw_tracy_skip_plain(run, at, block->end)) < block->end) {
+        struct tw_tracy_item item;
+        const uint8_t *next = tw_tracy_item_parse(&run->dialect, at, block->end, &item);
+        if (next == NULL) {
+            break;
         }
+        hear(run, &item);
+        tw_tracy_names_want(&run->names, &item);
+        if (item.layout->op == TW_TRACY_BEGIN) {
+            run->asked[tw_tracy_site_slot(tw_tracy_last_u64(&item))] = tw_tracy_last_u64(&item);
+        }
+        at = next;
     }
 
-    size_t size = (size_t)(at - start);
-    struct piece *piece = g_malloc(sizeof *piece + size + TW_TRACY_PADDING);
-    *piece = (struct piece){piece->bytes, piece->bytes + size};
-    memcpy(piece->bytes, start, size + TW_TRACY_PADDING);
+    struct piece *piece = g_new(struct piece, 1);
+    *piece = (struct piece){start, at, (size_t)(block->end - block->items) + sizeof *piece,
+                            g_rc_box_acquire(block->memory)};
     g_queue_push_tail(&run->backlog, piece);
-    run->backlog_size += size;
-    return at == end;
+    run->backlog_size += piece->size;
+    return at == block->end;
 }
 
 void tw_tracy_backlog_drain(struct tw_tracy_run *run, size_t limit)
 {
     for (struct piece *piece; (piece = g_queue_peek_head(&run->backlog)) != NULL;) {
-        while ((piece->at = tw_tracy_zones_hurry(run, piece->at, piece->end)) < piece->end) {
+        while ((piece->at = tw_tracy_show_plain(run, piece->at, piece->end)) < piece->end) {
             struct tw_tracy_item item;
             const uint8_t *next = tw_tracy_item_parse(&run->dialect, piece->at, piece->end, &item);
             if (next == NULL || (!tw_tracy_names_want(&run->names, &item) && run->backlog_size <= limit)) {
@@ -58,14 +55,17 @@ void tw_tracy_backlog_drain(struct tw_tracy_run *run, size_t limit)
             piece->at = next;
             run->ticks_stalled = 0;
         }
-        run->backlog_size -= (size_t)(piece->end - piece->bytes);
+        run->backlog_size -= piece->size;
+        g_rc_box_release(piece->memory);
         g_free(g_queue_pop_head(&run->backlog));
     }
 }
 
-bool tw_tracy_backlog_take(struct tw_tracy_run *run, const uint8_t *at, const uint8_t *end)
+bool tw_tracy_backlog_take(struct tw_tracy_run *run, const struct tw_tracy_block *block)
 {
-    while (g_queue_is_empty(&run->backlog) && (at = tw_tracy_zones_hurry(run, at, end)) < end) {
+    const uint8_t *at = block->items;
+    const uint8_t *end = block->end;
+    while (g_queue_is_empty(&run->backlog) && (at = tw_tracy_show_plain(run, at, end)) < end) {
         struct tw_tracy_item item;
         const uint8_t *next = tw_tracy_item_parse(&run->dialect, at, end, &item);
         if (next == NULL) {
@@ -78,7 +78,7 @@ bool tw_tracy_backlog_take(struct tw_tracy_run *run, const uint8_t *at, const ui
         tw_tracy_show(run, &item);
         at = next;
     }
-    bool is_sound = at == end || hold(run, at, end);
+    bool is_sound = at == end || hold(run, block, at);
     tw_tracy_backlog_drain(run, MAX_BACKLOG);
     return is_sound;
 }

@@ -1,12 +1,14 @@
 #include "decode/tracy/blocks.h"
 
-#include <lz4.h>
-
 #include "decode/tracy/items.h"
+#include "decode/tracy/lz4.h"
 
 #define MAX_OUTPUT (256 << 10)
+#define MAX_STORED (MAX_OUTPUT + MAX_OUTPUT / 255 + 16)
 #define HISTORY (64 << 10)
-#define CAPACITY (HISTORY + 4 * MAX_OUTPUT)
+#define CAPACITY (HISTORY + 16 * MAX_OUTPUT)
+
+_Static_assert(TW_LZ4_SLACK >= TW_TRACY_PADDING, "the slack is the padding too");
 
 enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const uint8_t *bytes, size_t size,
                                          struct tw_tracy_block *out)
@@ -15,7 +17,7 @@ enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const u
         return TW_TRACY_MAYBE;
     }
     uint32_t stored = tw_tracy_u32(bytes);
-    if (stored == 0 || stored > LZ4_COMPRESSBOUND(MAX_OUTPUT)) {
+    if (stored == 0 || stored > MAX_STORED) {
         return TW_TRACY_NO;
     }
     out->input_size = sizeof stored + stored;
@@ -24,25 +26,26 @@ enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const u
     }
 
     if (blocks->output == NULL) {
-        blocks->output = g_malloc0(CAPACITY + TW_TRACY_PADDING);
+        blocks->output = g_rc_box_alloc(CAPACITY + TW_LZ4_SLACK);
     } else if (blocks->used + MAX_OUTPUT > CAPACITY) {
-        memcpy(blocks->output, blocks->output + blocks->used - HISTORY, HISTORY);
-        blocks->used = HISTORY;
+        uint8_t *next = g_rc_box_alloc(CAPACITY + TW_LZ4_SLACK);
+        memcpy(next, blocks->output + blocks->used - HISTORY, HISTORY);
+        g_rc_box_release(blocks->output);
+        *blocks = (struct tw_tracy_blocks){next, HISTORY};
     }
-    char *to = (char *)blocks->output + blocks->used;
-    int expanded = LZ4_decompress_safe_usingDict((const char *)bytes + sizeof stored, to, (int)stored,
-                                                 MAX_OUTPUT, (const char *)blocks->output, (int)blocks->used);
-    if (expanded < 0) {
+    uint8_t *to = blocks->output + blocks->used;
+    out->memory = blocks->output;
+    out->items = to;
+    out->end = tw_lz4_expand(bytes + sizeof stored, stored, blocks->output, to, to + MAX_OUTPUT);
+    if (out->end == NULL) {
         return TW_TRACY_NO;
     }
-    blocks->used += (size_t)expanded;
-    out->items = (const uint8_t *)to;
-    out->end = out->items + expanded;
+    blocks->used += (size_t)(out->end - to);
     return TW_TRACY_YES;
 }
 
 void tw_tracy_blocks_clear(struct tw_tracy_blocks *blocks)
 {
-    g_free(blocks->output);
+    g_clear_pointer(&blocks->output, g_rc_box_release);
     *blocks = (struct tw_tracy_blocks){0};
 }

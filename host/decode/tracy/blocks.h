@@ -11,7 +11,8 @@ struct tw_tracy_blocks {
 
 struct tw_tracy_block {
     size_t input_size;
-    const uint8_t *items, *end; /* padded, and valid until the next block */
+    const uint8_t *items, *end; /* padded */
+    void *memory;               /* a GRcBox that holds them; acquire it to keep them past the next block */
 };
 
 /* Expand the block at the start of `bytes`. */

@@ -3,6 +3,9 @@
 #include "decode/tracy/blocks.h"
 #include "decode/tracy/items.h"
 
+/* Bytes. Where damage stops them all, a wrong protocol may stumble on a little further than the right one. */
+#define CLEAR_LEAD 256
+
 struct reading {
     struct tw_tracy_dialect dialect;
     bool has_string, has_thread, has_failed;
@@ -72,7 +75,9 @@ enum tw_tracy_match tw_tracy_guess(const struct tw_tracy_welcome *welcome, const
         best = readings[i].reach > best->reach ? &readings[i] : best;
     }
     for (size_t i = 0; i < count; i++) {
-        if (readings[i].reach == best->reach && readings[i].fingerprint != best->fingerprint) {
+        uint64_t lead = best->has_failed ? CLEAR_LEAD : 1;
+        bool is_rival = readings[i].reach + lead > best->reach && readings[i].has_failed == best->has_failed;
+        if (is_rival && readings[i].fingerprint != best->fingerprint) {
             return TW_TRACY_NO;
         }
     }

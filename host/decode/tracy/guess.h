@@ -5,6 +5,6 @@
 #include "decode/tracy/welcome.h"
 
 /* `bytes` follow the welcome; with `all`, no more will. NO means that several protocols read them
- * differently and equally far. If none reads them all, the one that gets furthest is taken. */
+ * differently and about as far. If none reads them all, one that gets much the furthest is taken. */
 enum tw_tracy_match tw_tracy_guess(const struct tw_tracy_welcome *welcome, const uint8_t *bytes, size_t size,
                                    bool all, uint32_t *protocol);

@@ -124,6 +124,14 @@ enum tw_tracy_unshown {
     TW_TRACY_UNSHOWN_COUNT
 };
 
+/* The types of a zone's two items, with 64-bit times. */
+enum {
+    TW_TRACY_BEGIN_TO_76 = 15,
+    TW_TRACY_END_TO_76 = 17,
+    TW_TRACY_BEGIN_FROM_82 = 19,
+    TW_TRACY_END_FROM_82 = 25,
+};
+
 struct tw_tracy_layout {
     uint64_t time_mask; /* over 8 bytes */
     uint64_t time_bias; /* added to a step that is not negative */

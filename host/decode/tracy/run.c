@@ -111,7 +111,7 @@ bool tw_tracy_run_take(struct tw_tracy_run *run, const struct tw_tracy_block *bl
 {
     run->offset = offset;
     run->tally.bytes += block->input_size;
-    bool is_sound = tw_tracy_backlog_take(run, block->items, block->end);
+    bool is_sound = tw_tracy_backlog_take(run, block);
     hand_on(run);
 
     /* A program that has reached its end stays alive until it is told that there are no more questions. */

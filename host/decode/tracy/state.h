@@ -53,10 +53,10 @@ struct tw_tracy_run {
     uint32_t thread_id;
     struct tw_tracy_lane *thread; /* NULL until it has something to show */
     GByteArray *args;
-    struct {
-        uint64_t location;
-        tw_id site;
-    } sites[1 << TW_TRACY_CACHE_BITS];
+
+    /* Source locations by tw_tracy_site_slot: some that have been asked for, and some that have a site. */
+    uint64_t asked[1 << TW_TRACY_CACHE_BITS], locations[1 << TW_TRACY_CACHE_BITS];
+    tw_id sites[1 << TW_TRACY_CACHE_BITS];
     struct {
         XXH128_hash_t hash;
         tw_id site;
@@ -81,7 +81,7 @@ static inline uint64_t tw_tracy_ns(const struct tw_tracy_run *run, uint64_t tick
 
 static inline size_t tw_tracy_site_slot(uint64_t location)
 {
-    return (size_t)(location * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TW_TRACY_CACHE_BITS));
+    return (uint32_t)location * 0x9e3779b1U >> (32 - TW_TRACY_CACHE_BITS);
 }
 
 /* ---- run.c ---- */
@@ -92,7 +92,7 @@ void tw_tracy_notice(struct tw_tracy_run *run, enum tw_level level, const char *
 /* ---- backlog.c ---- */
 
 /* Show the items, or hold them back until their names have come. False at bytes that are no item. */
-bool tw_tracy_backlog_take(struct tw_tracy_run *run, const uint8_t *at, const uint8_t *end);
+bool tw_tracy_backlog_take(struct tw_tracy_run *run, const struct tw_tracy_block *block);
 
 /* Show what has its names and, with stand-ins, as much more as leaves at most `limit` bytes. */
 void tw_tracy_backlog_drain(struct tw_tracy_run *run, size_t limit);
@@ -129,10 +129,14 @@ tw_id tw_tracy_sample_track(struct tw_tracy_run *run, struct tw_tracy_lane *thre
 
 void tw_tracy_lanes_named(struct tw_tracy_run *run, enum tw_tracy_query query, uint64_t key);
 
-/* ---- zones.c ---- */
+/* ---- plain.c: each returns the first item that it has left ---- */
 
-/* Show plain begins and ends of known sites, which is nearly all that there is. Returns where it stopped. */
-const uint8_t *tw_tracy_zones_hurry(struct tw_tracy_run *run, const uint8_t *at, const uint8_t *end);
+const uint8_t *tw_tracy_show_plain(struct tw_tracy_run *run, const uint8_t *at, const uint8_t *end);
+
+/* Pass over zones that have nothing to ask. */
+const uint8_t *tw_tracy_skip_plain(const struct tw_tracy_run *run, const uint8_t *at, const uint8_t *end);
+
+/* ---- zones.c ---- */
 
 void tw_tracy_zones_show(struct tw_tracy_run *run, const struct tw_tracy_item *item, uint64_t time);
 void tw_tracy_zones_describe(struct tw_tracy_run *run, const struct tw_tracy_item *item);

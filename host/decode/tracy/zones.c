@@ -6,8 +6,6 @@
 /* Three quarters of what a trace holds. From there on, names made at run time are arguments, not sites. */
 #define MAX_DESCRIBED_SITE (3u << 20)
 
-#define LONGEST_PLAIN_ITEM 17
-
 /* What is known of an open zone besides its site. It goes into the end's arguments. */
 struct note {
     uint32_t depth, id;
@@ -15,70 +13,6 @@ struct note {
     GArray *values;
     int32_t colour; /* -1 for none */
 };
-
-const uint8_t *tw_tracy_zones_hurry(struct tw_tracy_run *run, const uint8_t *at, const uint8_t *end)
-{
-    struct tw_tracy_lane *lane = run->thread;
-    if (lane == NULL || (lane = lane->fiber != NULL ? lane->fiber : lane)->next_id != 0) {
-        return at;
-    }
-    const double ns_per_tick = run->welcome.ns_per_tick;
-    const uint64_t longest = run->longest;
-    const tw_id track = lane->track;
-    uint64_t since = run->clocks[TW_TRACY_BY_THREAD] - run->welcome.start;
-    uint64_t time = lane->time;
-    uint32_t plain_depth = lane->depth - lane->noted_depth;
-
-    /* As many items as surely fit both the input and the batch, so that the loop checks neither. */
-    for (size_t count;
-         (count = MIN((size_t)(end - at) / LONGEST_PLAIN_ITEM, TW_BATCH_EVENTS - run->batch.count)) > 0;) {
-        struct tw_event *first = run->batch.events + run->batch.count;
-        struct tw_event *event = first;
-        for (; event < first + count; event++) {
-            const struct tw_tracy_layout *layout = &run->dialect.layouts[*at];
-            int64_t step = (int64_t)(tw_tracy_u64(at + 1) & layout->time_mask);
-            uint64_t next = since + (uint64_t)step + layout->time_bias;
-            if (step < 0 || next > longest) {
-                break;
-            }
-            uint64_t ns = (uint64_t)(int64_t)((double)(int64_t)next * ns_per_tick);
-            if (ns < time) {
-                break;
-            }
-            if (layout->op == TW_TRACY_END && plain_depth > 0) {
-                *event = (struct tw_event){.time = ns, .track = track, .kind = TW_EVENT_ZONE_END};
-                plain_depth--;
-            } else if (layout->op == TW_TRACY_BEGIN && layout->flags == 0) {
-                uint64_t location = tw_tracy_u64(at + layout->size - 8);
-                size_t slot = tw_tracy_site_slot(location);
-                if (run->sites[slot].location != location) {
-                    break;
-                }
-                *event = (struct tw_event){
-                    .time = ns, .track = track, .site = run->sites[slot].site, .kind = TW_EVENT_ZONE_BEGIN};
-                plain_depth++;
-            } else {
-                break;
-            }
-            since = next;
-            time = ns;
-            at += layout->size;
-        }
-        run->batch.count += (size_t)(event - first);
-        run->tally.events += (size_t)(event - first);
-        if (event < first + count) {
-            break;
-        }
-        if (run->batch.count == TW_BATCH_EVENTS) {
-            tw_batch_flush(&run->batch);
-        }
-    }
-    run->clocks[TW_TRACY_BY_THREAD] = since + run->welcome.start;
-    run->tally.last_tick = MAX(run->tally.last_tick, time);
-    lane->time = time;
-    lane->depth = lane->noted_depth + plain_depth;
-    return at;
-}
 
 /* ---- Notes ---- */
 
@@ -242,8 +176,8 @@ static tw_id site_of(struct tw_tracy_run *run, const struct tw_tracy_item *item)
     }
     uint64_t location = tw_tracy_last_u64(item);
     size_t slot = tw_tracy_site_slot(location);
-    run->sites[slot].location = location;
-    return run->sites[slot].site = tw_tracy_names_site(&run->names, location);
+    run->locations[slot] = location;
+    return run->sites[slot] = tw_tracy_names_site(&run->names, location);
 }
 
 static void begin_zone(struct tw_tracy_run *run, struct tw_tracy_lane *lane, const struct tw_tracy_item *item,
