@@ -4,6 +4,7 @@ import contextlib
 import csv
 import gzip
 import json
+import random
 import struct
 
 import pytest
@@ -357,3 +358,42 @@ def test_files_that_hold_no_client_stream_are_refused_with_the_way_out(tracewire
         "no welcome of Tracy's protocol 74"
         in tracewire("info", client, "--tracy-protocol", 74, status=1).stderr
     )
+
+
+def test_a_crash_vertical_syncs_and_a_script_stack(tracewire, corpus, save, view):
+    stream = Stream(corpus)
+    stream.thread(1)
+    stream.add("CallstackPayload", struct.pack("<Q", native := stream.address("lua_pcall")))
+    stream.add("CallstackAllocPayload", b"\1" + struct.pack("<IH4sH5s", 12, 4, b"tick", 5, b"a.lua"))
+    stream.add("CallstackAlloc")
+    stream.add("ZoneBeginCallstack", time=100, srcloc=(zone := stream.location("script")))
+    stream.add("ZoneEnd", time=200)
+    for time in (1000, 3000):
+        stream.add("FrameVsync", time=time, id=4)
+    stream.add("CrashReport", time=4000, text=(text := stream.address("Segmentation fault")))
+    for query in ((10, native), (3, zone), (1, stream.locations[zone]), (1, text)):
+        stream.items += stream.answer(*query)
+    assert [(m["level"], m["text"]) for m in log(tracewire, save(stream))] == [
+        ("error", "Segmentation fault")
+    ]
+    server = view(save(stream))
+    assert [(row["name"], row["total_ns"]) for row in server.api("stats")["frames"]] == [("vsync 4", 2000)]
+    span = server.api("span", track=1, time_ns=100)["span"]
+    assert arguments(span, "begin_args") == {"stack": "[tick a.lua:12, lua_pcall code.c:3]"}
+
+
+@pytest.mark.parametrize("protocol", [64, 74, 82])
+def test_items_in_any_order_with_any_fields_are_survived(tracewire, corpus, save, protocol):
+    chance, stream = random.Random(protocol), Stream(corpus, protocol)
+    kinds = [item for item in stream.types.values() if item.get("on_wire", True)]
+    for item in chance.choices(kinds, k=20000):
+        fields = bytes(chance.choices([0, 1, 2, 255], [30, 3, 1, 1], k=item["size"] - 1))
+        stream.items.append(bytes([item["type"]]) + fields)
+        if "tail" in item:
+            size = chance.randrange(40)
+            tail = bytes(chance.choices([0, 1, 65], k=size + item.get("tail_bias", 0)))
+            stream.items[-1] += size.to_bytes(int(item["tail"][1:]) // 8, "little") + tail
+    path = save(stream)
+    tracewire("record", path, "--tracy-protocol", protocol, "-o", path.with_suffix(".twt"))
+    info = report(tracewire, "info", path.with_suffix(".twt"))
+    assert info["gaps"] == 0 and info["events"] > 5000
