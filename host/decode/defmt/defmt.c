@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "decode/defmt/order.h"
+#include "decode/defmt/trial.h"
 
 #define WAKE_SETTING "wake"
 #define RATE_SETTING "timestamp-hz"
@@ -13,20 +14,8 @@
 #define EXPIRY_INTERVAL_MS 20
 #define MAX_ENCODED_SIZE (TW_DEFMT_MAX_FRAME_SIZE + TW_DEFMT_MAX_FRAME_SIZE / 64)
 #define MAX_PADDING 6
-#define TRIAL_FRAMES 64 /* the ELF is judged by this many */
-#define PERSISTENT 3    /* failures of one index, without a success, that chance does not explain */
+#define TELLING_COUNT 16 /* of frames that fit, or do not, one after another */
 #define RUN_DUE_SIZE 4096
-
-/* Frames from the first good one on. */
-struct trial {
-    unsigned good, bad;
-    struct {
-        uint16_t index;
-        unsigned good, bad;
-    } indices[TRIAL_FRAMES];
-    unsigned index_count;
-    bool is_over;
-};
 
 struct decoder {
     struct tw_decoder base;
@@ -47,7 +36,8 @@ struct decoder {
     bool is_synchronised; /* it began after a delimiter */
     bool may_be_first, is_awake;
     uint64_t good, bad, bad_in_a_row;
-    struct trial trial;
+    struct tw_defmt_trial trial;
+    bool is_tried;
     uint32_t now_ms, expired_ms, woken_ms;
 };
 
@@ -65,7 +55,7 @@ G_GNUC_PRINTF(3, 4) static void tell(struct decoder *self, enum tw_level level, 
     self->sink->notice(self->sink, &(struct tw_notice){0, level, self->offset, text});
 }
 
-/* ---- The wrong ELF: nothing on the wire names the firmware, so only failures can show it ---- */
+/* ---- The wrong ELF ---- */
 
 static bool fail_for_elf(struct decoder *self, uint64_t bad, uint64_t all, struct tw_error *err)
 {
@@ -78,42 +68,24 @@ static bool fail_for_elf(struct decoder *self, uint64_t bad, uint64_t all, struc
 
 static bool end_trial(struct decoder *self, struct tw_error *err)
 {
-    struct trial *trial = &self->trial;
-    unsigned persistent = 0;
-    for (unsigned i = 0; i < trial->index_count; i++) {
-        persistent +=
-            trial->indices[i].good == 0 && trial->indices[i].bad >= PERSISTENT ? trial->indices[i].bad : 0;
-    }
-    trial->is_over = true;
-    unsigned all = trial->good + trial->bad;
-    if (trial->bad > trial->good || persistent > all / 4) {
-        return fail_for_elf(self, trial->bad, all, err);
-    }
-    if (persistent > 0) {
+    enum tw_defmt_fit fit = tw_defmt_trial_judge(&self->trial);
+    self->is_tried = true;
+    if (fit == TW_DEFMT_FITS_IN_PART) {
         tell(self, TW_LEVEL_WARN, "some statements never fit the defmt table; %s may be of another build",
              self->elf_path);
     }
-    return true;
+    return fit != TW_DEFMT_MISFITS ||
+           fail_for_elf(self, self->trial.bad, self->trial.good + self->trial.bad, err);
 }
 
 /* `has_index`: it was framed well, so that only its content is in question. */
 static bool try_frame(struct decoder *self, bool is_good, bool has_index, struct tw_error *err)
 {
-    struct trial *trial = &self->trial;
-    if (trial->is_over || (self->good == 0 && (!has_index || self->peer != NULL))) {
+    if (self->is_tried || (self->good == 0 && (!has_index || self->peer != NULL))) {
         return true; /* a boot loader may have been talking, at another baud rate */
     }
-    unsigned place = 0;
-    while (place < trial->index_count && trial->indices[place].index != self->frame.index) {
-        place++;
-    }
-    if (has_index) {
-        trial->index_count = MAX(trial->index_count, place + 1);
-        trial->indices[place].index = self->frame.index;
-        *(is_good ? &trial->indices[place].good : &trial->indices[place].bad) += 1;
-    }
-    *(is_good ? &trial->good : &trial->bad) += 1;
-    return trial->good + trial->bad < TRIAL_FRAMES || end_trial(self, err);
+    return !tw_defmt_trial_add(&self->trial, has_index ? &self->frame.index : NULL, is_good) ||
+           end_trial(self, err);
 }
 
 /* ---- Frames ---- */
@@ -121,7 +93,7 @@ static bool try_frame(struct decoder *self, bool is_good, bool has_index, struct
 static bool accept_frame(struct decoder *self, size_t size, struct tw_error *err)
 {
     self->good++;
-    if (!self->trial.is_over && !try_frame(self, true, true, err)) {
+    if (!try_frame(self, true, true, err)) {
         return false;
     }
     const struct tw_defmt_arrival arrival = {self->offset, (uint32_t)size, self->now_ms, self->may_be_first};
@@ -154,7 +126,7 @@ static bool reject_frame(struct decoder *self, const uint8_t *bytes, size_t size
         return true;
     }
     self->bad++;
-    if (++self->bad_in_a_row == TRIAL_FRAMES / 4) {
+    if (++self->bad_in_a_row == TELLING_COUNT) {
         tell(self, TW_LEVEL_WARN,
              "frames arrive that do not fit the defmt table of %s; check the ELF and the link",
              self->elf_path);
@@ -242,7 +214,7 @@ static bool feed_raw(struct decoder *self, const uint8_t *bytes, size_t size, st
     if (verdict == TW_DEFMT_SHORT) {
         return true;
     }
-    if (self->good >= TRIAL_FRAMES / 4) {
+    if (self->good >= TELLING_COUNT) {
         tw_defmt_order_flush(self->order);
     }
     return tw_fail(err, TW_ERR_CORRUPT,
@@ -319,7 +291,7 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
         return tw_fail(err, TW_ERR_CORRUPT, "%s: no defmt frame of %s in its %" PRIu64 " bytes", self->source,
                        self->elf_path, self->offset + unread);
     }
-    if (!self->trial.is_over && !end_trial(self, err)) {
+    if (!self->is_tried && !end_trial(self, err)) {
         return false;
     }
     tw_defmt_order_flush(self->order);
