@@ -289,6 +289,17 @@ static void on_link_changed(void *context, enum tw_link_state previous)
     schedule_writes(capture);
 }
 
+static void on_remark(void *context, const char *text, bool is_break)
+{
+    struct tw_source *source = context;
+    struct tw_capture *capture = source->capture;
+    if (failed(capture) || !tw__source_remark(source, text, is_break, &capture->error)) {
+        tw_capture_stop(capture);
+        return;
+    }
+    schedule_writes(capture);
+}
+
 static bool is_leaving(struct tw_capture *capture)
 {
     bool waits = false;
@@ -343,7 +354,7 @@ bool tw_capture_run(struct tw_capture *capture, struct tw_error *err)
     }
     for (size_t i = 0; i < capture->setup.source_count; i++) {
         struct tw_source *source = &capture->sources[i];
-        tw_link_start(source->link, &(struct tw_link_handler){source, on_data, on_link_changed});
+        tw_link_start(source->link, &(struct tw_link_handler){source, on_data, on_link_changed, on_remark});
     }
     uv_run(capture->setup.loop, UV_RUN_DEFAULT);
     leave(capture);
@@ -397,6 +408,11 @@ struct tw_trace *tw_capture_trace(const struct tw_capture *capture)
 const struct tw_link *tw_capture_link(const struct tw_capture *capture, size_t source)
 {
     return capture->sources[source].link;
+}
+
+const struct tw_format *tw_capture_format(const struct tw_capture *capture, size_t source)
+{
+    return capture->sources[source].format;
 }
 
 bool tw_capture_is_live(const struct tw_capture *capture)

@@ -14,6 +14,9 @@ struct tw_source_setup {
     struct tw_input_options options;
     const char *greeting; /* sent to the target on each connection; may be NULL */
     bool is_undecoded;    /* its bytes are only saved or passed on */
+
+    /* If it is not NULL, a failure to recognise or decode goes here, and the source goes on undecoded. */
+    struct tw_error *refusal;
 };
 
 /* Hears what happens, on the loop's thread. It is told of each thing just after the trace. */
@@ -70,6 +73,9 @@ void tw_capture_close(struct tw_capture *capture);
 struct tw_trace *tw_capture_trace(const struct tw_capture *capture);
 
 const struct tw_link *tw_capture_link(const struct tw_capture *capture, size_t source);
+
+/* The format that a source is read as; NULL if that is not known yet, or it is a .twt. */
+const struct tw_format *tw_capture_format(const struct tw_capture *capture, size_t source);
 
 /* Whether any source is live, and the trace is not a .twt that was opened. */
 bool tw_capture_is_live(const struct tw_capture *capture);

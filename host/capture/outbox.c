@@ -21,7 +21,7 @@ static void queue(struct tw_peer *peer, const void *bytes, size_t size)
 
 void tw__outbox_init(struct tw_outbox *outbox, struct tw_link *link)
 {
-    *outbox = (struct tw_outbox){{queue, hang_up}, link, g_byte_array_new(), NULL};
+    *outbox = (struct tw_outbox){{queue, hang_up}, link, g_byte_array_new(), NULL, false};
 }
 
 void tw__outbox_flush(struct tw_outbox *outbox)
@@ -32,7 +32,9 @@ void tw__outbox_flush(struct tw_outbox *outbox)
     }
     g_autofree char *reason = g_steal_pointer(&outbox->hang_up_reason);
     if (reason != NULL && outbox->link->state == TW_LINK_CONNECTED) {
+        outbox->is_redialling = reason[0] == '\0';
         tw_link_hang_up(outbox->link, reason);
+        outbox->is_redialling = false;
     }
 }
 

@@ -11,6 +11,7 @@ struct tw_outbox {
     struct tw_link *link;
     GByteArray *unsent;
     char *hang_up_reason; /* NULL unless the decoder has asked for that */
+    bool is_redialling;   /* while it hangs up with an empty reason, which the user need not hear of */
 };
 
 void tw__outbox_init(struct tw_outbox *outbox, struct tw_link *link);

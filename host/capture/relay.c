@@ -82,7 +82,7 @@ struct tw_relay *tw_relay_open(uv_loop_t *loop, const char *address, const struc
     *relay = (struct tw_relay){*observer, link, .ring = g_malloc(TW_RELAY_MAX_BACKLOG)};
     uv_timer_init(loop, &relay->timer);
     relay->timer.data = relay;
-    tw_link_start(link, &(struct tw_link_handler){relay, ignore_answer, on_link_changed});
+    tw_link_start(link, &(struct tw_link_handler){relay, ignore_answer, on_link_changed, NULL});
     return relay;
 }
 

@@ -4,10 +4,64 @@
 #include <unistd.h>
 
 #include "capture/undecoded.h"
+#include "symbols/elf.h"
 
 #define NOISE_SIZE 8192 /* more than a boot banner or a frame */
 
 #define ANNOUNCING_SIZE (64 << 10) /* of a live link's first bytes, in which it may show its format */
+
+#define STRAGGLER_MS 500 /* for how long a silence is told again and again, to a decoder that sorts */
+
+/* The formats whose first bytes are too distinct to be noise on a line. */
+static const char *const announcing[] = {"black-box", "tracewire-linux", "psf", "ctf"};
+
+struct wanted_symbol {
+    const char *name;
+    uint64_t address;
+    bool is_found;
+};
+
+static void match_symbol(void *context, const char *name, uint64_t address, bool is_function)
+{
+    struct wanted_symbol *wanted = context;
+    if (!is_function && strcmp(name, wanted->name) == 0) {
+        *wanted = (struct wanted_symbol){wanted->name, address, true};
+    }
+}
+
+static bool find_symbol(const char *elf_path, const char *name, uint64_t *address)
+{
+    struct wanted_symbol wanted = {.name = name};
+    struct tw_elf *elf = tw_elf_open(elf_path, &(struct tw_error){0});
+    if (elf != NULL) {
+        tw_elf_each_symbol(elf, match_symbol, &wanted);
+        tw_elf_close(elf);
+    }
+    *address = wanted.address;
+    return wanted.is_found;
+}
+
+static void free_decoder(struct tw_source *source)
+{
+    if (source->decoder != NULL) {
+        source->decoder->free(source->decoder);
+        source->decoder = NULL;
+    }
+}
+
+/* Recognising or decoding has failed. Returns whether the source goes on all the same. */
+static bool forgive(struct tw_source *source, struct tw_error *err)
+{
+    free_decoder(source);
+    if (source->setup->refusal == NULL || err->status == TW_ERR_USAGE) {
+        return false;
+    }
+    tw_fail(source->setup->refusal, err->status, "%s", err->text);
+    *err = (struct tw_error){0};
+    source->content = TW_CONTENT_STREAM;
+    source->decoder = tw__undecoded_format.open(NULL, err);
+    return true;
+}
 
 static struct tw_decoder_setup decoder_setup(struct tw_source *source)
 {
@@ -45,6 +99,8 @@ static void choose_for_link(struct tw_source *source)
     if (source->format == NULL) {
         source->format = tw_formats[0];
         source->unclaimed = g_byte_array_new();
+    } else {
+        source->link->expected_format = source->format->name;
     }
 }
 
@@ -52,7 +108,9 @@ bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_
                      struct tw_error *err)
 {
     source->setup = setup;
-    source->link = tw_link_open(loop, setup->name, err);
+    const struct tw_link_options options = {setup->options.settings, setup->format, setup->elf_path,
+                                            find_symbol};
+    source->link = tw_link_open(loop, setup->name, &options, err);
     if (source->link == NULL) {
         return false;
     }
@@ -91,40 +149,28 @@ bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_
         const struct tw_decoder_setup about = decoder_setup(source);
         source->content = tw__content_recognise(&about, bytes, size, true, &source->format, err);
     }
-    return source->content != TW_CONTENT_UNUSABLE;
+    return source->content != TW_CONTENT_UNUSABLE || forgive(source, err);
 }
 
 static bool open_decoder(struct tw_source *source, struct tw_error *err)
 {
     const struct tw_decoder_setup setup = decoder_setup(source);
     source->decoder = source->format->open(&setup, err);
-    return source->decoder != NULL;
-}
-
-static void free_decoder(struct tw_source *source)
-{
-    if (source->decoder != NULL) {
-        source->decoder->free(source->decoder);
-        source->decoder = NULL;
-    }
+    return source->decoder != NULL || forgive(source, err);
 }
 
 bool tw__source_attach(struct tw_source *source, struct tw_sink *sink,
                        const struct tw_capture_observer *observer, struct tw_error *err)
 {
     tw__tap_init(&source->tap, source->setup->name, sink, observer);
-    return source->content != TW_CONTENT_STREAM || open_decoder(source, err);
+    return source->content != TW_CONTENT_STREAM || source->decoder != NULL || open_decoder(source, err);
 }
 
 /* Make one of the calls that a decoder need not have. */
 static bool call(struct tw_source *source, bool (*function)(struct tw_decoder *, struct tw_error *),
                  struct tw_error *err)
 {
-    if (function != NULL && !function(source->decoder, err)) {
-        free_decoder(source);
-        return false;
-    }
-    return true;
+    return function == NULL || function(source->decoder, err) || forgive(source, err);
 }
 
 static bool fail_to_spool(const struct tw_source *source, struct tw_error *err)
@@ -139,11 +185,7 @@ static bool consume(struct tw_source *source, const uint8_t *bytes, size_t size,
         return (fwrite(bytes, 1, size, source->spool) == size && fflush(source->spool) == 0) ||
                fail_to_spool(source, err);
     }
-    if (!source->decoder->feed(source->decoder, bytes, size, err)) {
-        free_decoder(source);
-        return false;
-    }
-    return true;
+    return source->decoder->feed(source->decoder, bytes, size, err) || forgive(source, err);
 }
 
 static bool recognise_pipe(struct tw_source *source, bool all, struct tw_error *err)
@@ -160,7 +202,7 @@ static bool recognise_pipe(struct tw_source *source, bool all, struct tw_error *
         if (source->spool == NULL) {
             return fail_to_spool(source, err);
         }
-    } else if (source->content == TW_CONTENT_UNUSABLE || !open_decoder(source, err)) {
+    } else if (!(source->content == TW_CONTENT_UNUSABLE ? forgive(source, err) : open_decoder(source, err))) {
         return false;
     }
     return consume(source, first->data, first->len, err);
@@ -176,8 +218,8 @@ static void tell_link(struct tw_source *source)
 static void tell_of_noise(const struct tw_source *source, size_t just_fed)
 {
     const struct tw_link *link = source->link;
-    if (link->endless && !source->setup->is_undecoded && !source->tap.has_run && link->bytes >= NOISE_SIZE &&
-        link->bytes - just_fed < NOISE_SIZE) {
+    if (link->endless && !source->setup->is_undecoded && !source->tap.has_run && !source->tap.has_document &&
+        link->bytes >= NOISE_SIZE && link->bytes - just_fed < NOISE_SIZE) {
         const struct tw_notice notice = {
             0, TW_LEVEL_WARN, link->bytes,
             source->unclaimed != NULL ? "bytes arrive, but no trace so far; check the baud rate or the port, "
@@ -200,33 +242,51 @@ static bool pull_folder(struct tw_source *source, struct tw_error *err)
     return true;
 }
 
-/* Until the default format finds a run, a start tag may show the link to have another. */
+static const struct tw_format *announced_by(const GByteArray *first)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(announcing); i++) {
+        const struct tw_format *format = tw__format_named(announcing[i], &(struct tw_error){0});
+        if (format != NULL && format->recognise(first->data, first->len)) {
+            return format;
+        }
+    }
+    return NULL;
+}
+
+static bool change_format(struct tw_source *source, const struct tw_format *format, struct tw_error *err)
+{
+    free_decoder(source);
+    g_clear_pointer(&source->unclaimed, g_byte_array_unref);
+    source->format = format;
+    if (source->setup->refusal != NULL) { /* what the default format thought of the ELF no longer counts */
+        *source->setup->refusal = (struct tw_error){0};
+    }
+    return open_decoder(source, err);
+}
+
+/* Until the default format finds a run, the first bytes may show the link to have another. */
 static bool consume_unclaimed(struct tw_source *source, const uint8_t *bytes, size_t size,
                               struct tw_error *err)
 {
     g_autoptr(GByteArray) first = g_steal_pointer(&source->unclaimed);
-    if (!consume(source, bytes, size, err)) {
-        return false;
-    }
-    if (source->tap.has_run) {
-        return true;
-    }
     g_byte_array_append(first, bytes, (guint)size);
-    const struct tw_format *format = tw__format_announced(first->data, first->len);
-    if (format == NULL) {
-        source->unclaimed = first->len < ANNOUNCING_SIZE ? g_steal_pointer(&first) : NULL;
-        return true;
+    const struct tw_format *format = announced_by(first);
+    if (format != NULL) {
+        return change_format(source, format, err) && call(source, source->decoder->connect, err) &&
+               consume(source, first->data, first->len, err);
     }
-    free_decoder(source);
-    source->format = format;
-    return open_decoder(source, err) && call(source, source->decoder->connect, err) &&
-           consume(source, first->data, first->len, err);
+    bool ok = consume(source, bytes, size, err);
+    if (!source->tap.has_run && first->len < ANNOUNCING_SIZE) {
+        source->unclaimed = g_steal_pointer(&first);
+    }
+    return ok;
 }
 
 bool tw__source_tick(struct tw_source *source)
 {
-    if (source->is_fresh && uv_now(source->link->loop) - source->fed_at >= TW_DECODER_IDLE_MS) {
-        source->is_fresh = false;
+    uint64_t quiet_ms = uv_now(source->link->loop) - source->fed_at;
+    if (source->is_fresh && quiet_ms >= TW_DECODER_IDLE_MS) {
+        source->is_fresh = quiet_ms < STRAGGLER_MS;
         if (source->decoder != NULL && source->decoder->idle != NULL) {
             source->decoder->idle(source->decoder);
         }
@@ -258,6 +318,29 @@ bool tw__source_leave(struct tw_source *source)
     bool waits = source->decoder->leave(source->decoder);
     tw__outbox_flush(&source->outbox);
     return waits || source->outbox.unsent->len > 0;
+}
+
+bool tw__source_remark(struct tw_source *source, const char *text, bool is_break, struct tw_error *err)
+{
+    if (text != NULL) {
+        source->tap.sink.notice(&source->tap.sink,
+                                &(struct tw_notice){0, TW_LEVEL_WARN, source->link->bytes, text});
+    }
+    if (!is_break || source->decoder == NULL || source->decoder->disconnect == NULL) {
+        return true;
+    }
+    source->decoder->disconnect(source->decoder);
+    return !source->link->endless || call(source, source->decoder->connect, err);
+}
+
+/* Take the word of a link, such as an RTT channel's name, if nothing else has settled the format. */
+static bool heed_link(struct tw_source *source, struct tw_error *err)
+{
+    if (source->unclaimed == NULL || source->link->likely_format == NULL) {
+        return true;
+    }
+    const struct tw_format *format = tw__format_named(source->link->likely_format, err);
+    return format == source->format || (format != NULL && change_format(source, format, err));
 }
 
 bool tw__source_feed(struct tw_source *source, const uint8_t *bytes, size_t size, struct tw_error *err)
@@ -294,10 +377,11 @@ bool tw__source_link_changed(struct tw_source *source, enum tw_link_state previo
     switch (link->state) {
     case TW_LINK_CONNECTED:
         source->bytes_at_connect = link->bytes;
-        if (link->endless && !source->fruitless) {
+        if (link->endless && !source->fruitless && !source->is_redialling) {
             tell_link(source);
         }
-        if (link->endless && !call(source, source->decoder->connect, err)) {
+        source->is_redialling = false;
+        if (link->endless && !(heed_link(source, err) && call(source, source->decoder->connect, err))) {
             return false;
         }
         tw__outbox_flush(&source->outbox);
@@ -308,13 +392,14 @@ bool tw__source_link_changed(struct tw_source *source, enum tw_link_state previo
     case TW_LINK_FAILED:
         return tw_fail(err, TW_ERR_IO, "%s: %s", link->name, link->detail);
     default:
-        if (previous != TW_LINK_CONNECTED || source->told_connected) {
+        source->is_redialling = source->outbox.is_redialling;
+        if (!source->is_redialling && (previous != TW_LINK_CONNECTED || source->told_connected)) {
             tell_link(source);
         }
         if (previous == TW_LINK_CONNECTED) {
             source->fruitless = link->bytes == source->bytes_at_connect;
             tw__outbox_clear(&source->outbox);
-            if (!source->fruitless && source->decoder->disconnect != NULL) {
+            if ((!source->fruitless || source->is_redialling) && source->decoder->disconnect != NULL) {
                 source->decoder->disconnect(source->decoder);
             }
         }
@@ -327,7 +412,8 @@ bool tw__source_finish(struct tw_source *source, struct tw_error *err)
     if (source->first_bytes != NULL && source->first_bytes->len > 0 && !recognise_pipe(source, true, err)) {
         return false;
     }
-    bool ok = source->decoder == NULL || source->decoder->finish(source->decoder, err);
+    bool ok =
+        source->decoder == NULL || source->decoder->finish(source->decoder, err) || forgive(source, err);
     free_decoder(source);
     return ok;
 }

@@ -25,6 +25,7 @@ struct tw_source {
     uint64_t fed_at;     /* the loop's time */
     bool is_fresh;       /* live bytes have come since the decoder last heard of a silence */
     bool fruitless;      /* the last connection brought no bytes */
+    bool is_redialling;  /* the decoder hung up to try again, and the observer has not heard of it */
     bool told_connected; /* the observer has heard of the present connection */
 };
 
@@ -32,7 +33,7 @@ struct tw_source {
 TW_MUST_CHECK bool tw__source_open(struct tw_source *source, uv_loop_t *loop,
                                    const struct tw_source_setup *setup, struct tw_error *err);
 
-/* Give the source somewhere to decode to. The next three need it. */
+/* Give the source somewhere to decode to. What follows needs it. */
 TW_MUST_CHECK bool tw__source_attach(struct tw_source *source, struct tw_sink *sink,
                                      const struct tw_capture_observer *observer, struct tw_error *err);
 
@@ -40,6 +41,9 @@ TW_MUST_CHECK bool tw__source_feed(struct tw_source *source, const uint8_t *byte
                                    struct tw_error *err);
 TW_MUST_CHECK bool tw__source_link_changed(struct tw_source *source, enum tw_link_state previous,
                                            struct tw_error *err);
+
+TW_MUST_CHECK bool tw__source_remark(struct tw_source *source, const char *text, bool is_break,
+                                     struct tw_error *err);
 
 /* Tell the decoder if the link has gone quiet. Returns whether to call again soon. */
 bool tw__source_tick(struct tw_source *source);

@@ -60,6 +60,7 @@ static void on_tally(struct tw_sink *sink, tw_id run, const struct tw_tally *tal
 static void on_document(struct tw_sink *sink, const char *name, const char *json_text)
 {
     struct tw_tap *tap = (struct tw_tap *)sink;
+    tap->has_document = true;
     tap->trace->document(tap->trace, name, json_text);
 }
 

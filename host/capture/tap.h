@@ -8,7 +8,7 @@ struct tw_tap {
     struct tw_sink *trace;
     const struct tw_capture_observer *observer;
     const char *source;
-    bool has_run, has_events;
+    bool has_run, has_events, has_document;
 };
 
 void tw__tap_init(struct tw_tap *tap, const char *source, struct tw_sink *trace,

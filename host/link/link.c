@@ -7,13 +7,19 @@
 #include <unistd.h>
 
 static const struct tw_link_type *const schemes[] = {
-    &tw__link_serial,
-    &tw__link_tcp,
-    &tw__link_listen,
-    &tw__link_tracy,
+    &tw__link_serial,  &tw__link_tcp, &tw__link_listen, &tw__link_gdb,
+    &tw__link_openocd, &tw__link_itm, &tw__link_tracy,
 };
 
-const struct tw_setting tw_link_settings[] = {{NULL}};
+const struct tw_setting tw_link_settings[] = {
+    {"probe-address", "ADDRESS", "gdb:, openocd: where the RTT control block or the black box is"},
+    {"probe-search", "START+SIZE", "or where to look for it, if the ELF does not tell"},
+    {"rtt-channel", "UP[,DOWN]", "the RTT channels, by number; by default their names tell"},
+    {"rtt-mode", "MODE", "block or skip: what the target does at a full RTT buffer"},
+    {"poll-ms", "MS", "the pause between two looks at RTT; 10 by default"},
+    {"itm-port", "PORT", "itm: the stimulus port; 1 by default"},
+    {NULL},
+};
 
 static bool fail_unknown_scheme(const char *source, struct tw_error *err)
 {
@@ -51,12 +57,14 @@ static const struct tw_link_type *find_type(const char *source, const char **add
 }
 
 static struct tw_link *open_as(const struct tw_link_type *type, uv_loop_t *loop, const char *source,
-                               const char *address, struct tw_error *err)
+                               const char *address, const struct tw_link_options *options,
+                               struct tw_error *err)
 {
     struct tw_link *link = g_malloc0(type->size);
     link->name = g_strdup(source);
     link->type = type;
     link->loop = loop;
+    link->options = *options;
     if (!type->open(link, address, err)) {
         tw_link_close(link);
         return NULL;
@@ -64,16 +72,17 @@ static struct tw_link *open_as(const struct tw_link_type *type, uv_loop_t *loop,
     return link;
 }
 
-struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, struct tw_error *err)
+struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, const struct tw_link_options *options,
+                             struct tw_error *err)
 {
     const char *address;
     const struct tw_link_type *type = find_type(source, &address, err);
-    return type != NULL ? open_as(type, loop, source, address, err) : NULL;
+    return type != NULL ? open_as(type, loop, source, address, options, err) : NULL;
 }
 
 struct tw_link *tw_link_open_server(uv_loop_t *loop, const char *address, struct tw_error *err)
 {
-    return open_as(&tw__link_server, loop, address, address, err);
+    return open_as(&tw__link_server, loop, address, address, &(struct tw_link_options){0}, err);
 }
 
 bool tw_link_peek(struct tw_link *link, uint8_t *bytes, size_t *size, struct tw_error *err)
@@ -91,6 +100,9 @@ void tw_link_stop(struct tw_link *link)
 {
     tw_link_hold(link, true);
     link->is_stopped = true;
+    if (link->type->stop != NULL) {
+        link->type->stop(link);
+    }
 }
 
 void tw_link_hold(struct tw_link *link, bool is_held)
@@ -103,12 +115,18 @@ void tw_link_hold(struct tw_link *link, bool is_held)
 /* A failure needs no handling here: reading meets it too. */
 size_t tw_link_send(struct tw_link *link, const void *bytes, size_t size)
 {
+    if (link->type->send != NULL) {
+        return link->state == TW_LINK_CONNECTED ? link->type->send(link, bytes, size) : 0;
+    }
     ssize_t sent = link->state == TW_LINK_CONNECTED ? write(link->type->descriptor(link), bytes, size) : 0;
     return (size_t)MAX(sent, 0);
 }
 
 size_t tw_link_unsent(const struct tw_link *link)
 {
+    if (link->type->unsent != NULL) {
+        return link->state == TW_LINK_CONNECTED ? link->type->unsent(link) : 0;
+    }
     int size = 0;
     return link->state == TW_LINK_CONNECTED && ioctl(link->type->descriptor(link), TIOCOUTQ, &size) == 0
                ? (size_t)size
@@ -148,6 +166,33 @@ void tw__link_deliver(struct tw_link *link, const void *bytes, size_t size)
         link->bytes += size;
         link->handler.data(link->handler.context, bytes, size);
     }
+}
+
+void tw__link_remark(struct tw_link *link, const char *text, bool is_break)
+{
+    if (!link->is_stopped && link->handler.remark != NULL) {
+        link->handler.remark(link->handler.context, text, is_break);
+    }
+}
+
+bool tw__number_in(const char *text, uint32_t min, uint32_t max, uint32_t *number)
+{
+    bool is_hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
+    guint64 value;
+    if (!g_ascii_string_to_unsigned(is_hex ? text + 2 : text, is_hex ? 16 : 10, min, max, &value, NULL)) {
+        return false;
+    }
+    *number = (uint32_t)value;
+    return true;
+}
+
+bool tw__link_number(const struct tw_link *link, const char *name, uint32_t min, uint32_t max,
+                     uint32_t *number, struct tw_error *err)
+{
+    const char *text = tw_setting_value(link->options.settings, name);
+    return text == NULL || tw__number_in(text, min, max, number) ||
+           tw_fail(err, TW_ERR_USAGE, "--%s %s: must be a number from %u to %u, in decimal or with 0x", name,
+                   text, min, max);
 }
 
 void tw__link_set_state(struct tw_link *link, enum tw_link_state state, const char *format, ...)

@@ -20,7 +20,6 @@ enum {
 struct serial_link {
     struct tw_link link;
     char *path;
-    unsigned baud;
     int open_error; /* of the last attempt */
     uv_timer_t *timer;
     struct tw_reader reader;
@@ -33,7 +32,7 @@ static int open_port(struct serial_link *self)
     if (fd < 0) {
         return errno;
     }
-    int error = tw__uart_set_up(fd, self->baud);
+    int error = tw__uart_set_up(fd, self->link.baud);
     if (error != 0) {
         close(fd);
         return error;
@@ -104,7 +103,7 @@ static void start(struct tw_link *link)
     if (self->open_error == 0) {
         tw__reader_start(&self->reader);
         uv_timer_start(self->timer, check_for_replacement, REPLACEMENT_CHECK_MS, REPLACEMENT_CHECK_MS);
-        tw__link_set_state(link, TW_LINK_CONNECTED, "connected at %u baud", self->baud);
+        tw__link_set_state(link, TW_LINK_CONNECTED, "connected at %u baud", self->link.baud);
         return;
     }
     /* No error is final here: a port that was just plugged in gets its permissions a moment later. */
@@ -136,7 +135,7 @@ static bool open_serial(struct tw_link *link, const char *address, struct tw_err
     if (self->path[0] == '\0') {
         return tw_fail(err, TW_ERR_USAGE, "%s: the path is missing, as in serial:/dev/ttyACM0", link->name);
     }
-    self->baud = (unsigned)baud;
+    self->link.baud = (unsigned)baud;
     self->open_error = open_port(self);
     if (self->open_error != 0 && !means_absent(self->open_error)) {
         return tw_fail(err, TW_ERR_IO, "%s: %s", link->name, describe(self->open_error));

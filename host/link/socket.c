@@ -42,6 +42,20 @@ bool tw__endpoint_parse(const struct tw_link *link, const char *address, struct 
     return true;
 }
 
+bool tw__endpoint_parse_remote(const struct tw_link *link, const char *address, struct tw_endpoint *endpoint,
+                               struct tw_error *err)
+{
+    if (!tw__endpoint_parse(link, address, endpoint, err)) {
+        return false;
+    }
+    if (endpoint->host[0] == '\0') {
+        return tw_fail(err, TW_ERR_USAGE, "%s: the host is missing, as in %.*slocalhost:%s", link->name,
+                       tw__link_prefix_size(link), link->type->syntax, endpoint->port);
+    }
+    return strcmp(endpoint->port, "0") != 0 ||
+           tw_fail(err, TW_ERR_USAGE, "%s: nothing can be reached at port 0", link->name);
+}
+
 void tw__socket_name(const uv_tcp_t *tcp, int (*get)(const uv_tcp_t *, struct sockaddr *, int *),
                      char name[TW_ADDRESS_SIZE])
 {

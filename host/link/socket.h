@@ -14,6 +14,10 @@ struct tw_endpoint {
 TW_MUST_CHECK bool tw__endpoint_parse(const struct tw_link *link, const char *address,
                                       struct tw_endpoint *endpoint, struct tw_error *err);
 
+/* Likewise HOST:PORT, of something to connect to. */
+TW_MUST_CHECK bool tw__endpoint_parse_remote(const struct tw_link *link, const char *address,
+                                             struct tw_endpoint *endpoint, struct tw_error *err);
+
 /* Write as HOST:PORT the address that `get`, uv_tcp_getsockname or uv_tcp_getpeername, gives. */
 void tw__socket_name(const uv_tcp_t *tcp, int (*get)(const uv_tcp_t *, struct sockaddr *, int *),
                      char name[TW_ADDRESS_SIZE]);

@@ -19,6 +19,7 @@ struct tcp_link {
     struct addrinfo *addresses;
     const struct addrinfo *untried;
     struct tw_connection connection;
+    bool is_redialling; /* nobody has been told that the last connection ended */
 };
 
 static void look_up(uv_timer_t *timer);
@@ -26,7 +27,8 @@ static void try_next_address(struct tcp_link *self, int last_error);
 
 static void retry_later(struct tcp_link *self, int error)
 {
-    if (self->link.state == TW_LINK_OPENING) {
+    if (self->link.state == TW_LINK_OPENING || self->is_redialling) {
+        self->is_redialling = false;
         tw__link_set_state(&self->link, TW_LINK_WAITING, "%s; waiting for the %s", uv_strerror(error),
                            self->link.type == &tw__link_server ? "server" : "target");
     }
@@ -41,8 +43,13 @@ static void on_dropped(struct tw_link *link, const char *reason)
 
 static void hang_up(struct tw_link *link, const char *reason)
 {
-    tw__connection_close(&((struct tcp_link *)link)->connection);
-    on_dropped(link, reason);
+    struct tcp_link *self = (struct tcp_link *)link;
+    tw__connection_close(&self->connection);
+    on_dropped(link, reason[0] != '\0' ? reason : "hung up");
+    if (reason[0] == '\0') {
+        self->is_redialling = true;
+        uv_timer_start(self->timer, look_up, 0, 0);
+    }
 }
 
 static void on_connect(uv_connect_t *request, int status)
@@ -67,6 +74,7 @@ static void on_connect(uv_connect_t *request, int status)
         return;
     }
     uv_timer_stop(self->timer);
+    self->is_redialling = false;
     tw__connection_read(&self->connection);
     tw__link_set_state(&self->link, TW_LINK_CONNECTED, "connected to %s", peer);
 }
@@ -133,17 +141,7 @@ static bool open_tcp(struct tw_link *link, const char *address, struct tw_error 
     self->connection.link = link;
     self->connection.dropped = on_dropped;
     self->timer = tw__link_timer(link);
-    if (!tw__endpoint_parse(link, address, &self->endpoint, err)) {
-        return false;
-    }
-    if (self->endpoint.host[0] == '\0') {
-        return tw_fail(err, TW_ERR_USAGE, "%s: the host is missing, as in %.*slocalhost:%s", link->name,
-                       tw__link_prefix_size(link), link->type->syntax, self->endpoint.port);
-    }
-    if (strcmp(self->endpoint.port, "0") == 0) {
-        return tw_fail(err, TW_ERR_USAGE, "%s: nothing can be reached at port 0", link->name);
-    }
-    return true;
+    return tw__endpoint_parse_remote(link, address, &self->endpoint, err);
 }
 
 static bool open_tracy(struct tw_link *link, const char *address, struct tw_error *err)
