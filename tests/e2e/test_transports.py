@@ -1,0 +1,331 @@
+"""Every transport in QEMU, and the links that reach a target through a debug server."""
+
+import contextlib
+import json
+import mmap
+import os
+import signal
+import struct
+
+import pytest
+
+import firmware
+from jtag_model import DebugPort
+from live import Running, messages, reserved_port, until
+
+pytestmark = pytest.mark.once
+
+FOLDER = firmware.ROOT / "tests" / "firmware" / "transports"
+COUNTS = [f"count {n}" for n in range(1, 1001)]
+TRANSPORT_FAILED, UNKNOWN_COMMAND = 9, 15
+SHARED_RAM = 0x21000000
+
+
+@pytest.fixture(scope="module")
+def elf(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("transports")
+    examples = (firmware.ROOT / "examples" / "callbacks").glob("*.c")
+    sources = [*FOLDER.glob("*.c"), *examples, *firmware.board_sources(), *firmware.recorder_sources()]
+    itm = firmware.RECORDER / "transport" / "itm.c"
+    sources.remove(itm)
+    objects = firmware.compile_objects(folder, sources, ["-O1", f"-I{FOLDER}"])
+    objects += firmware.compile_objects(folder, [itm], ["-O0", f"-I{FOLDER}"])  # as its model needs
+    return firmware.link(folder / "app.elf", objects, [])
+
+
+def choose(transport):
+    return ["-semihosting-config", f"target=native,arg={transport}"]
+
+
+def own(lines):
+    """The firmware's texts, without the recorder's reports of problems."""
+    return [text for _, text in lines if not text.startswith("Tracewire: ")]
+
+
+def texts_in(tracewire, elf, source, *options):
+    done = tracewire("log", source, "--elf", elf, "--json", *options)
+    return own(messages(done.stdout))
+
+
+@pytest.mark.parametrize(
+    ("transport", "problem"), [("dma", 0), ("card", TRANSPORT_FAILED), ("usb", UNKNOWN_COMMAND), ("spi", 0)]
+)
+def test_every_message_passes_an_awkward_device(tracewire, elf, transport, problem):
+    run = firmware.run(elf, options=choose(transport))
+    assert texts_in(tracewire, elf, run.stream) == COUNTS
+    assert run["incidents"] >= 5
+    assert run["last_error"] == problem
+
+
+def test_semihosting_writes_a_file_on_the_host(tracewire, elf):
+    firmware.run(elf, options=choose("semihost"))
+    assert texts_in(tracewire, elf, elf.parent / "semihosted.bin") == COUNTS
+
+
+def test_itm_uses_its_port_only_when_that_is_enabled_and_has_room(tracewire, elf):
+    run = firmware.run(elf, options=choose("itm"))
+    assert texts_in(tracewire, elf, f"itm:{run.stream}", "--itm-port", 9) == COUNTS
+    assert run["widths_seen"] == 1 | 2 | 4
+
+
+@pytest.mark.parametrize(("transport", "sizes"), [("tcp", range(1300, 1461)), ("small-packets", [100])])
+def test_tcp_fills_its_packets_and_survives_lost_connections(program, elf, transport, sizes):
+    run = firmware.run(elf, shift=0, options=choose(transport))
+    data, connections = run.stream.read_bytes(), [[]]
+    while data:
+        (size,) = struct.unpack_from("<H", data)
+        if size:
+            connections[-1].append(data[2 : 2 + size])
+        else:
+            connections.append([])
+        data = data[2 + size :]
+    assert len(connections) == run["incidents"] + 1 > 1
+    assert max(len(packet) for packets in connections for packet in packets) in sizes
+    assert run["last_error"] == UNKNOWN_COMMAND
+
+    with Running(program, "log", "listen:0", "--elf", elf, "--json") as host:
+        for packets in connections:
+            with host.connect() as connection:
+                connection.sendall(b"".join(packets))
+                connection.shutdown(1)
+                while connection.recv(4096):
+                    pass
+        host.out.wait_for("count 1000")
+        host.stop()
+    assert own(host.messages()) == COUNTS
+
+
+# ---- Live ----
+
+
+def free_port():
+    with reserved_port() as server:
+        return server.getsockname()[1]
+
+
+class Qemu(Running):
+    """With a GDB server, and the UART on its standard streams."""
+
+    def __init__(self, elf, *options, port=None, serial="stdio"):
+        self.gdb_port = port or free_port()
+        self.gdb = f"gdb:127.0.0.1:{self.gdb_port}"
+        command = firmware.qemu_command(elf, serial, icount="")
+        super().__init__(*command, "-gdb", f"tcp:127.0.0.1:{self.gdb_port}", *options, stdin=-1)
+
+    def shows(self, state):
+        """Wait until the main loop has turned so often that a blocking buffer would have filled."""
+        start = len(self.out.data)
+        until(lambda: state * 150 in self.out.data[start:], lambda: self.out.text[-200:] + self.err.text)
+
+    def reset(self):
+        self.process.stdin.write(b"x")
+
+
+def counts_of(host):
+    return [int(text.split()[1]) for text in own(host.messages())]
+
+
+def assert_counts_from_one(counts):
+    assert len(counts) >= 50
+    assert counts == list(range(1, len(counts) + 1))
+
+
+def test_uart_takes_commands(program, elf):
+    port = free_port()
+    with (
+        Qemu(elf, *choose("uart"), serial=f"tcp:127.0.0.1:{port},server=on"),
+        Running(program, "log", f"tcp:127.0.0.1:{port}", "--elf", elf, "--json") as host,
+    ):
+        host.out.wait_for('"count 50"')
+        host.stop()
+    assert_counts_from_one(counts_of(host))
+
+
+def test_gdb_starts_the_recorder_follows_a_reset_and_stops_it_again(program, elf):
+    with Qemu(elf, *choose("rtt")) as qemu, Running(program, "log", qemu.gdb, "--elf", elf, "--json") as host:
+        host.out.wait_for('"count 200"')
+        qemu.reset()
+        host.out.wait_for('"count 200"', 2)
+        host.stop()
+        qemu.shows(b"s")
+    counts = counts_of(host)
+    restart = counts.index(1, 1)
+    assert_counts_from_one(counts[:restart])
+    assert_counts_from_one(counts[restart:])
+    assert 'RTT channel 1 "Tracewire"' in host.err.text
+
+
+def test_gdb_waits_for_a_server_and_finds_the_block_without_an_elf(program, elf):
+    port = free_port()
+    with Running(program, "log", f"gdb:127.0.0.1:{port}") as host:
+        host.err.wait_for("refused; waiting for the server")
+        for life in (1, 2):
+            with Qemu(elf, *choose("rtt"), port=port) as qemu:
+                host.err.wait_for("reading RTT channel 1", life)
+                qemu.shows(b"R")
+        host.stop()
+
+
+def test_no_way_of_leaving_blocks_or_halts_the_target(program, elf, tmp_path):
+    other = tmp_path / "other.elf"
+    (tmp_path / "identity").write_bytes(b"else")
+    firmware.output_of(
+        "arm-none-eabi-objcopy", f"--update-section=tracewire_identity={tmp_path / 'identity'}", elf, other
+    )
+
+    with Qemu(elf, *choose("blocking")) as qemu:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with Running(program, "log", qemu.gdb, "--elf", elf, "--poll-ms", 60000) as host:
+                host.err.wait_for("reading RTT")
+                until(lambda: is_stuck(qemu))
+                host.stop(number)
+            qemu.shows(b"R")
+        with Running(program, "log", qemu.gdb, "--elf", other) as host:
+            host.wait(1)
+        assert "give the ELF that was flashed" in host.err.text
+        qemu.shows(b"R")
+
+
+def is_stuck(qemu):
+    before = len(qemu.out.data)
+    qemu.out.join(0.2)
+    return len(qemu.out.data) == before
+
+
+def test_gdb_says_what_it_cannot_find(program, elf):
+    with Qemu(elf, *choose("beside")) as qemu:
+        for options, words in [
+            (["--elf", elf], "no RTT control block at 0x2000"),
+            (["--probe-search", "0x21001000+4096"], r"no RTT control block in 0x21001000\+0x1000"),
+            (["--probe-address", "0x210007f8", "--rtt-channel", 1], 'it has 0 "Terminal", 2 "Tracewire"'),
+            (["--format", "black-box"], "no black box in 0x20000000"),
+        ]:
+            with Running(program, "log", qemu.gdb, *options) as host:
+                host.err.wait_for(words)
+                if "black-box" in options:
+                    host.wait(1)
+                else:
+                    host.stop(status=1)
+        qemu.shows(b"s")
+
+
+def test_gdb_chooses_the_channel_of_percepios_recorder(program, tracewire, elf, corpus, tmp_path):
+    dump = corpus / "percepio" / "freertos_rtt.bin"
+    expected = json.loads((corpus / "percepio" / "expected.json").read_text())
+    base = int(str(find_key(expected, "base_address")), 0)
+    ram = dump.read_bytes()
+    _, buffer, _, written, read, _ = struct.unpack_from("<6I", ram, ram.index(b"SEGGER RTT\0") + 48)
+    stream = ram[buffer - base + read : buffer - base + written]
+
+    idle = tmp_path / "idle.bin"
+    idle.write_bytes(struct.pack("<2I2H", 0x20100000, 9, 0xBF30, 0xE7FD))  # wfi, for ever
+    raw = tmp_path / "raw.bin"
+    with (
+        Qemu(idle, "-device", f"loader,file={dump},addr={base}") as qemu,
+        Running(
+            program, "record", qemu.gdb, "--format", "psf", "--raw", raw, "-o", tmp_path / "run.twt"
+        ) as host,
+    ):
+        until(lambda: raw.exists() and raw.stat().st_size >= len(stream), lambda: host.err.text)
+        host.stop()
+    assert raw.read_bytes() == stream
+    assert json.loads(tracewire("info", tmp_path / "run.twt", "--json").stdout)["format"] == "psf"
+
+
+def find_key(tree, key):
+    branches = tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else []
+    return (isinstance(tree, dict) and tree.get(key)) or next(
+        filter(None, (find_key(branch, key) for branch in branches)), None
+    )
+
+
+def test_gdb_reads_a_black_box_and_lets_the_target_run_on(tracewire, tmp_path):
+    source = tmp_path / "box.c"
+    source.write_text("""#include <board.h>
+        int main(void) {
+            tw_init(&(struct tw_setup){.clock_hz = BOARD_CLOCK_HZ});
+            for (unsigned count = 1;; count++) {
+                TW_LOG_INFO("count %u", count);
+                board_work_us(200);
+                tw_uart_write(&board_uart, (const uint8_t *)"R", 1);
+            }
+        }""")
+    elf = firmware.build(tmp_path / "box.elf", [source], ["-O1", "-DTW_MODE=TW_BLACK_BOX"])
+    with Qemu(elf) as qemu:
+        last = 0
+        for options in ([], ["--probe-search", "0x20000004+0x8000", "--format", "black-box"]):
+            qemu.shows(b"R")
+            counts = [
+                int(text[6:])
+                for text in texts_in(tracewire, elf, qemu.gdb, *options)
+                if text.startswith("count")
+            ]
+            assert len(counts) > 100
+            assert counts == list(range(counts[0], counts[-1] + 1))
+            assert counts[-1] > last
+            last = counts[-1]
+        qemu.shows(b"R")
+
+
+@contextlib.contextmanager
+def openocd(memory, base):
+    port = free_port()
+    with Running("openocd", *DebugPort(memory, base).openocd_arguments(port)):
+        yield f"openocd:127.0.0.1:{port}"
+
+
+def test_openocd_polls_beside_another_block_while_the_target_runs(program, elf, tmp_path):
+    ram = tmp_path / "ram"
+    ram.touch()
+    os.truncate(ram, 16 << 20)
+    backend = [
+        "-object",
+        f"memory-backend-file,id=ram,size=16M,mem-path={ram},share=on",
+        "-M",
+        "memory-backend=ram",
+    ]
+    with ram.open("r+b") as file:
+        memory = mmap.mmap(file.fileno(), 0)
+    # The names are in flash, which this port does not reach.
+    options = ["--probe-search", "0x21000400+0x800", "--rtt-channel", "2,1", "--rtt-mode", "block"]
+    with (
+        Qemu(elf, *choose("beside"), *backend) as qemu,
+        openocd(memory, SHARED_RAM) as source,
+        Running(program, "log", source, "--elf", elf, "--json", *options) as host,
+    ):
+        flags = 0x7F8 + 24 + 2 * 24 + 20
+        host.out.wait_for('"count 200"')
+        assert memory[flags] == 2
+        host.stop()
+        assert memory[flags] == 0
+        qemu.shows(b"s")
+    assert_counts_from_one(counts_of(host))
+    assert struct.unpack_from("<2I", memory, 0x7F8 + 24 + 12) == (5, 0), "the console was touched"
+
+
+def test_a_writer_that_is_already_waiting_gets_room(program):
+    """defmt's buffer is made to block, and its writer does not look at the mode again."""
+    memory = bytearray(
+        b"SEGGER RTT".ljust(16, b"\0") + struct.pack("<8I", 1, 0, 0x1040, 0x1050, 16, 0, 0, 1)
+    ).ljust(0x100, b"\0")
+    memory[0x40:0x45] = b"defmt"
+    with (
+        openocd(memory, 0x1000) as source,
+        Running(
+            program,
+            "log",
+            source,
+            "--probe-address",
+            0x1000,
+            "--format",
+            "tracewire",
+            "--rtt-channel",
+            0,
+            "--poll-ms",
+            60000,
+        ) as host,
+    ):
+        until(lambda: memory[44] == 2, lambda: host.err.text)
+        memory[36] = 15
+        host.stop(status=1)
+    assert struct.unpack_from("<3I", memory, 36) == (15, 15, 1)
