@@ -18,8 +18,8 @@ def figures(program: Path, folder: Path, zones: int = ZONES) -> dict[str, float]
     """Every instruction of the whole process counts, from its start to its exit."""
     subprocess.run([ROOT / "tools" / "peers" / "tracy.sh"], check=True)
     counts, saved = folder / "tracy.callgrind", folder / "tracy.twt"
-    client = [ROOT / "build" / "peers" / "tracy" / "cpp", str(zones)]
-    record = [program, "record", "-a", "127.0.0.1", "-f", "-o", saved]
+    client = [str(ROOT / "build" / "peers" / "tracy" / "cpp"), str(zones)]
+    record = [str(program), "record", "-a", "127.0.0.1", "-f", "-o", str(saved)]
     callgrind = ["valgrind", "--quiet", "--tool=callgrind", f"--callgrind-out-file={counts}"]
     subprocess.run(
         [*ISOLATED, "sh", "-c", SCRIPT, *client, *callgrind, *record],

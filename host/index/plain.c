@@ -41,7 +41,8 @@ struct loop {
     uint64_t plain, end, site_count, generation, ticks_per_second, grain;
     struct level levels[1 + LEVELS]; /* the first only takes the time nested in it */
     struct level *ceiling;
-    struct tw_item unused; /* stands for every item while there is no running summary */
+    struct tw_item unused; /* these two stand in while there is no running summary */
+    struct tw_row no_row;
 };
 
 /* The entry, if it can take this duration by adding alone. A span that began in the loop is later than the
@@ -173,7 +174,9 @@ static uint32_t floor_of(const struct tw_stream *stream)
 static void load_levels(struct loop *loop, const struct tw_stream *stream, uint32_t floor, uint32_t ceiling)
 {
     /* A summary that lacks a row will be made anew. */
-    bool summarises = stream->running.row_count >= TW_ROW_SPANS + stream->block.bounds.depth;
+    bool summarises = stream->running.rows != NULL &&
+                      stream->running.row_count >= TW_ROW_SPANS + stream->block.bounds.depth;
+    loop->no_row = (struct tw_row){0};
     loop->unused = (struct tw_item){.spans.longest = UINT64_MAX};
 
     static const struct tw_durations_site no_entry; /* so an end that finds nothing open stops the loop */
@@ -189,8 +192,8 @@ static void load_levels(struct loop *loop, const struct tw_stream *stream, uint3
         }
         level->item = &loop->unused;
         level->merge_before = summarises ? 0 : UINT64_MAX;
-        level->row = summarises ? &stream->running.rows[TW_ROW_SPANS + depth] : NULL;
-        if (summarises && level->row->count > 0) {
+        level->row = summarises ? &stream->running.rows[TW_ROW_SPANS + depth] : &loop->no_row;
+        if (level->row->count > 0) {
             level->item = &level->row->items[level->row->count - 1];
             level->merge_before = level->item->start + loop->grain;
         }

@@ -35,7 +35,8 @@ static void real_announcements_are_read_and_parts_of_them_are_not(void **state)
         const json_t *expected = json_array_get(all, i);
         const char *hex = json_string_value(json_object_get(expected, "hex"));
         size_t size = strlen(hex) / 2;
-        g_autofree uint8_t *bytes = g_malloc(size);
+        uint8_t bytes[128] = {0};
+        assert_true(size <= sizeof bytes);
         for (size_t k = 0; k < size; k++) {
             bytes[k] =
                 (uint8_t)(g_ascii_xdigit_value(hex[2 * k]) << 4 | g_ascii_xdigit_value(hex[2 * k + 1]));
@@ -105,7 +106,7 @@ static void blocks_expand_as_the_library_expands_them(void **state)
 {
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree uint8_t *plain = g_malloc(HISTORY + BLOCK);
+    g_autofree uint8_t *plain = g_malloc0(HISTORY + BLOCK);
     g_autofree char *packed = g_malloc(LZ4_COMPRESSBOUND(BLOCK));
     g_autofree char *theirs = g_malloc(BLOCK);
     size_t refused = 0;
