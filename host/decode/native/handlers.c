@@ -36,8 +36,11 @@ void tw__native_reach_depth(struct tw_native_run *run, uint32_t depth)
 static tw_id identify(struct tw_native_run *run, uint32_t level, const struct tw_native_record *from)
 {
     const struct tw_native_stretch *stretch = run->lane->stretch;
+    size_t others = 0; /* a handler gives up its level before it records its exit, so others may take it */
     for (const struct tw_native_record *at = from; at < stretch->records + stretch->record_count; at++) {
-        if (at->tag == TW_TAG_IRQ_EXIT && level_of(at) == level) {
+        if (at->tag == TW_TAG_IRQ_ENTER && level_of(at) == level) {
+            others++;
+        } else if (at->tag == TW_TAG_IRQ_EXIT && level_of(at) == level && others-- == 0) {
             return interrupt_of(run, at)->track;
         }
     }

@@ -155,8 +155,8 @@ static void count_stretch(void *context, const struct tw_native_stretch *stretch
     native->stretch_offset = stretch->offset;
     native->tally.events += stretch->event_count;
     native->tally.lost += stretch->gap.lost;
-    if (native->tally.last_tick < stretch->end) {
-        native->tally.last_tick = stretch->end;
+    if (MIN(native->tally.last_tick, stretch->start) < stretch->end) { /* a lane may be behind the others */
+        native->tally.last_tick = MAX(native->tally.last_tick, stretch->end);
         native->events_at_last_tick = native->tally.events;
     }
     doubt_clock(native, stretch);

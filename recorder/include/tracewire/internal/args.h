@@ -23,6 +23,7 @@ uint32_t *tw__put_text(uint32_t *out, const char *text, uint32_t most);
 
 /* Each of these writes one argument and returns the end. `room`, in words, matters only to a string. */
 #define TW__DEFINE_PUT(name, type)                                                \
+    typedef type tw__##name;                                                      \
     TW__INLINE uint32_t *tw__put_##name(uint32_t *out, type value, uint32_t room) \
     {                                                                             \
         (void)room;                                                               \
@@ -37,6 +38,7 @@ TW__DEFINE_PUT(F32, float)
 TW__DEFINE_PUT(F64, double)
 TW__DEFINE_PUT(POINTER, const volatile void *)
 
+typedef const char *tw__STRING;
 TW__INLINE uint32_t *tw__put_STRING(uint32_t *out, const char *value, uint32_t room)
 {
     uint32_t most = room * 4 <= TW_MAX_STRING ? room * 4 - 1 : TW_MAX_STRING;
@@ -64,7 +66,7 @@ TW__INLINE uint32_t *tw__put_STRING(uint32_t *out, const char *value, uint32_t r
     char (&tw__type_of(type))[TW_ARG_##name];                              \
     TW__INLINE uint32_t *tw__put(uint32_t *out, type value, uint32_t room) \
     {                                                                      \
-        return tw__put_##name(out, value, room);                           \
+        return tw__put_##name(out, (tw__##name)value, room);               \
     }
 extern "C++" {
 TW__ARG_TYPES(TW__OVERLOAD)
