@@ -180,7 +180,7 @@ static void load_levels(struct loop *loop, const struct tw_stream *stream, uint3
     loop->unused = (struct tw_item){.spans.longest = UINT64_MAX};
 
     static const struct tw_durations_site no_entry; /* so an end that finds nothing open stops the loop */
-    loop->levels[0] = (struct level){.site = &no_entry};
+    loop->levels[0] = (struct level){.site = &no_entry, .row = &loop->no_row};
     for (uint32_t depth = floor; depth < ceiling; depth++) {
         struct level *level = &loop->levels[1 + depth - floor];
         if (depth < stream->stack.depth) {
