@@ -118,7 +118,7 @@ const struct tw_command tw_command_stats = {
         "that a gap has cut are left out. TRACE is a .twt, a raw capture, or - for standard input.\n"
         "\n"
         "--table prints what a kernel did instead: cpu, threads, jobs, objects, heap, stacks,\n"
-        "wakeups, states or intervals; input counts the events of a Percepio trace.",
+        "wakeups, states, intervals or counters; input counts the events of a Percepio trace.",
     .examples = "  tracewire stats run.twt\n"
                 "  tracewire stats capture.bin --elf firmware.elf --json\n"
                 "  tracewire stats trace.psf --table jobs\n",

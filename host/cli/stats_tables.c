@@ -13,6 +13,7 @@
 enum form {
     TEXT,
     NUMBER,
+    REAL,
     DURATION,
     TIME,
     PERCENT,
@@ -97,6 +98,9 @@ static const struct tw_stats_table tables[] = {
     {"states", tw_report_states, "state machines", "span", {
         PART("states", NAME("Machine"), CELL("State", TEXT, "state"), SPREAD)}},
     {"intervals", tw_report_intervals, "intervals", "interval", {PART("intervals", NAME("Interval"), SPREAD)}},
+    {"counters", tw_report_counters, "counters", "sample", {
+        PART("counters", NAME("Counter"), CELL("Samples", NUMBER, "count"), CELL("Min", REAL, "min"),
+             CELL("Max", REAL, "max"), CELL("Last", REAL, "last"))}},
     {"input", tw_report_input, "notes on its input", "event", {
         PART("runs", CELL("Container", TEXT, "container"), CELL("Version", NUMBER, "format_version"),
              CELL("Timer type", NUMBER, "timer_type"), CELL("Cores", NUMBER, "cores"),
@@ -142,6 +146,8 @@ static void add_cell(struct tw_table *table, const json_t *row, const struct cel
     } else if (cell->form == NUMBER) {
         text = g_strconcat(number < 0 ? "-" : "",
                            tw_count(number < 0 ? -(uint64_t)number : (uint64_t)number).text, NULL);
+    } else if (cell->form == REAL) {
+        text = g_strdup_printf("%.15g", json_number_value(value));
     } else if (cell->form == TIME) {
         text = g_strdup(tw_time(number).text);
     } else if (cell->form == PERCENT) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/decimal.h"
 #include "model/printf.h"
 
 /* A trace chooses these numbers, so they are bounded. */
@@ -24,6 +25,15 @@ static void append_real(GString *out, const struct tw_value *value)
         }
     }
     g_string_append(out, text);
+}
+
+static void append_integer(GString *out, uint64_t bits, bool is_signed)
+{
+    bool is_negative = is_signed && (int64_t)bits < 0;
+    if (is_negative) {
+        g_string_append_c(out, '-');
+    }
+    tw_append_decimal(out, is_negative ? 0 - bits : bits, 0);
 }
 
 static bool append_value(GString *out, struct tw_value_reader *in, unsigned nesting);
@@ -61,10 +71,10 @@ static bool append_value(GString *out, struct tw_value_reader *in, unsigned nest
         g_string_append(out, value.u != 0 ? "true" : "false");
         break;
     case TW_VALUE_INT:
-        g_string_append_printf(out, "%" PRId64, value.i);
+        append_integer(out, value.u, true);
         break;
     case TW_VALUE_UINT:
-        g_string_append_printf(out, "%" PRIu64, value.u);
+        append_integer(out, value.u, false);
         break;
     case TW_VALUE_POINTER:
         g_string_append_printf(out, "0x%" PRIx64, value.u);
@@ -178,9 +188,14 @@ static void append_conversion(GString *out, const struct tw_printf_piece *piece,
         unsigned unused = 64 - piece->bits;
         bool is_signed = piece->conversion == 'd' || piece->conversion == 'i';
         uint64_t top = value.u << unused;
+        uint64_t bits = is_signed ? (uint64_t)((int64_t)top >> unused) : top >> unused;
+        if ((is_signed || piece->conversion == 'u') && piece->flags[0] == '\0' && width == 0 &&
+            precision < 0) {
+            append_integer(out, bits, is_signed);
+            return;
+        }
         snprintf(format, sizeof format, "%%%s*.*j%c", piece->flags, piece->conversion);
-        g_string_append_printf(out, format, width, precision,
-                               is_signed ? (uintmax_t)((int64_t)top >> unused) : (uintmax_t)(top >> unused));
+        g_string_append_printf(out, format, width, precision, (uintmax_t)bits);
     } else if (real && strchr("eEfFgGaA", piece->conversion) != NULL) {
         snprintf(format, sizeof format, "%%%s*.*%c", piece->flags, piece->conversion);
         g_string_append_printf(out, format, width, precision, value.f);

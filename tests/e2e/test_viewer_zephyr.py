@@ -38,6 +38,7 @@ def test_instants_show_their_fields_and_stay_text(show, browse):
     board.add(200, "named_event", "<b>tick</b>", 7)
     board.add(400, "mutex_lock_enter", LOCK)
     board.add(400, "mutex_lock_blocking", LOCK)
+    board.add(400, "mutex_lock_blocking", LOCK)
     board.add(1000, "mutex_lock_exit", LOCK)
     viewer = browse(show(board))
     expect(viewer.page.get_by_role("tab")).to_have_text(PLAIN_TABS)
@@ -51,7 +52,7 @@ def test_instants_show_their_fields_and_stay_text(show, browse):
     viewer.hover(mutex, 400 * US)
     viewer.expect_facts(viewer.tooltip, caller="main", Also_here="1 more event")
     viewer.click(mutex, 400 * US)
-    expect(viewer.details.locator("h3")).to_have_text(["mutex_lock_enter", "mutex_lock_blocking"])
+    expect(viewer.details.locator("h3")).to_have_text(["lock blocks", "lock blocks"])
 
 
 def test_layers_have_their_times_shapes_and_parameters(show, browse, corpus):

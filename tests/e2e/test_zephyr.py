@@ -89,12 +89,11 @@ def test_a_blocking_call_is_a_zone_on_its_thread_and_instants_on_its_object(show
     shown = show(board)
     assert (shown.row("a"), shown.row("b")) == (["mutex_lock 10-31"], ["mutex_lock 13-14"])
     assert shown.names("object") == ["mutex 0x20000010", "mutex 0x20000020"]
-    fields = {"id": str(LOCK), "caller": "a"}
     assert shown.instants("mutex 0x20000010") == [
-        (10, "mutex_lock_enter", fields),
-        (11, "mutex_lock_blocking", fields),
-        (31, "mutex_lock_exit", fields),
+        (11, "lock blocks", {"caller": "a"}),
+        (31, "lock", {"caller": "a", "waited_ns": "20000"}),
     ]
+    assert shown.row("a: state")[1] == "blocked on mutex 0x20000010 12-30"
 
 
 def test_an_exit_closes_only_its_own_zone(show):
@@ -325,7 +324,7 @@ def test_functions_and_objects_are_named_from_the_elf(show, tmp_path):
     shown = show(board, "--elf", elf)
     assert shown.row("a: functions") == ["instr::dsp::filter(float) 10-12"]
     assert shown.row("a") == ["SCOPE::outlives its function 11-15"]
-    assert shown.names("object") == ["mutex bus_lock"]
+    assert shown.names("object") == ["bus_lock"]
 
 
 @pytest.mark.parametrize("seed", range(8))

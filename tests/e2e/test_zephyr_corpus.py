@@ -86,8 +86,50 @@ def test_threads_run_from_their_switch_in_to_their_switch_out(show, corpus, capt
 @pytest.mark.parametrize("capture", [*ONE_CPU[:2], SMP])
 def test_each_object_has_all_of_its_operations(show, corpus, capture):
     events, shown = expected_events(corpus / "zephyr" / capture), show(corpus / "zephyr" / capture / "trace")
-    uses = Counter(int(f.get("id", f.get("work_id"))) for _, _, f in events if "id" in f or "work_id" in f)
-    assert {track["handle"]: track["events"] for track in shown.tracks("object")} == uses
+    once_a_call = ("_init", "_blocking", "lock_exit", "unlock_enter", "take_exit", "give_enter")
+    uses = Counter(
+        int(fields["id"])
+        for _, name, fields in events
+        if name.startswith(("mutex_", "semaphore_"))
+        and name.endswith(once_a_call)
+        and "unlock_exit" not in name
+    )
+    calls = Counter()
+    for track in shown.tracks("object"):
+        if track["role"] in ("mutex", "semaphore"):
+            calls[track["handle"]] += len(shown.api("instants", track=track["id"], limit=1000)["instants"])
+    assert calls == uses
+    assert calls
+
+
+def test_philosophers_wait_for_their_forks(tracewire, corpus):
+    folder = corpus / "zephyr" / "philosophers-4.3"
+    running, blocked_at, waits = None, {}, defaultdict(list)
+    for time, name, fields in expected_events(folder):
+        if name == "thread_switched_in":
+            running = fields["thread_id"]
+        elif name == "mutex_lock_blocking":
+            blocked_at[running] = time
+        elif name == "mutex_lock_exit" and running in blocked_at:
+            waits[f"mutex 0x{int(fields['id']):08x}"].append(time - blocked_at.pop(running))
+
+    def table(name):
+        return json.loads(tracewire("stats", folder / "trace", "--table", name, "--json").stdout)[name]
+
+    ours = {
+        o["name"]: (o["waits"]["count"], o["waits"]["total_ns"])
+        for o in table("objects")
+        if o["waits"]["count"]
+    }
+    assert ours == {name: (len(times), sum(times)) for name, times in waits.items()}
+    assert len(ours) > 2
+    for edge in table("wakeups"):
+        if edge["object"] in ours:
+            assert edge["waker"].startswith("Philosopher")
+            assert edge["waker"] != edge["thread"]
+    philosophers = [thread for thread in table("threads") if thread["name"].startswith("Philosopher")]
+    assert len(philosophers) == 6
+    assert all(thread["sleeping_ns"] > thread["running_ns"] > 0 for thread in philosophers)
 
 
 def test_two_cpus_without_numbers(show, corpus):

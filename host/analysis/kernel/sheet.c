@@ -123,7 +123,7 @@ struct tw_value_reader tw_event_args(const struct tw_event *event, struct tw_val
     return in;
 }
 
-/* ---- Counters ---- */
+/* ---- What holds on from before the range ---- */
 
 struct carry {
     struct tw_sheet *sheet;
@@ -131,7 +131,7 @@ struct carry {
     void *context;
 };
 
-static bool carry_sample(void *context, const struct tw_event_item *item)
+static bool carry_event(void *context, const struct tw_event_item *item)
 {
     struct carry *carry = context;
     struct tw_sheet *sheet = carry->sheet;
@@ -147,13 +147,18 @@ static bool carry_sample(void *context, const struct tw_event_item *item)
     return false;
 }
 
-void tw_sheet_samples(struct tw_sheet *sheet, tw_id track, tw_event_visitor *visit, void *context)
+void tw_sheet_last_event(struct tw_sheet *sheet, tw_id track, enum tw_event_kind kind,
+                         tw_event_visitor *visit, void *context)
 {
     struct tw_query before = {sheet->query.snapshot, INT64_MIN, sheet->query.start_ns, sheet->query.cancel};
-    struct tw_event_filter last = {.track = track, .kinds = 1u << TW_EVENT_COUNTER, .backwards = true};
+    struct tw_event_filter last = {.track = track, .kinds = 1u << kind, .backwards = true};
     struct carry carry = {sheet, visit, context};
-    sheet->ok =
-        sheet->ok && (track == 0 || tw_query_events(&before, &last, carry_sample, &carry, sheet->err));
+    sheet->ok = sheet->ok && (track == 0 || tw_query_events(&before, &last, carry_event, &carry, sheet->err));
+}
+
+void tw_sheet_samples(struct tw_sheet *sheet, tw_id track, tw_event_visitor *visit, void *context)
+{
+    tw_sheet_last_event(sheet, track, TW_EVENT_COUNTER, visit, context);
     tw_sheet_events(sheet, track, TW_EVENT_COUNTER, visit, context);
 }
 

@@ -51,7 +51,11 @@ bool tw_sheet_is_cut(const struct tw_sheet *sheet, tw_id track, const struct tw_
 /* The first `count` arguments; those that the event lacks are null. Returns what follows them. */
 struct tw_value_reader tw_event_args(const struct tw_event *event, struct tw_value *values, size_t count);
 
-/* The samples of a counter in the range, with the one before it unless a gap lies between. */
+/* The last event of this kind before the range, unless a gap lies between. */
+void tw_sheet_last_event(struct tw_sheet *sheet, tw_id track, enum tw_event_kind kind,
+                         tw_event_visitor *visit, void *context);
+
+/* The samples of a counter in the range, after that last one. */
 void tw_sheet_samples(struct tw_sheet *sheet, tw_id track, tw_event_visitor *visit, void *context);
 
 struct tw_readings {

@@ -195,12 +195,28 @@ static bool is_damaged(struct tw_sweep *sweep, tw_id run, int64_t time)
     return false;
 }
 
+/* While no thread runs, a CPU has no span for a gap to cut. */
+static void pass_gaps(struct tw_sweep *sweep, int64_t time)
+{
+    const struct stretch *all = (const void *)sweep->gaps->data;
+    for (; sweep->next_gap < sweep->gaps->len && all[sweep->next_gap].start_ns < time; sweep->next_gap++) {
+        for (guint i = 0; i < sweep->cores->len; i++) {
+            struct tw_core *core = sweep->cores->pdata[i];
+            if (core->run == all[sweep->next_gap].id && core->track != 0 && core->thread == 0) {
+                advance(sweep, core, all[sweep->next_gap].start_ns);
+                end_thread(sweep, core, true);
+            }
+        }
+    }
+}
+
 static bool take_event(void *context, const struct tw_event_item *item)
 {
     struct tw_sweep *sweep = context;
     const struct tw_event *event = &item->event;
     const struct tw_track *track = &sweep->sheet->tracks[event->track];
     bool is_end = (unsigned)event->kind == TW_CUT_BY_END;
+    pass_gaps(sweep, item->time_ns);
     if (sweep->damage->len > 0 && is_damaged(sweep, track->run, item->time_ns)) {
         return true;
     }
@@ -253,13 +269,17 @@ static void note_open_span(void *context, const struct tw_span_item *span)
     }
 }
 
-static void note_damage(void *context, const struct tw_gap_item *gap)
+static bool note_vacancy(void *core, const struct tw_event_item *last_switch)
+{
+    ((struct tw_core *)core)->is_known = last_switch->event.args_size == 0;
+    return false;
+}
+
+static void note_gap(void *context, const struct tw_gap_item *gap)
 {
     struct opening *opening = context;
-    if (gap->cause == TW_GAP_FILE) {
-        g_array_append_vals(opening->sweep->damage,
-                            &(struct stretch){opening->id, gap->start_ns, gap->end_ns}, 1);
-    }
+    GArray *list = gap->cause == TW_GAP_FILE ? opening->sweep->damage : opening->sweep->gaps;
+    g_array_append_vals(list, &(struct stretch){opening->id, gap->start_ns, gap->end_ns}, 1);
 }
 
 static int by_start(const void *a, const void *b)
@@ -291,9 +311,16 @@ static void find_open_spans(struct tw_sweep *sweep)
         g_array_append_val(sweep->core_of[track]->interrupts, track);
     }
     for (opening.id = 1; opening.id <= overview.run_count; opening.id++) {
-        tw_sheet_gaps(sheet, opening.id, note_damage, &opening);
+        tw_sheet_gaps(sheet, opening.id, note_gap, &opening);
     }
     g_array_sort(sweep->damage, by_start);
+    g_array_sort(sweep->gaps, by_start);
+    for (guint i = 0; i < sweep->cores->len; i++) {
+        struct tw_core *core = sweep->cores->pdata[i];
+        if (!core->is_known) {
+            tw_sheet_last_event(sheet, core->track, TW_EVENT_SWITCH, note_vacancy, core);
+        }
+    }
 }
 
 void tw_sweep_open(struct tw_sweep *sweep, struct tw_sheet *sheet, struct tw_sweep_visitor visitor)
@@ -304,6 +331,7 @@ void tw_sweep_open(struct tw_sweep *sweep, struct tw_sheet *sheet, struct tw_swe
         .cores = g_ptr_array_new_with_free_func(free_core),
         .core_of = g_new0(struct tw_core *, sheet->track_count + 1),
         .states = g_new0(uint32_t, sheet->track_count + 1),
+        .gaps = g_array_new(false, false, sizeof(struct stretch)),
         .damage = g_array_new(false, false, sizeof(struct stretch)),
     };
     if (reads_cores(sweep)) {
@@ -321,6 +349,7 @@ void tw_sweep_run(struct tw_sweep *sweep)
     filter.with_cuts = true;
     find_open_spans(sweep);
     sheet->ok = sheet->ok && tw_query_events(&sheet->query, &filter, take_event, sweep, sheet->err);
+    pass_gaps(sweep, sheet->query.end_ns);
     is_damaged(sweep, 0, sheet->query.end_ns);
     for (guint i = 0; i < sweep->cores->len; i++) {
         struct tw_core *core = sweep->cores->pdata[i];
@@ -333,5 +362,6 @@ void tw_sweep_close(struct tw_sweep *sweep)
     g_ptr_array_unref(sweep->cores);
     g_free((void *)sweep->core_of);
     g_free(sweep->states);
+    g_array_unref(sweep->gaps);
     g_array_unref(sweep->damage);
 }

@@ -38,8 +38,8 @@ struct tw_sweep {
     GPtrArray *cores;
     struct tw_core **core_of; /* by track: its own, an interrupt's, or the one that a thread is on */
     uint32_t *states;         /* by track */
-    GArray *damage;
-    guint next_damage;
+    GArray *gaps, *damage;    /* the second are those of the file */
+    guint next_gap, next_damage;
 };
 
 void tw_sweep_open(struct tw_sweep *sweep, struct tw_sheet *sheet, struct tw_sweep_visitor visitor);

@@ -25,8 +25,8 @@ tw_table_report tw_report_stacks;    /* {stacks}: the least headroom */
 tw_table_report tw_report_wakeups;   /* {wakeups}: the edges of the graph of who wakes whom */
 tw_table_report tw_report_states;    /* {states}: of state machines and CPUs */
 tw_table_report tw_report_intervals; /* {intervals} */
-tw_table_report
-    tw_report_input; /* {runs, counts}: what decoders noted of the input itself; of the whole trace */
+tw_table_report tw_report_counters;  /* {counters}: the program's own */
+tw_table_report tw_report_input;     /* {runs, counts}: what decoders noted of the whole input */
 
 #define TW_MAX_LOAD_BUCKETS 4096
 

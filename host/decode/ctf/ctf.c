@@ -62,6 +62,7 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
     struct ctf_decoder *self = (struct ctf_decoder *)decoder;
     bool ok = self->stream == NULL || tw_ctf_stream_finish(self->stream, self->source, err);
     flush(self);
+    tw_mapper_finish(self->mapper);
     return ok;
 }
 

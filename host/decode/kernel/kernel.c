@@ -58,6 +58,32 @@ void tw_kernel_break(struct tw_kernel *kernel)
     tw_batch_flush(kernel->batch);
 }
 
+void tw_kernel_lose(struct tw_kernel *kernel, uint64_t time)
+{
+    struct tw_kernel_thread *thread;
+    TW_EACH_KNOWN(thread, &kernel->threads)
+    {
+        tw__thread_forget(kernel, thread);
+        if (thread->state_track != 0) {
+            thread->time = MAX(thread->time, time);
+            tw__kernel_put(kernel, thread->state_track, thread->time, TW_EVENT_CUT, 0);
+        }
+    }
+    struct tw_object *object;
+    TW_EACH_KNOWN(object, &kernel->objects)
+    {
+        object->time = MAX(object->time, time);
+        tw__object_cut_hold(kernel, object);
+    }
+    tw_kernel_break(kernel);
+}
+
+bool tw_kernel_is_idle_name(const char *name, const char *idle)
+{
+    const char *number = g_str_has_prefix(name, idle) ? name + strlen(idle) : NULL;
+    return number != NULL && number[strspn(number, " 0123456789")] == '\0';
+}
+
 struct tw_kernel_cpu *tw__kernel_add_cpu(struct tw_kernel *kernel, uint32_t number)
 {
     if (number >= TW_KERNEL_MAX_CPUS) {

@@ -82,6 +82,12 @@ void tw_kernel_release(struct tw_kernel *kernel, const struct tw_kernel_block *b
  * state, owner and level. Call it BEFORE the sink gets the gap or the next run, and when the input ends. */
 void tw_kernel_break(struct tw_kernel *kernel);
 
+/* Events must be missing before `time`, though there is no gap: cut every state and hold, and then break. */
+void tw_kernel_lose(struct tw_kernel *kernel, uint64_t time);
+
+/* Whether a thread's name is the kernel's for idle threads, which it numbers if there are several. */
+bool tw_kernel_is_idle_name(const char *name, const char *idle);
+
 /* ---- Intervals and state machines ----
  *
  * `key` is any number by which the decoder tells them apart. `name` is read when the key is new. */

@@ -28,6 +28,8 @@ struct tw_object {
     struct tw_meter fill, growth;
     uint32_t takers, handed; /* threads that wait to GET, and items that went straight to one of them */
 
+    tw_id interrupt; /* the one that made its last call, until that has woken a thread */
+
     tw_id owner, last_owner;
     uint32_t sharers;
 
@@ -203,6 +205,9 @@ void tw__object_call(struct tw_kernel *kernel, struct tw_call *call);
 
 /* End the thread's wait, and return it. */
 struct tw_wait tw__wait_end(struct tw_kernel_thread *thread);
+
+/* The hold, if there is one, has lost its end. */
+void tw__object_cut_hold(struct tw_kernel *kernel, struct tw_object *object);
 
 void tw__object_forget(struct tw_object *object);
 void tw__object_free(void *object);

@@ -78,7 +78,7 @@ void tw__object_forget(struct tw_object *object)
     object->has_level = object->is_overrun = object->fill.is_shown = object->growth.is_shown = false;
     object->level = 0;
     object->takers = object->handed = object->sharers = 0;
-    object->owner = object->last_owner = 0;
+    object->owner = object->last_owner = object->interrupt = 0;
     g_clear_pointer(&object->blocks, g_hash_table_unref);
 }
 
@@ -93,9 +93,8 @@ void tw__object_free(void *data)
 /* The handle is now another object's. */
 static void renew(struct tw_kernel *kernel, struct tw_object *object, uint64_t time)
 {
-    if (object->owner != 0 || object->sharers > 0) {
-        tw__kernel_put(kernel, object->track, time, TW_EVENT_CUT, 0);
-    }
+    object->time = time;
+    tw__object_cut_hold(kernel, object);
     tw__object_forget(object);
     if (!object->is_named_anew) {
         g_clear_pointer(&object->name, g_free);
@@ -258,8 +257,7 @@ static tw_id held_site(struct tw_kernel *kernel, struct tw_kernel_thread *thread
     return thread->held_site;
 }
 
-/* The hold has lost its end. */
-static void cut_hold(struct tw_kernel *kernel, struct tw_object *object)
+void tw__object_cut_hold(struct tw_kernel *kernel, struct tw_object *object)
 {
     if (object->owner != 0 || object->sharers > 0) {
         tw__kernel_put(kernel, object->track, object->time, TW_EVENT_CUT, 0);
@@ -271,7 +269,7 @@ static void cut_hold(struct tw_kernel *kernel, struct tw_object *object)
 static void lock(struct tw_kernel *kernel, struct tw_object *object, const struct tw_call *call)
 {
     if (call->thread == NULL) {
-        cut_hold(kernel, object);
+        tw__object_cut_hold(kernel, object);
         object->has_level = false;
         object->last_owner = 0;
         return;
@@ -280,7 +278,7 @@ static void lock(struct tw_kernel *kernel, struct tw_object *object, const struc
         object->level = call->has_value ? (int64_t)MIN(call->value, INT32_MAX) : object->level + 1;
         return;
     }
-    cut_hold(kernel, object);
+    tw__object_cut_hold(kernel, object);
 
     /* Unless it is known to be the outermost, the lock may be inside one that was not seen. */
     object->has_level = call->has_value ? call->value <= 1
@@ -314,7 +312,7 @@ static void change_owner(struct tw_kernel *kernel, struct tw_object *object, con
         object->has_level = true;
     } else if (call->operation == TW_CALL_LOCK_SHARED) {
         if (object->sharers == 0) {
-            cut_hold(kernel, object);
+            tw__object_cut_hold(kernel, object);
             tw__kernel_put(kernel, object->track, call->time, TW_EVENT_STATE,
                            tw__kernel_plain_site(kernel, TW_STATE_SHARED));
         }
@@ -384,6 +382,7 @@ void tw__object_call(struct tw_kernel *kernel, struct tw_call *call)
     struct tw_object *object = tw__object_of(kernel, call);
     bool is_done = call->outcome == TW_OUTCOME_DONE;
     bool ends_wait = (is_done || call->outcome == TW_OUTCOME_FAILED) && waits_for(call->thread, object);
+    object->interrupt = is_done && call->thread == NULL ? call->caller : 0;
     struct tw_wait wait;
     if (ends_wait) {
         wait = tw__wait_end(call->thread);

@@ -215,6 +215,14 @@ void tw_kernel_pend(struct tw_kernel *kernel, uint64_t time, tw_id track)
 
 static tw_id waker_of(const struct tw_kernel_thread *thread, const struct tw_call *call)
 {
+    /* While its scheduler is suspended, FreeRTOS leaves an interrupt's wakeup to the thread that resumes it.
+     */
+    tw_id interrupt = thread->wait.object != NULL ? thread->wait.object->interrupt : 0;
+    if (interrupt != 0) {
+        thread->wait.object->interrupt = 0;
+        return call->thread != NULL || call->caller == 0 ? interrupt : call->caller;
+    }
+
     /* A timer's interrupt that is not traced would seem to be the thread that it interrupts. */
     bool is_timer = call->thread != NULL && (call->thread == thread || call->thread->is_idle ||
                                              (thread->state == TW_STATE_SLEEPING && !thread->is_resumed));

@@ -177,8 +177,7 @@ static GByteArray *channel_bytes(const struct dump *dump, const struct channel *
     return unroll(dump->bytes + at, from, channel->size, channel->written, channel->written < from);
 }
 
-/* The recorder's own copy of the header has no events after it. */
-static bool begins_stream(const GByteArray *bytes, struct tw_psf_header *header)
+bool tw_psf_begins_stream(const GByteArray *bytes, struct tw_psf_header *header)
 {
     return bytes != NULL && bytes->len >= TW_PSF_MAGIC_SIZE && tw_psf_is_magic(bytes->data) &&
            tw_psf_parse_preamble(bytes->data, bytes->len, header) == TW_PSF_PARSED &&
@@ -210,7 +209,7 @@ static bool find_stream(const struct dump *dump, struct rtt *rtt)
                 rtt->stream = at >= rtt->from && !is_overwritten
                                   ? channel_bytes(dump, &channel, at - rtt->from, rtt->from)
                                   : NULL;
-                if (begins_stream(rtt->stream, &rtt->header)) {
+                if (tw_psf_begins_stream(rtt->stream, &rtt->header)) {
                     rtt->index = (rtt->index + 1) % rtt->up_count;
                     rtt->base = channel.address - (uint32_t)(at - rtt->from);
                     return true;

@@ -50,8 +50,8 @@ static bool feed(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, 
                        "%s: a dump may have at most %u MiB; dump only *RecorderDataPtr", psf->input.source,
                        MAX_DUMP_SIZE >> 20);
     }
-    if (pending->len > MAX_DUMP_SIZE ||
-        (pending->len >= TW_PSF_MAGIC_SIZE && tw_psf_is_magic(pending->data))) {
+    struct tw_psf_header header;
+    if (psf->may_be_dump && (pending->len > MAX_DUMP_SIZE || tw_psf_begins_stream(pending, &header))) {
         psf->may_be_dump = false;
     }
     return !has_failed(psf, err) && (psf->may_be_dump || read_pending(psf, TW_PSF_FLOWING, err));

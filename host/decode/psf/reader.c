@@ -4,6 +4,8 @@
 
 #define HEAD_SIZE 8
 #define CORE_SHIFT 12
+#define MAX_FILLER_CHECKED 1024
+#define ESCAPE 0x1b
 
 /* So many likely events in a row show where events begin. Between them, a few may have been dropped. */
 #define CHAIN_LENGTH 4
@@ -91,16 +93,17 @@ uint64_t tw_psf_reader_until(const struct tw_psf_reader *reader, uint32_t stamp)
     return (uint64_t)MAX(signed_ticks(reader, reader->phase, phase_of(reader, stamp)), 0);
 }
 
-/* Between neighbours that are close together, a timestamp that would add a whole wrap is damaged. */
+/* A timestamp that would add a whole wrap is taken for damaged if its neighbours are less than `near` apart.
+ */
 static inline bool is_astray(const struct tw_psf_reader *reader, const struct head *head,
-                             const struct head *next)
+                             const struct head *next, uint64_t near)
 {
     uint64_t own = phase_of(reader, head->stamp);
     uint64_t later = phase_of(reader, next->stamp);
     int64_t around = signed_ticks(reader, reader->phase, later);
     return reader->has_time &&
            signed_ticks(reader, reader->phase, own) + signed_ticks(reader, own, later) > around &&
-           around < (int64_t)(reader->wrap / 1024) && reader->wrap > UINT32_MAX;
+           around < (int64_t)near;
 }
 
 /* ---- Where events begin and end ---- */
@@ -110,7 +113,8 @@ static enum verdict at_the_end(const struct span *in, const uint8_t *at)
     return in->supply == TW_PSF_ENDED || (in->supply == TW_PSF_PAUSED && at == in->end) ? YES : UNDECIDED;
 }
 
-/* Whether events begin at `at`, whatever the first one's counter. At least `least` must be there. */
+/* Whether events begin at `at`, whatever the first one's counter. At least `least` must be there;
+ * if that is several, the first two must have lost none between them. */
 static enum verdict begins_chain(const struct tw_psf_reader *reader, const struct span *in, const uint8_t *at,
                                  unsigned least)
 {
@@ -130,7 +134,7 @@ static enum verdict begins_chain(const struct tw_psf_reader *reader, const struc
         }
         bool follows = (seen >> head.core & 1) != 0;
         uint16_t step = follows ? step_of(reader, cores[head.core].last, head.counter) : 0;
-        if ((follows && (step == 0 || step > MAX_STEP_IN_CHAIN)) ||
+        if ((follows && (step == 0 || step > (least > 1 && count == 1 ? 1 : MAX_STEP_IN_CHAIN))) ||
             (step != 1 && !tw_psf_run_expects(reader->run, head.code, head.word_count))) {
             /* A first event whose code is not known is vouched for by its successor's counter. */
             if (count > 0 || left_in(in, at) < head.size + HEAD_SIZE) {
@@ -151,16 +155,22 @@ static enum verdict begins_chain(const struct tw_psf_reader *reader, const struc
     return YES;
 }
 
-/* Padding, or what a target prints as it restarts. */
-static bool is_filler(const uint8_t *at)
+/* Whether only padding, or text as a target prints when it restarts, comes before the next header or the end.
+ */
+static enum verdict is_filler(const struct span *in, const uint8_t *at)
 {
-    bool is_text = true;
-    bool is_even = at[0] == 0 || at[0] == UINT8_MAX;
-    for (size_t i = 0; i < HEAD_SIZE; i++) {
-        is_text &= g_ascii_isprint(at[i]) || g_ascii_isspace(at[i]);
-        is_even &= at[i] == at[0];
+    for (size_t count = 0; count < MAX_FILLER_CHECKED; count++, at++) {
+        if (left_in(in, at) < TW_PSF_MAGIC_SIZE) {
+            return in->supply == TW_PSF_ENDED ? YES : UNDECIDED;
+        }
+        if (tw_psf_is_magic(at)) {
+            break;
+        }
+        if (g_ascii_iscntrl(*at) && !g_ascii_isspace(*at) && *at != 0 && *at != ESCAPE) {
+            return NO;
+        }
     }
-    return is_text || is_even;
+    return YES;
 }
 
 /* Whether the event at `in->at`, which is all there, ends where it says. */
@@ -173,9 +183,13 @@ static inline enum verdict ends_well(const struct tw_psf_reader *reader, const s
     }
     struct head next = head_at(reader, after);
     if (is_next(reader, head, &next) && !tw_psf_is_magic(after)) {
-        return is_astray(reader, head, &next) ? NO : YES;
+        return reader->wrap > UINT32_MAX && is_astray(reader, head, &next, reader->wrap / 1024) ? NO : YES;
     }
-    return is_filler(after) ? YES : begins_chain(reader, in, after, 0);
+    enum verdict verdict = is_filler(in, after);
+    if (verdict != NO) {
+        return verdict;
+    }
+    return is_astray(reader, head, &next, reader->wrap / 2) ? NO : begins_chain(reader, in, after, 0);
 }
 
 /* ---- Events ---- */
@@ -285,11 +299,12 @@ static bool read_events(struct tw_psf_reader *reader, struct span *in)
             return false;
         }
         verdict = verdict == YES ? ends_well(reader, in, &head) : verdict;
-        if (verdict == UNDECIDED) {
+        enum verdict filler = verdict == NO ? is_filler(in, in->at) : NO;
+        if (verdict == UNDECIDED || filler == UNDECIDED) {
             return false;
         }
         if (verdict == NO) {
-            start_skipping(reader, !is_filler(in->at));
+            start_skipping(reader, filler == NO);
             advance(reader, in, 1);
             return true;
         }

@@ -67,14 +67,12 @@ static void name_track(struct tw_psf_run *run, tw_id *id, struct tw_track track)
     *id = run->batch.sink->track(run->batch.sink, *id, &track);
 }
 
-/* With several cores, the kernel numbers its idle tasks. */
 static bool is_idle(const struct tw_psf_run *run, const char *name)
 {
     const char *idle = run->idle_name != NULL && run->idle_name->name != NULL ? run->idle_name->name
                        : run->header.kernel == TW_PSF_ZEPHYR                  ? "idle"
                                                                               : "IDLE";
-    return g_str_has_prefix(name, idle) &&
-           name[strlen(idle) + strspn(name + strlen(idle), " 0123456789")] == '\0';
+    return tw_kernel_is_idle_name(name, idle);
 }
 
 static void name_thread(struct tw_psf_run *run, struct tw_psf_thing *thing)

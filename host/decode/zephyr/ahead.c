@@ -20,7 +20,8 @@ static bool is_switch(const struct tw_rule *rule)
 
 static bool shows_several_cpus(struct tw_overlap *overlap, const struct tw_fields *fields)
 {
-    enum tw_action action = fields->rule->action;
+    enum tw_action action =
+        fields->rule->action != TW_DO_KERNEL ? fields->rule->action : fields->rule->shown_as;
     bool names_thread = is_switch(fields->rule) || action == TW_DO_THREAD || action == TW_DO_THREAD_CREATE;
     return names_thread && !tw_fields_have_cpu(fields) &&
            (tw_overlap_named(overlap, fields) ||

@@ -35,6 +35,17 @@ static inline struct tw_cpu *cpu_of(struct tw_mapped_run *run, const struct tw_f
     return number == 0 || run->cpus_unnumbered ? run->first_cpu : cpu_at(run, number);
 }
 
+/* Make the CPU the parent of its interrupts. */
+static void adopt_isrs(struct tw_mapped_run *run, const struct tw_cpu *cpu)
+{
+    for (size_t i = 0; !run->cpus_unnumbered && i < TW_MAX_ISR_DEPTH; i++) {
+        if (cpu->isrs[i].track != 0) {
+            run->batch.sink->track(run->batch.sink, cpu->isrs[i].track,
+                                   &(struct tw_track){.parent = cpu->lane.track});
+        }
+    }
+}
+
 static void name_cpu(struct tw_mapped_run *run, struct tw_cpu *cpu)
 {
     uint64_t number = cpu->key.number;
@@ -44,6 +55,7 @@ static void name_cpu(struct tw_mapped_run *run, struct tw_cpu *cpu)
     } else {
         tw_lane_name(&run->batch, &cpu->lane, TW_TRACK_CPU, number, 0, "CPU %" PRIu64, number);
     }
+    adopt_isrs(run, cpu);
 }
 
 static void warn(struct tw_mapped_run *run, const struct tw_ctf_event *event, const char *text)
@@ -80,6 +92,7 @@ static __attribute__((noinline)) void name_isrs(struct tw_mapped_run *run, struc
     }
     uint64_t handle = cpu->key.number * TW_MAX_ISR_DEPTH + level;
     tw_lane_name(&run->batch, &cpu->isrs[level], TW_TRACK_INTERRUPT, handle, 0, "%s", name->str);
+    adopt_isrs(run, cpu);
 }
 
 static inline struct tw_lane *isr_lane(struct tw_mapped_run *run, struct tw_cpu *cpu, uint32_t level)
@@ -157,18 +170,16 @@ void tw_map_idle(struct tw_mapped_run *run, const struct tw_fields *fields)
     tw_map_instant(run, fields);
 }
 
-struct tw_caller tw_cpus_caller(struct tw_mapped_run *run, const struct tw_fields *fields)
+struct tw_lane *tw_cpus_caller(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
     if (run->cpus_unnumbered) {
-        return (struct tw_caller){0};
+        return NULL;
     }
     struct tw_cpu *cpu = cpu_of(run, fields);
     if (cpu->isr_depth > 0) {
-        return (struct tw_caller){&cpu->isrs[cpu->isr_depth - 1], "ISR", strlen("ISR")};
+        return &cpu->isrs[cpu->isr_depth - 1];
     }
-    struct tw_thread *thread = cpu->thread;
-    return thread != NULL ? (struct tw_caller){&thread->lanes[TW_LANE_OWN], thread->name, thread->name_size}
-                          : (struct tw_caller){0};
+    return cpu->thread != NULL ? &cpu->thread->lanes[TW_LANE_OWN] : NULL;
 }
 
 /* ---- Switches. A CPU's lane has a depth of 1 while it shows a thread. ---- */
@@ -189,6 +200,9 @@ static void start_thread(struct tw_mapped_run *run, struct tw_cpu *cpu, struct t
     cpu->thread = thread;
     thread->cpu = cpu;
     thread->has_lived = true;
+    if (run->kernel != NULL) {
+        tw_kernel_switch(run->kernel, time, tw_cpu_number(cpu), track);
+    }
 }
 
 static void vacate(struct tw_cpu *cpu)
@@ -204,6 +218,9 @@ static void lose_thread(struct tw_mapped_run *run, struct tw_cpu *cpu, const str
     }
     tw_lane_cut(&run->batch, &cpu->lane, 0, event->time);
     vacate(cpu);
+    if (run->kernel != NULL) {
+        tw_kernel_lose(run->kernel, event->time);
+    }
     if (!run->told_lost_switch) {
         run->told_lost_switch = true;
         warn(run, event,
@@ -301,4 +318,7 @@ void tw_map_switch_out(struct tw_mapped_run *run, const struct tw_fields *fields
                  (struct tw_event){.time = time, .track = cpu->lane.track, .kind = TW_EVENT_SWITCH});
     cpu->lane.depth = 0;
     vacate(cpu);
+    if (run->kernel != NULL) {
+        tw_kernel_switch(run->kernel, time, tw_cpu_number(cpu), 0);
+    }
 }

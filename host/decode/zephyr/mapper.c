@@ -2,8 +2,6 @@
 
 #include "decode/zephyr/ahead.h"
 
-#define NS_PER_SECOND 1000000000
-
 struct tw_mapper {
     struct tw_sink *sink;
     char *source;
@@ -17,6 +15,8 @@ struct tw_mapper {
 
     GArray *held; /* struct tw_ctf_event, waiting for later ones; each owns its values */
 };
+
+static tw_handler map_kernel;
 
 static tw_handler *const handlers[TW_DO_COUNT] = {
     [TW_DO_INSTANT] = tw_map_instant,
@@ -32,7 +32,7 @@ static tw_handler *const handlers[TW_DO_COUNT] = {
     [TW_DO_ISR_EXIT] = tw_map_isr_exit,
     [TW_DO_CALL_ENTER] = tw_map_call,
     [TW_DO_CALL_EXIT] = tw_map_call,
-    [TW_DO_OBJECT] = tw_map_object,
+    [TW_DO_KERNEL] = map_kernel,
     [TW_DO_SCOPE] = tw_map_scope,
     [TW_DO_INFERENCE] = tw_map_inference,
     [TW_DO_TFLM] = tw_map_layer,
@@ -43,13 +43,26 @@ static tw_handler *const handlers[TW_DO_COUNT] = {
     [TW_DO_DIE_TEMP] = tw_map_die_temp,
 };
 
+static void map_kernel(struct tw_mapped_run *run, const struct tw_fields *fields)
+{
+    handlers[fields->rule->shown_as](run, fields);
+    tw_kernel_tell(run, fields);
+}
+
+static void break_kernel(const struct tw_mapper *mapper)
+{
+    if (mapper->run != NULL && mapper->run->kernel != NULL) {
+        tw_kernel_break(mapper->run->kernel);
+    }
+}
+
 /* ---- Runs ---- */
 
 static void begin_run(struct tw_mapper *mapper, uint64_t time, uint64_t offset)
 {
     struct tw_sink *sink = mapper->sink;
     struct tw_mapped_run *run = mapper->run = g_new0(struct tw_mapped_run, 1);
-    tw_id id = sink->run(sink, &(struct tw_run){mapper->source, "ctf", "", NS_PER_SECOND, time});
+    tw_id id = sink->run(sink, &(struct tw_run){mapper->source, "ctf", "", TW_CTF_TICKS_PER_SECOND, time});
     run->firmware = &mapper->firmware;
     run->batch.sink = sink;
     run->batch.run = id;
@@ -57,7 +70,6 @@ static void begin_run(struct tw_mapper *mapper, uint64_t time, uint64_t offset)
     run->regions = tw_regions_new(mapper->firmware.build);
     tw_threads_init(run);
     tw_cpus_init(run);
-    tw_known_init(&run->objects, NULL);
     tw_known_init(&run->streams, NULL);
     mapper->tally = (struct tw_tally){.last_tick = time};
     mapper->is_opening = true;
@@ -80,7 +92,7 @@ static void end_run(struct tw_mapper *mapper)
     if (run != NULL) {
         tw_known_clear(&run->threads);
         tw_known_clear(&run->cpus);
-        tw_known_clear(&run->objects);
+        tw_kernel_free(run->kernel);
         tw_known_clear(&run->streams);
         tw_gauges_free(run->gauges);
         tw_regions_free(run->regions);
@@ -163,6 +175,12 @@ void tw_mapper_flush(struct tw_mapper *mapper)
     map_held(mapper, true);
 }
 
+void tw_mapper_finish(struct tw_mapper *mapper)
+{
+    tw_mapper_flush(mapper);
+    break_kernel(mapper);
+}
+
 static void on_events(void *context, const struct tw_ctf_event *events, size_t count)
 {
     struct tw_mapper *mapper = context;
@@ -187,7 +205,7 @@ static void on_events(void *context, const struct tw_ctf_event *events, size_t c
 static void on_start(void *context, uint64_t offset)
 {
     struct tw_mapper *mapper = context;
-    tw_mapper_flush(mapper);
+    tw_mapper_finish(mapper);
     tw_mapper_count_bytes(mapper, offset);
     if (mapper->run != NULL) {
         mapper->run_offset = offset;
@@ -198,7 +216,7 @@ static void on_start(void *context, uint64_t offset)
 static void on_gap(void *context, const struct tw_gap *given)
 {
     struct tw_mapper *mapper = context;
-    tw_mapper_flush(mapper);
+    tw_mapper_finish(mapper);
     if (mapper->run == NULL) {
         begin_run(mapper, given->start, mapper->run_offset);
     }

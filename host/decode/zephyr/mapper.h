@@ -21,5 +21,8 @@ struct tw_ctf_visitor tw_mapper_visitor(struct tw_mapper *mapper);
  * and when a link has dropped or gone quiet. */
 void tw_mapper_flush(struct tw_mapper *mapper);
 
+/* The same, and with it the thread states that later events would have settled. */
+void tw_mapper_finish(struct tw_mapper *mapper);
+
 /* The input has had `size` bytes by now. Without this, the tally ends at the last event's offset. */
 void tw_mapper_count_bytes(struct tw_mapper *mapper, uint64_t size);

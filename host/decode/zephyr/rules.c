@@ -70,28 +70,27 @@ static const struct meaning {
 };
 
 /* An event is about the object of the first row whose prefix it has, and whose field. A delayable work item
- * begins with its plain one, so they share an address and a kind. */
+ * begins with its plain one, so they share an address. The calls of a FIFO or LIFO surround those of its
+ * queue. */
 static const struct object {
-    const char *prefix, *field, *kind;
+    const char *prefix, *field;
+    enum tw_kernel_class class;
 } objects[] = {
-    {"semaphore_", "id", "semaphore"},
-    {"mutex_", "id", "mutex"},
-    {"timer_", "id", "timer"},
-    {"mem_slab_", "id", "slab"},
-    {"msgq_", "id", "msgq"},
-    {"condvar_", "id", "condvar"},
-    {"work_", "work_id", "work item"},
-    {"work_", "dwork_id", "work item"},
-    {"work_queue_", "queue_id", "work queue"},
-    {"poll_signal_", "signal_id", "poll signal"},
-    {"mbox_", "mbox_id", "mailbox"},
-    {"event_", "event_id", "event"},
-    {"queue_", "id", "queue"},
-    {"fifo_", "id", "FIFO"},
-    {"lifo_", "id", "LIFO"},
-    {"stack_", "id", "stack"},
-    {"pipe_", "id", "pipe"},
-    {"heap_", "id", "heap"},
+    {"semaphore_", "id", TW_CLASS_SEMAPHORE},
+    {"mutex_", "id", TW_CLASS_RECURSIVE_MUTEX},
+    {"timer_", "id", TW_CLASS_TIMER},
+    {"mem_slab_", "id", TW_CLASS_SLAB},
+    {"msgq_", "id", TW_CLASS_MESSAGE_QUEUE},
+    {"condvar_", "id", TW_CLASS_CONDITION},
+    {"work_", "work_id", TW_CLASS_WORK},
+    {"work_", "dwork_id", TW_CLASS_WORK},
+    {"work_queue_", "queue_id", TW_CLASS_WORK_QUEUE},
+    {"poll_signal_", "signal_id", TW_CLASS_SIGNAL},
+    {"mbox_", "mbox_id", TW_CLASS_MAILBOX},
+    {"event_", "event_id", TW_CLASS_EVENT},
+    {"queue_", "id", TW_CLASS_FIFO},
+    {"stack_", "id", TW_CLASS_STACK},
+    {"pipe_", "id", TW_CLASS_PIPE},
 };
 
 static int field_at(const struct tw_ctf_class *cls, const char *name)
@@ -100,7 +99,7 @@ static int field_at(const struct tw_ctf_class *cls, const char *name)
     return index < TW_MAX_ROLE_FIELDS ? index : -1;
 }
 
-static bool give_role(struct tw_rule *rule, enum tw_role role, const char *name)
+bool tw_rule_give_role(struct tw_rule *rule, enum tw_role role, const char *name)
 {
     int index = field_at(rule->cls, name);
     if (index >= 0) {
@@ -118,7 +117,7 @@ static bool give_roles(struct tw_rule *rule, enum tw_action action, field_names 
     struct tw_rule given = *rule;
     for (enum tw_role role = 0; role < TW_ROLE_COUNT; role++) {
         bool optional = names[role] != NULL && names[role][0] == '?';
-        if (names[role] != NULL && !give_role(&given, role, names[role] + optional) && !optional) {
+        if (names[role] != NULL && !tw_rule_give_role(&given, role, names[role] + optional) && !optional) {
             return false;
         }
     }
@@ -139,10 +138,10 @@ static void find_meaning(struct tw_rule *rule)
 static void find_object(struct tw_rule *rule)
 {
     for (const struct object *row = objects; row < objects + G_N_ELEMENTS(objects); row++) {
-        if (g_str_has_prefix(rule->cls->name, row->prefix) && give_role(rule, TW_ROLE_ID, row->field)) {
-            rule->action = TW_DO_OBJECT;
-            rule->object_kind = row->kind;
-            rule->object_group = g_quark_from_static_string(row->kind);
+        if (g_str_has_prefix(rule->cls->name, row->prefix) &&
+            tw_rule_give_role(rule, TW_ROLE_ID, row->field)) {
+            rule->object_class = row->class;
+            rule->object_group = row->class + 1;
             return;
         }
     }
@@ -150,7 +149,7 @@ static void find_object(struct tw_rule *rule)
 
 static bool is_plain(const struct tw_rule *rule)
 {
-    return rule->action == TW_DO_INSTANT || rule->action == TW_DO_OBJECT;
+    return rule->action == TW_DO_INSTANT;
 }
 
 /* X_enter and X_exit are the ends of a call if the metadata has both. */
@@ -173,7 +172,7 @@ static void pair_calls(struct tw_rule *rules, uint32_t count)
             leave->action = TW_DO_CALL_EXIT;
             leave->is_exit = true;
             enter->enter = leave->enter = enter;
-            enter->same_object = enter->object_kind != NULL && enter->object_group == leave->object_group;
+            enter->same_object = enter->object_group != 0 && enter->object_group == leave->object_group;
         }
     }
 }
@@ -198,8 +197,8 @@ void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadat
             *rule = (struct tw_rule){.cls = rule->cls, .action = TW_DO_FOREIGN};
             continue;
         }
-        if (!give_role(rule, TW_ROLE_CPU, "cpu_id") && tw_rule_has(rule, TW_ROLE_THREAD)) {
-            give_role(rule, TW_ROLE_CPU, "cpu");
+        if (!tw_rule_give_role(rule, TW_ROLE_CPU, "cpu_id") && tw_rule_has(rule, TW_ROLE_THREAD)) {
+            tw_rule_give_role(rule, TW_ROLE_CPU, "cpu");
         }
         if (rule->action == TW_DO_INSTANT) {
             find_object(rule);
@@ -214,6 +213,9 @@ void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadat
             give_roles(rule, TW_DO_THREAD, thread_fields);
         }
         found |= 1u << rule->action;
+        if (is_zephyr) {
+            tw_kernel_find_rule(rule);
+        }
     }
     *rules = (struct tw_rules){
         .by_class = all,

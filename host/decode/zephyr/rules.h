@@ -1,6 +1,8 @@
 /* What each class of CTF event means. Names are looked at here, once; an event then costs an index. */
 #pragma once
 
+#include <tracewire/kernel_events.h>
+
 #include "decode/ctf/metadata.h"
 #include "model/value.h"
 
@@ -18,7 +20,7 @@ enum tw_action {
     TW_DO_ISR_EXIT,
     TW_DO_CALL_ENTER,
     TW_DO_CALL_EXIT,
-    TW_DO_OBJECT, /* an instant on a kernel object */
+    TW_DO_KERNEL, /* goes to the kernel model, and is also shown as another of these */
     TW_DO_SCOPE,
     TW_DO_INFERENCE,
     TW_DO_TFLM,
@@ -53,12 +55,14 @@ struct tw_rule {
     bool same_object;   /* a call's exit names the object that its entry did */
     uint8_t read_count; /* fields up to the last that has a role */
     uint8_t roles[TW_MAX_ROLE_FIELDS];
-    uint32_t present;                /* bit (1 << role) for each role that a field has */
-    const struct tw_rule *enter;     /* of a call, at either end */
-    const char *object_kind;         /* such as "semaphore"; NULL if the event names no kernel object */
-    uint32_t object_group;           /* a number for that kind */
+    uint32_t present;            /* bit (1 << role) for each role that a field has */
+    const struct tw_rule *enter; /* of a call, at either end */
+    uint32_t object_group;       /* one more than the class of the object that it names; 0 if it names none */
+    enum tw_kernel_class object_class;
+    uint32_t kernel_code;
+    enum tw_action shown_as;
     const struct tw_ctf_field *part; /* the field with TW_ROLE_PART */
-    tw_id instant_site, zone_site, object_site; /* 0 until they are needed */
+    tw_id instant_site, zone_site;   /* 0 until they are needed */
 };
 
 struct tw_rules {
@@ -69,6 +73,12 @@ struct tw_rules {
 
 void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadata);
 void tw_rules_clear(struct tw_rules *rules);
+
+/* False if its class has no such field. */
+bool tw_rule_give_role(struct tw_rule *rule, enum tw_role role, const char *name);
+
+/* Make it TW_DO_KERNEL if it means something to the kernel model. */
+void tw_kernel_find_rule(struct tw_rule *rule);
 
 static inline bool tw_rule_has(const struct tw_rule *rule, enum tw_role role)
 {

@@ -1,6 +1,7 @@
 /* What the mapper knows during one run of the target, and the parts that share it. */
 #pragma once
 
+#include "decode/kernel/kernel.h"
 #include "decode/known.h"
 #include "decode/zephyr/gauges.h"
 #include "decode/zephyr/lanes.h"
@@ -9,6 +10,7 @@
 #include "symbols/regions.h"
 
 #define TW_MAX_ISR_DEPTH 16
+#define TW_CTF_TICKS_PER_SECOND 1000000000
 
 struct tw_model_run;
 
@@ -53,7 +55,8 @@ struct tw_firmware {
 
 struct tw_mapped_run {
     struct tw_firmware *firmware;
-    struct tw_known threads, cpus, objects, streams;
+    struct tw_known threads, cpus, streams;
+    struct tw_kernel *kernel; /* NULL until an event needs it */
     struct tw_cpu *first_cpu;
     struct tw_lane unknown; /* for events whose thread is not known */
     struct tw_gauges *gauges;
@@ -78,11 +81,15 @@ struct tw_thread *tw__thread_add(struct tw_mapped_run *run, uint64_t handle);
 void tw__thread_name_lane(struct tw_mapped_run *run, struct tw_thread *thread, enum tw_thread_lane lane);
 void tw__thread_rename(struct tw_mapped_run *run, struct tw_thread *thread, const struct tw_fields *fields);
 
-static inline struct tw_thread *tw_thread_of(struct tw_mapped_run *run, const struct tw_fields *fields)
+static inline struct tw_thread *tw_thread_at(struct tw_mapped_run *run, uint64_t handle)
 {
-    uint64_t handle = fields->of[TW_ROLE_THREAD];
     struct tw_thread *thread = tw_known_find(&run->threads, (struct tw_key){.number = handle});
     return thread != NULL ? thread : tw__thread_add(run, handle);
+}
+
+static inline struct tw_thread *tw_thread_of(struct tw_mapped_run *run, const struct tw_fields *fields)
+{
+    return tw_thread_at(run, fields->of[TW_ROLE_THREAD]);
 }
 
 /* These two are for an event whose text is its thread's name. */
@@ -128,14 +135,13 @@ void tw_cpus_unnumbered(struct tw_mapped_run *run, const struct tw_ctf_event *ev
 /* The thread that `first_out` switches out has been running since `time`. */
 void tw_cpus_preset(struct tw_mapped_run *run, const struct tw_fields *first_out, uint64_t time);
 
-/* Who made an event. */
-struct tw_caller {
-    struct tw_lane *lane; /* NULL if that is not known */
-    const char *name;     /* NULL if it has none */
-    size_t name_size;
-};
+/* The lane of whoever made the event; NULL if that is not known. */
+struct tw_lane *tw_cpus_caller(struct tw_mapped_run *run, const struct tw_fields *fields);
 
-struct tw_caller tw_cpus_caller(struct tw_mapped_run *run, const struct tw_fields *fields);
+static inline uint32_t tw_cpu_number(const struct tw_cpu *cpu)
+{
+    return (uint32_t)MIN(cpu->key.number, TW_KERNEL_MAX_CPUS);
+}
 
 tw_handler tw_map_switch_in, tw_map_switch_out, tw_map_isr_enter, tw_map_isr_exit, tw_map_idle;
 
@@ -144,7 +150,11 @@ tw_handler tw_map_switch_in, tw_map_switch_out, tw_map_isr_enter, tw_map_isr_exi
 /* The lane of whoever made the event, or else that of the unknown thread. */
 struct tw_lane *tw_calls_lane(struct tw_mapped_run *run, const struct tw_fields *fields);
 
-tw_handler tw_map_instant, tw_map_foreign, tw_map_call, tw_map_object;
+tw_handler tw_map_instant, tw_map_foreign, tw_map_call;
+
+/* ---- kernel.c ---- */
+
+tw_handler tw_kernel_tell;
 
 /* ---- zones.c ---- */
 

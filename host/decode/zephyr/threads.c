@@ -29,12 +29,36 @@ struct tw_thread *tw__thread_add(struct tw_mapped_run *run, uint64_t handle)
     return tw_known_add(&run->threads, (struct tw_key){.number = handle}, sizeof(struct tw_thread));
 }
 
+static void tell_kernel(struct tw_mapped_run *run, const struct tw_thread *thread, uint64_t time,
+                        uint32_t code)
+{
+    if (run->kernel != NULL && thread->lanes[TW_LANE_OWN].track != 0) {
+        tw_kernel_event(run->kernel, &(struct tw_kernel_event){time, code, .word_count = 1,
+                                                               .words = {thread->key.number}});
+    }
+}
+
+static void introduce(struct tw_mapped_run *run, const struct tw_thread *thread, const char *name)
+{
+    tw_id track = thread->lanes[TW_LANE_OWN].track;
+    if (run->kernel != NULL) {
+        tw_kernel_name_thread(run->kernel, track, name);
+    }
+    if (tw_kernel_is_idle_name(name, "idle")) {
+        run->batch.sink->track(run->batch.sink, track, &(struct tw_track){.role = TW_AS_IDLE});
+        tell_kernel(run, thread, 0, TW_KERNEL_CODE(THREAD, IDLE, DONE));
+    }
+}
+
 void tw__thread_name_lane(struct tw_mapped_run *run, struct tw_thread *thread, enum tw_thread_lane lane)
 {
     static const char *const suffixes[TW_LANE_COUNT] = {"", ": functions", ": delayed layers"};
     g_autofree char *numbered = g_strdup_printf("thread 0x%08" PRIx64, thread->key.number);
     tw_lane_name(&run->batch, &thread->lanes[lane], TW_TRACK_THREAD, thread->key.number, thread->generation,
                  "%s%s", thread->name != NULL ? thread->name : numbered, suffixes[lane]);
+    if (lane == TW_LANE_OWN) {
+        introduce(run, thread, thread->name != NULL ? thread->name : numbered);
+    }
 }
 
 void tw__thread_rename(struct tw_mapped_run *run, struct tw_thread *thread, const struct tw_fields *fields)
@@ -88,7 +112,11 @@ void tw_map_thread_create(struct tw_mapped_run *run, const struct tw_fields *fie
     struct tw_thread *thread = tw_thread_of(run, fields);
     if (thread->has_lived) {
         cut_zones(run, thread, fields->event->time);
+        tell_kernel(run, thread, fields->event->time, TW_KERNEL_CODE(THREAD, DELETE, DONE));
         if (thread->cpu != NULL) { /* its switch was lost */
+            if (run->kernel != NULL) {
+                tw_kernel_lose(run->kernel, fields->event->time);
+            }
             tw_lane_cut(&run->batch, &thread->cpu->lane, 0, fields->event->time);
             thread->cpu->thread = NULL;
         }
@@ -104,5 +132,6 @@ void tw_map_thread_abort(struct tw_mapped_run *run, const struct tw_fields *fiel
     struct tw_thread *thread = tw_thread_of(run, fields);
     thread->has_lived = true;
     cut_zones(run, thread, fields->event->time);
+    tell_kernel(run, thread, fields->event->time, TW_KERNEL_CODE(THREAD, DELETE, DONE));
     tw_map_thread(run, fields);
 }
