@@ -48,10 +48,10 @@ def test_instants_show_their_fields_and_stay_text(show, browse):
     viewer.expect_facts(viewer.tooltip, Time="200 µs", arg0="7")
 
     mutex = "mutex 0x20000010"
-    assert viewer.pixel(mutex, 400 * US, dy=12) != viewer.pixel(mutex, 450 * US, dy=12)
-    viewer.hover(mutex, 400 * US)
+    assert viewer.pixel(mutex, 400 * US, dy=-6) != viewer.pixel(mutex, 450 * US, dy=-6)
+    viewer.hover(mutex, 400 * US, dy=-6)
     viewer.expect_facts(viewer.tooltip, caller="main", Also_here="1 more event")
-    viewer.click(mutex, 400 * US)
+    viewer.click(mutex, 400 * US, dy=-6)
     expect(viewer.details.locator("h3")).to_have_text(["lock blocks", "lock blocks"])
 
 

@@ -93,7 +93,7 @@ def test_a_blocking_call_is_a_zone_on_its_thread_and_instants_on_its_object(show
         (11, "lock blocks", {"caller": "a"}),
         (31, "lock", {"caller": "a", "waited_ns": "20000"}),
     ]
-    assert shown.row("a: state")[1] == "blocked on mutex 0x20000010 12-30"
+    assert shown.row("a: state") == ["blocked on mutex 0x20000010 11-31"]
 
 
 def test_an_exit_closes_only_its_own_zone(show):

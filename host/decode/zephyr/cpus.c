@@ -200,7 +200,7 @@ static void start_thread(struct tw_mapped_run *run, struct tw_cpu *cpu, struct t
     cpu->thread = thread;
     thread->cpu = cpu;
     thread->has_lived = true;
-    if (run->kernel != NULL) {
+    if (run->has_scheduler) {
         tw_kernel_switch(run->kernel, time, tw_cpu_number(cpu), track);
     }
 }
@@ -318,7 +318,7 @@ void tw_map_switch_out(struct tw_mapped_run *run, const struct tw_fields *fields
                  (struct tw_event){.time = time, .track = cpu->lane.track, .kind = TW_EVENT_SWITCH});
     cpu->lane.depth = 0;
     vacate(cpu);
-    if (run->kernel != NULL) {
+    if (run->has_scheduler) {
         tw_kernel_switch(run->kernel, time, tw_cpu_number(cpu), 0);
     }
 }

@@ -152,6 +152,15 @@ static void start(struct tw_mapped_run *run)
         if (thread->lanes[TW_LANE_OWN].track != 0) {
             tw__thread_name_lane(run, thread, TW_LANE_OWN);
         }
+    }
+}
+
+static void meet_scheduler(struct tw_mapped_run *run)
+{
+    run->has_scheduler = true;
+    struct tw_thread *thread;
+    TW_EACH_KNOWN(thread, &run->threads)
+    {
         if (thread->cpu != NULL) {
             tw_kernel_switch(run->kernel, thread->cpu->lane.time, tw_cpu_number(thread->cpu),
                              thread->lanes[TW_LANE_OWN].track);
@@ -162,8 +171,16 @@ static void start(struct tw_mapped_run *run)
 void tw_kernel_tell(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
     const struct tw_rule *rule = fields->rule;
+    bool is_scheduling =
+        rule->kernel_code == K(THREAD, READY, DONE) || rule->kernel_code == K(THREAD, PEND, DONE);
+    if (!run->has_scheduler && !is_scheduling && TW_KERNEL_OPERATION(rule->kernel_code) == TW_CALL_SLEEP) {
+        return;
+    }
     if (run->kernel == NULL) {
         start(run);
+    }
+    if (is_scheduling && !run->has_scheduler) {
+        meet_scheduler(run);
     }
     const struct tw_lane *caller = tw_cpus_caller(run, fields);
     struct tw_kernel_event event = {

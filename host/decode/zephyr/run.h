@@ -57,6 +57,7 @@ struct tw_mapped_run {
     struct tw_firmware *firmware;
     struct tw_known threads, cpus, streams;
     struct tw_kernel *kernel; /* NULL until an event needs it */
+    bool has_scheduler; /* its events have come, without which switches would tell the model too little */
     struct tw_cpu *first_cpu;
     struct tw_lane unknown; /* for events whose thread is not known */
     struct tw_gauges *gauges;
