@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), _exit(1)))
-#define APART __attribute__((noinline, optimize("no-optimize-sibling-calls")))
+#define APART __attribute__((noinline))
 
 static char **arguments;
 
@@ -36,6 +36,15 @@ static void in_threads(int count, void *(*work)(void *))
     }
     for (int i = 0; i < count; i++) {
         pthread_join(threads[i], NULL);
+    }
+}
+
+static volatile unsigned sink;
+
+APART static void hot_leaf(void)
+{
+    for (unsigned i = 0; i < 100000; i++) {
+        sink += i;
     }
 }
 
@@ -178,6 +187,10 @@ static long obey_line(const char *word, const char *rest)
         levels();
     } else if (strcmp(word, "level") == 0) {
         tw_set_level((uint32_t)number);
+    } else if (strcmp(word, "spin") == 0) {
+        hot_leaf();
+    } else if (strcmp(word, "rename") == 0) {
+        pthread_setname_np(pthread_self(), rest);
     } else if (strcmp(word, "close") == 0) {
         closefrom(3);
     } else {
@@ -274,7 +287,7 @@ static void forks(void)
         if (child == 0) {
             TW_LOG_INFO("child %d", i);
             nested_zones(1000);
-            exit(0);
+            exit(0); /* with the recorder's destructor */
         }
         int status = -1;
         CHECK(waitpid(child, &status, 0) == child && status == 0);
@@ -323,15 +336,7 @@ static void too_many_sites(void)
 
 /* ---- Stacks, of static functions without frame pointers ---- */
 
-static volatile unsigned sink;
 static void *volatile kept;
-
-APART static void hot_leaf(void)
-{
-    for (unsigned i = 0; i < 100000; i++) {
-        sink += i;
-    }
-}
 
 APART static void hot_middle(size_t size)
 {
@@ -386,6 +391,17 @@ APART static void allocate(void)
     in_threads(1, allocate_briefly);
 }
 
+/* What the golden files hold. */
+static void everything(void)
+{
+    features();
+    allocate();
+    for (int i = 0; i < 300; i++) {
+        TW_ZONE("burning");
+        hot_middle(16 + sink % 64);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -393,6 +409,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenes[] = {
         {"features", features},
+        {"everything", everything},
         {"obey", obey},
         {"signals", signals},
         {"threads", threads},

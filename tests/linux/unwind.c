@@ -3,7 +3,7 @@
 
 #include "../../recorder/os/linux/stacks/stacks.h"
 
-#define APART __attribute__((noinline, optimize("no-optimize-sibling-calls")))
+#define APART __attribute__((noinline))
 
 static uint8_t copy[8192];
 static struct tw__snapshot snapshot = {.stack = copy};

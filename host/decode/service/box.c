@@ -81,7 +81,7 @@ static bool read_records(struct box *box, const struct block *block)
 {
     struct tw_lx_thread identity = block->head.thread;
     g_autofree char *name = g_strndup(block->head.name, sizeof block->head.name);
-    struct tw_service_thread *thread = tw_service_thread(box->run, identity, name);
+    struct tw_service_thread *thread = tw_service_thread(box->run, identity, name, block->head.opened);
     struct tw_service_record *records = tw_service_queue_room(&box->run->lanes[identity.lane], MAX_RECORDS);
     const uint8_t *bytes = box->bytes + block->offset;
     uint8_t args[TW_LX_BLOCK_SIZE];
@@ -152,6 +152,7 @@ bool tw_service_box_read(const struct tw_decoder_setup *setup, const struct tw_s
     tw_service_terminate_texts(&head.hello);
     g_autofree struct box *box = g_new0(struct box, 1);
     struct tw_service_run *run = box->run = tw_service_run_new(setup, elf, &head.hello);
+    run->whole_from = head.overwritten_until;
     box->bytes = bytes;
     box->slack = head.start.ticks_per_second / 1000;
 
@@ -187,7 +188,7 @@ bool tw_service_box_read(const struct tw_decoder_setup *setup, const struct tw_s
         tell(box, TW_LEVEL_WARN, text);
     }
     if (head.has_ended == 0) {
-        tell(box, TW_LEVEL_INFO, "the process did not stop recording: it crashed, was killed, or still runs");
+        tell(box, TW_LEVEL_WARN, "the process did not stop recording: it crashed, was killed, or still runs");
     }
     tw_service_run_free(run);
     return true;

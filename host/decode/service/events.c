@@ -264,7 +264,8 @@ static void name_thread(struct tw_service_run *run, const struct reading *readin
 {
     if (reading->second.type == TW_VALUE_STRING) {
         g_autofree char *name = g_strndup(reading->second.data, reading->second.size);
-        tw_service_thread(run, (struct tw_lx_thread){.tid = (uint32_t)number_of(&reading->first)}, name);
+        tw_service_thread(run, (struct tw_lx_thread){.tid = (uint32_t)number_of(&reading->first)}, name,
+                          reading->event.time);
     }
 }
 
@@ -288,6 +289,7 @@ static bool interpret_rarer(struct tw_service_run *run, const struct tw_service_
     tw_value_next(&in, &reading.second);
 
     enum tw_lx_kind kind = TW_LX_KIND(record->word);
+    bool is_whole = record->time >= run->whole_from;
     switch (kind) {
     case TW_LX_ZONE_NAMED:
         begin_named_zone(run, &reading);
@@ -313,20 +315,28 @@ static bool interpret_rarer(struct tw_service_run *run, const struct tw_service_
         return true;
     case TW_LX_INTERVAL_BEGIN:
     case TW_LX_INTERVAL_END:
-        bound_interval(run, &reading, kind == TW_LX_INTERVAL_BEGIN);
+        if (is_whole) {
+            bound_interval(run, &reading, kind == TW_LX_INTERVAL_BEGIN);
+        }
         return true;
     case TW_LX_LOCK:
         step_lock(run, &reading);
         return true;
     case TW_LX_ALLOCATE:
     case TW_LX_FREE:
-        use_heap(run, &reading, kind == TW_LX_ALLOCATE);
+        if (is_whole) {
+            use_heap(run, &reading, kind == TW_LX_ALLOCATE);
+        }
         return true;
     case TW_LX_SAMPLE:
         add_sample(run, &reading);
         return true;
     case TW_LX_THREAD_NAME:
         name_thread(run, &reading);
+        return false;
+    case TW_LX_PAUSE:
+        tw_service_run_cut(
+            run, (struct tw_gap){.cause = TW_GAP_STOPPED, .start = record->time, .offset = run->offset});
         return false;
     case TW_LX_NOTICE:
         pass_notice_on(run, &reading);

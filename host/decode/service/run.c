@@ -127,7 +127,7 @@ tw_id tw_service_thread_track(struct tw_service_run *run, struct tw_service_thre
 }
 
 struct tw_service_thread *tw_service_thread(struct tw_service_run *run, struct tw_lx_thread identity,
-                                            const char *name)
+                                            const char *name, uint64_t time)
 {
     void *key = GSIZE_TO_POINTER((gsize)identity.tid << 1 | (identity.flags & TW_LX_IN_SIGNAL));
     struct tw_service_thread *thread = g_hash_table_lookup(run->by_tid, key);
@@ -140,10 +140,16 @@ struct tw_service_thread *tw_service_thread(struct tw_service_run *run, struct t
         g_ptr_array_add(run->threads, thread);
         g_hash_table_insert(run->by_tid, key, thread);
     }
-    thread->identity.serial = identity.serial != 0 ? identity.serial : thread->identity.serial;
 
+    /* A block has the kernel's name as it was when the block was opened, and may be sent from for hours. */
     bool is_own = (identity.flags & TW_LX_OWN_NAME) != 0;
-    if (name[0] != '\0' && (is_own || !thread->has_own_name) && g_strcmp0(name, thread->name) != 0) {
+    bool is_news =
+        !thread->has_own_name && (identity.serial != 0 ? thread->named_at == 0 : time >= thread->named_at);
+    if (identity.serial != 0 && thread->named_at == 0) {
+        thread->identity.serial = identity.serial;
+        thread->named_at = time;
+    }
+    if (name[0] != '\0' && (is_own || is_news) && g_strcmp0(name, thread->name) != 0) {
         g_free(thread->name);
         thread->name = g_strdup(name);
         if (thread->track != 0) {
@@ -176,7 +182,7 @@ static void pass_sample_on(struct tw_service_run *run, const struct tw_service_r
     struct tw_value tid, tick;
     if (tw_value_next(&in, &tid) && tw_value_next(&in, &tick)) {
         struct tw_service_thread *thread =
-            tw_service_thread(run, (struct tw_lx_thread){.tid = (uint32_t)tid.u}, "");
+            tw_service_thread(run, (struct tw_lx_thread){.tid = (uint32_t)tid.u}, "", 0);
         uint32_t size = (uint32_t)(in.end - in.at);
         *tw_service_queue_room(&thread->samples, 1) =
             (struct tw_service_record){MIN(tick.u, record->time), thread, record->word, size};
@@ -213,13 +219,10 @@ void tw_service_run_gap(struct tw_service_run *run, uint16_t lane, struct tw_gap
     tw_service_queue_add(&run->merge, &run->lanes[lane], 1, &gap, sizeof gap);
 }
 
-static void take_gap(struct tw_service_run *run, uint64_t time, const uint8_t *args)
+void tw_service_run_cut(struct tw_service_run *run, struct tw_gap gap)
 {
-    struct tw_gap gap;
-    memcpy(&gap, args, sizeof gap);
     gap.run = run->batch.run;
-    gap.start = time;
-    gap.end = MAX(gap.end, time);
+    gap.end = MAX(gap.end, gap.start);
     tw_kernel_break(run->kernel);
     run->setup->sink->gap(run->setup->sink, &gap);
     run->tally.lost += gap.lost;
@@ -233,7 +236,10 @@ static void take_gap(struct tw_service_run *run, uint64_t time, const uint8_t *a
 static void take(void *context, const struct tw_service_record *record, const uint8_t *args)
 {
     if (record->word == 0) {
-        take_gap(context, record->time, args);
+        struct tw_gap gap;
+        memcpy(&gap, args, sizeof gap);
+        gap.start = record->time;
+        tw_service_run_cut(context, gap);
     } else {
         tw_service_interpret(context, record, args);
     }

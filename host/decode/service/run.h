@@ -13,6 +13,7 @@ struct tw_service_thread {
     uint32_t generation;
     char *name;
     bool has_own_name;
+    uint64_t named_at;
     tw_id track;
     uint32_t depth;    /* of its open zones */
     GByteArray *notes; /* for those, as events.c keeps them */
@@ -37,6 +38,7 @@ struct tw_service_run {
     int64_t start_ns;
     struct tw_tally tally;
     bool has_heap;
+    uint64_t whole_from; /* before this tick, what one thread began, another may have ended unseen */
     struct tw_batch batch;
 };
 
@@ -53,8 +55,9 @@ void tw_service_run_begin(struct tw_service_run *run, const struct tw_lx_moment 
                           int64_t previous_end_ns);
 int64_t tw_service_run_end_ns(const struct tw_service_run *run);
 
+/* `name` is what the thread was called at `time`, or empty. */
 struct tw_service_thread *tw_service_thread(struct tw_service_run *run, struct tw_lx_thread identity,
-                                            const char *name);
+                                            const char *name, uint64_t time);
 tw_id tw_service_thread_track(struct tw_service_run *run, struct tw_service_thread *thread);
 
 /* Add `count` records that were written in the lane's room, with their arguments. False, and none is added,
@@ -64,6 +67,9 @@ bool tw_service_run_add(struct tw_service_run *run, uint16_t lane, size_t count,
 
 /* A gap takes its turn in a lane, at its start. */
 void tw_service_run_gap(struct tw_service_run *run, uint16_t lane, struct tw_gap gap);
+
+/* For a record that is being released. */
+void tw_service_run_cut(struct tw_service_run *run, struct tw_gap gap);
 
 void tw_service_run_release(struct tw_service_run *run, uint64_t until);
 

@@ -64,7 +64,7 @@ bool tw_service_unpack(struct tw_service_run *run, const struct tw_lx_events *he
         return false;
     }
     struct bits in = {rest + name_size, head->bits_size, 0};
-    struct tw_service_thread *thread = tw_service_thread(run, head->thread, (const char *)rest);
+    struct tw_service_thread *thread = tw_service_thread(run, head->thread, (const char *)rest, head->time);
     struct tw_service_record *records = tw_service_queue_room(&run->lanes[head->thread.lane], head->count);
     uint32_t predictions[TW_LX_PREDICTIONS] = {0}, prediction = 0;
     uint64_t time = head->time, all_args_size = 0;

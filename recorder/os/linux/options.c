@@ -68,6 +68,7 @@ static bool read_trimmed(const char *variable, const char *value, char *text, si
 
 static bool parse_text(const struct option *option, const char *text)
 {
+    memset(option->field, 0, option->size);
     return read_trimmed(option->variable, text, option->field, option->size);
 }
 

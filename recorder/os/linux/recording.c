@@ -33,7 +33,11 @@ void tw__recording_begin(int fd, bool is_socket, uint32_t sample_hz)
     const struct tw_lx_moment start = tw__clock_moment(recording.ticks_per_second);
     if (recording.is_box) {
         struct tw_lx_box *box = tw__pool_box();
-        box->start = box->start.ticks_per_second == 0 ? start : box->start;
+        if (box->start.ticks_per_second == 0) {
+            box->start = start;
+        } else {
+            tw__write(TW_LX_WORD(0, TW_LX_PAUSE), NULL, 0);
+        }
         box->has_ended = 0;
     } else {
         tw__drain_reset();

@@ -33,6 +33,7 @@ enum tw_lx_kind {
     TW_LX_SAMPLE,         /* the tid, the tick at which it was taken, and frames */
     TW_LX_THREAD_NAME,    /* the tid, and the kernel's name for it */
     TW_LX_NOTICE,         /* a text from the recorder to the user */
+    TW_LX_PAUSE,          /* none: a black box was stopped before this, and goes on */
 };
 
 #define TW_LX_HAS_ARGS 1u
