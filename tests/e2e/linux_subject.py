@@ -1,14 +1,12 @@
-"""A traced Linux process, and the fixtures that build one."""
+"""A traced Linux process, and what its trace holds."""
 
 import contextlib
 import json
 import os
 import subprocess
 
-import pytest
-
-from linux_recorder import NATIVE, ROOT
-from live import PATIENCE, Running, until
+from linux_recorder import ROOT
+from live import PATIENCE, until
 
 SOURCES = ROOT / "tests" / "linux"
 NO_TAIL_CALLS = "-fno-optimize-sibling-calls"
@@ -111,27 +109,3 @@ def build(recorder, folder, *options):
         *recorder.runner,
         recorder.compile(SOURCES / "subject.c", folder / "subject", NO_TAIL_CALLS, *link),
     ]
-
-
-@pytest.fixture(scope="session")
-def subject(tmp_path_factory):
-    return build(NATIVE, tmp_path_factory.mktemp("native"))
-
-
-@pytest.fixture
-def record(program, tmp_path):
-    """record(service) is a host that has attached, and saves to its `path`."""
-    with contextlib.ExitStack() as stack:
-        hosts = []
-
-        def start(service, *options, attaches=True):
-            path = tmp_path / f"{len(hosts)}.twt"
-            hosts.append(
-                stack.enter_context(Running(program, "record", service.source, "-o", path, *options))
-            )
-            hosts[-1].path = path
-            if attaches:
-                service.wait_until_recording()
-            return hosts[-1]
-
-        yield start

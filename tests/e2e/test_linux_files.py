@@ -12,7 +12,7 @@ import linux_wire
 from linux_recorder import ROOT
 from linux_subject import Trace, run
 
-pytest_plugins = ["linux_subject"]
+pytest_plugins = ["linux_fixtures"]
 
 STREAM = ROOT / "tests" / "golden" / "linux-v1.twl"
 BOX = ROOT / "tests" / "golden" / "linux-v1.box.gz"
@@ -27,11 +27,6 @@ ZONES = {
     "allocating": 1,
     "burning": 300,
 }
-
-
-@pytest.fixture
-def file(tmp_path):
-    return tmp_path / "trace"
 
 
 @pytest.mark.parametrize(

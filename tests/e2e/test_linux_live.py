@@ -15,7 +15,7 @@ from linux_recorder import AARCH64, TSAN
 from linux_subject import Service, Trace, build
 from live import PATIENCE, Running, until
 
-pytest_plugins = ["linux_subject"]
+pytest_plugins = ["linux_fixtures"]
 
 
 def connect(service):
@@ -201,12 +201,15 @@ def test_silent_and_babbling_guests_keep_no_host_out(subject, record):
 
 def test_processes_of_one_machine_share_a_timeline(subject, program, tracewire, tmp_path):
     """Each message lies between two readings of the kernel's clock that its process made."""
-    with Service(*subject) as one, Service(*subject) as other:
-        with Running(program, "record", one.source, other.source, "-o", tmp_path / "both.twt") as host:
-            for service in one, other:
-                service.wait_until_recording()
-            brackets = [(one, other)[turn % 2].ask(f"say {turn}") for turn in range(20)]
-            host.stop()
+    with (
+        Service(*subject) as one,
+        Service(*subject) as other,
+        Running(program, "record", one.source, other.source, "-o", tmp_path / "both.twt") as host,
+    ):
+        for service in one, other:
+            service.wait_until_recording()
+        brackets = [(one, other)[turn % 2].ask(f"say {turn}") for turn in range(20)]
+        host.stop()
     log = Trace(tracewire, tmp_path / "both.twt").log()
     assert [line["text"] for line in log] == [str(turn) for turn in range(20)]
     offsets = [

@@ -17,7 +17,7 @@ from linux_recorder import AARCH64, NATIVE, TSAN
 from linux_subject import NO_TAIL_CALLS, SOURCES, Service, Trace, build, run
 from live import Running, until
 
-pytest_plugins = ["linux_subject"]
+pytest_plugins = ["linux_fixtures"]
 
 pytestmark = pytest.mark.once
 
@@ -28,11 +28,6 @@ def any_subject(request, tmp_path_factory):
         return request.getfixturevalue("subject")
     command = build(request.param, tmp_path_factory.mktemp(request.param.name))
     return ["setarch", "-R", *command] if request.param is TSAN else command  # it needs a fixed address space
-
-
-@pytest.fixture
-def file(tmp_path):
-    return tmp_path / "trace.twl"
 
 
 def args_of(entries):
