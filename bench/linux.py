@@ -24,7 +24,7 @@ ZONES = 100_000  # of one burst, which the default buffer holds
 BURSTS = 60
 STALLED_ZONES = 20_000_000
 IDLE_SECONDS = 2
-PATIENCE = 60
+PATIENCE = 30
 
 # Tracy's client broadcasts, so it gets a network of its own.
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"]
@@ -60,7 +60,7 @@ class Subject:
                 self.received += data
 
     def burst(self, word: str) -> int:
-        """Nanoseconds that the traced thread took. It returns when the events have been sent."""
+        """Nanoseconds of CPU that the traced thread took. It returns when the events have been sent."""
         before, deadline = len(self.received), time.monotonic() + PATIENCE
         took = self.ask(word, ZONES)
         size = before
@@ -82,7 +82,7 @@ def running(binary: Path, *runner: str) -> Iterator[Subject]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     ours = {"TRACEWIRE": "true", "TRACEWIRE_PORT": str(port)}
-    theirs = {"TRACY_PORT": str(port), "TRACY_ONLY_LOCALHOST": "1", "TRACY_NO_SYS_TRACE": "1"}
+    theirs = {"TRACY_PORT": str(port), "TRACY_ONLY_IPV4": "1", "TRACY_NO_SYS_TRACE": "1"}
     pipe = subprocess.PIPE
     with subprocess.Popen(
         [*runner, binary], stdin=pipe, stdout=pipe, text=True, env=os.environ | ours | theirs
@@ -117,10 +117,13 @@ def instructions(program: Path, binary: Path, attached: bool) -> float:
 def times(program: Path, binary: Path) -> dict[str, float]:
     with running(binary) as subject:
         subject.attach()
-        floor = statistics.median(subject.ask("floor", ZONES) for _ in range(BURSTS))
-        before = subject.ask("cpu")
-        zone = statistics.median(subject.burst("flat") for _ in range(BURSTS))
-        cpu = subject.ask("cpu") - before
+        floors, zones, cpu = [], [], 0
+        for _ in range(BURSTS):
+            floors.append(subject.ask("floor", ZONES))
+            before = subject.ask("cpu")
+            zones.append(subject.burst("flat"))
+            cpu += subject.ask("cpu") - before
+    zone, floor = statistics.median(zones), statistics.median(floors)
     check_recorded(program, subject, BURSTS * ZONES)
     return {
         "zone_ns": round(zone / ZONES, 1),

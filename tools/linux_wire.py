@@ -99,6 +99,7 @@ class Record:
 class Recording:
     records: list[Record] = field(default_factory=list)
     names: dict[tuple[int, int], str] = field(default_factory=dict)  # by the kind of definition and its id
+    addresses: dict[int, int] = field(default_factory=dict)  # of the frames
 
     def stack(self, record: Record) -> list[str]:
         return [self.names.get((FRAME, int(frame or 0)), "...") for frame in record.args[2:]]
@@ -129,7 +130,9 @@ def read(data: bytes) -> Recording:
             recording.records += read_records(found.payload)
         rest = found.payload if found.kind == DEFINITIONS else b""
         while rest:
-            size, kind, _, number = struct.unpack_from("<HBBI", rest)
+            size, kind, _, number, _, address = struct.unpack_from("<HBBIQQ", rest)
+            if kind == FRAME:
+                recording.addresses[number] = address
             recording.names[kind, number] = rest[24:size].split(b"\0")[0].decode()
             rest = rest[size:]
     return recording

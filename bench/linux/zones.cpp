@@ -68,13 +68,13 @@ int main()
 {
     char word[16];
     for (long count; scanf("%15s %ld", word, &count) == 2; fflush(stdout)) {
-        long long start = now_ns(CLOCK_MONOTONIC);
+        long long start = now_ns(CLOCK_THREAD_CPUTIME_ID);
         if (strcmp(word, "cpu") == 0) {
             printf("%lld\n", now_ns(CLOCK_PROCESS_CPUTIME_ID));
             continue;
         }
         (strcmp(word, "flat") == 0 ? flat : strcmp(word, "nested") == 0 ? nested : read_clock_twice)(count);
-        printf("%lld\n", now_ns(CLOCK_MONOTONIC) - start);
+        printf("%lld\n", now_ns(CLOCK_THREAD_CPUTIME_ID) - start);
     }
 #ifdef TRACY_ENABLE
     _exit(0); /* it would wait for its server */

@@ -1,7 +1,6 @@
-"""The files of Linux services: golden ones, damaged ones, and the names of a stripped program's frames."""
+"""The files of Linux services: golden ones, damaged ones, and a stripped program's."""
 
 import gzip
-import json
 import random
 import struct
 import subprocess
@@ -111,15 +110,19 @@ def test_a_damaged_black_box_keeps_its_other_blocks(tracewire, file):
     assert "cut short at 100000 bytes" in tracewire("info", file, status=1).stderr
 
 
-def functions(tracewire, *args):
-    return {row["name"] for row in json.loads(tracewire("profile", *args, "--json").stdout)["functions"]}
-
-
-def test_a_stripped_program_is_named_only_by_the_elf_that_the_user_gives(subject, tracewire, tmp_path, file):
-    stripped = tmp_path / "stripped"
-    subprocess.run(["strip", "-o", stripped, subject[0]], check=True)
-    run([stripped, "burn"], file=file, sample_hz=500)
-    stripped.write_bytes(subject[0].read_bytes())  # the trace names this path, which now has symbols
-    assert "hot_leaf" not in functions(tracewire, file)
-    assert any(name.startswith("stripped+0x") for name in functions(tracewire, file))
-    assert {"hot_leaf", "burn", "main"} <= functions(tracewire, file, "--elf", subject[0])
+def test_a_stripped_function_is_one_frame_at_its_start(subject, tmp_path, file):
+    subprocess.run(["strip", "-o", tmp_path / "stripped", subject[0]], check=True)
+    run([tmp_path / "stripped", "burn"], file=file, sample_hz=500)
+    symbols = [
+        line.split()
+        for line in subprocess.check_output(["nm", "--defined-only", subject[0]], text=True).splitlines()
+    ]
+    names = {int(address, 16): name.split(".")[0] for address, _, name in symbols}
+    recording = linux_wire.read(file.read_bytes())
+    assert "hot_leaf" not in recording.names.values()
+    stacks = {
+        tuple(names.get(recording.addresses.get(frame)) for frame in found.args[2:6])
+        for found in recording.records
+        if found.kind == linux_wire.SAMPLE
+    }
+    assert ("hot_leaf", "hot_middle", "burn", "main") in stacks

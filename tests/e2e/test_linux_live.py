@@ -178,13 +178,13 @@ def test_a_token_can_be_required(subject, record):
         record(service, "--service-token", "sesame").stop()
 
 
-def test_a_second_host_waits_its_turn(subject, record, tracewire):
+def test_a_second_host_waits_its_turn(subject, record, tracewire, file):
     with Service(*subject) as service:
         first = record(service)
-        second = record(service, attaches=False)
+        second = record(service, "--raw", file, attaches=False)
         second.err.wait_for("another host is attached")
         first.stop(signal.SIGKILL, status=-signal.SIGKILL)
-        until(lambda: service.ask("say hello") and second.path.exists() and second.path.stat().st_size > 600)
+        until(lambda: service.ask("say hello") and b"hello" in file.read_bytes())
         service.exit()
         second.stop()
     assert "hello" in Trace(tracewire, second.path).texts()

@@ -150,7 +150,7 @@ bool tw_service_box_read(const struct tw_decoder_setup *setup, const struct tw_s
     struct tw_lx_box head;
     memcpy(&head, bytes, sizeof head);
     tw_service_terminate_texts(&head.hello);
-    g_autofree struct box *box = g_new0(struct box, 1);
+    struct box *box = g_new0(struct box, 1);
     struct tw_service_run *run = box->run = tw_service_run_new(setup, elf, &head.hello);
     run->whole_from = head.overwritten_until;
     box->bytes = bytes;
@@ -191,5 +191,6 @@ bool tw_service_box_read(const struct tw_decoder_setup *setup, const struct tw_s
         tell(box, TW_LEVEL_WARN, "the process did not stop recording: it crashed, was killed, or still runs");
     }
     tw_service_run_free(run);
+    g_free(box);
     return true;
 }

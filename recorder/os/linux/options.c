@@ -129,7 +129,7 @@ static bool parse_flag(const struct option *option, const char *text)
 /* A set-user-ID program must not write where its caller says. */
 static bool read_option(const struct option *option)
 {
-    char text[sizeof tw__options.file];
+    char text[sizeof tw__options.file] = "";
     const char *value = option->given != NULL ? option->given : secure_getenv(option->variable);
     return read_trimmed(option->variable, value, text, sizeof text) &&
            (text[0] == '\0' || option->parse(option, text));

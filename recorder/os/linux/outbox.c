@@ -54,7 +54,7 @@ bool tw__outbox_is_blocked(void)
     return outbox.is_blocked;
 }
 
-static uint8_t *payload(void)
+static uint8_t *next_payload(void)
 {
     return bytes + outbox.end + sizeof(struct tw_lx_header);
 }
@@ -64,7 +64,7 @@ uint8_t *tw__outbox_room(void)
     if (outbox.end - outbox.start >= WORTH_SENDING && !outbox.is_blocked) {
         tw__outbox_send();
     }
-    return sizeof bytes - outbox.end >= 3 * MAX_PACKET ? payload() : NULL;
+    return sizeof bytes - outbox.end >= 3 * MAX_PACKET ? next_payload() : NULL;
 }
 
 void tw__outbox_add(enum tw_lx_type type, size_t size)
@@ -73,8 +73,8 @@ void tw__outbox_add(enum tw_lx_type type, size_t size)
     outbox.end += tw_lx_seal(bytes + outbox.end, type, size, counts ? ++outbox.sequence : 0);
 }
 
-void tw__outbox_put(enum tw_lx_type type, const void *from, size_t size)
+void tw__outbox_put(enum tw_lx_type type, const void *payload, size_t size)
 {
-    memcpy(payload(), from, size);
+    memcpy(next_payload(), payload, size);
     tw__outbox_add(type, size);
 }

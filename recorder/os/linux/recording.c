@@ -46,6 +46,7 @@ void tw__recording_begin(int fd, bool is_socket, uint32_t sample_hz)
             tw__outbox_put(TW_LX_HELLO, &tw__hello, sizeof tw__hello);
         }
         tw__drain_mark(TW_LX_START, start);
+        tw__outbox_send();
     }
     recording.surveyed_at = start.clock.ns;
     recording.cpu_ns = process_cpu_ns();
@@ -90,7 +91,7 @@ static void begin_pass(void)
         }
     }
     struct tw_lx_moment now = tw__clock_moment(recording.ticks_per_second);
-    if (now.clock.ns - recording.surveyed_at >= SURVEY_MS * TW__MS) {
+    if (recording.is_shut || now.clock.ns - recording.surveyed_at >= SURVEY_MS * TW__MS) {
         survey(now.clock);
     }
     tw__threads_read_samples(recording.is_shut);

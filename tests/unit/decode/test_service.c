@@ -2,6 +2,7 @@
 #include "decode/service/discovery.h"
 #include "decode/service/service.h"
 #include "decode/transcript.h"
+#include "symbols/elf.h"
 #include "unit.h"
 
 static GBytes *golden(void)
@@ -87,7 +88,7 @@ static void test_forged_packets(void **state)
     size_t size = g_bytes_get_size(stream);
     for (unsigned round = 0; round < 60; round++) {
         g_autofree uint8_t *bytes = g_memdup2(g_bytes_get_data(stream, NULL), size);
-        struct tw_lx_header header;
+        struct tw_lx_header header = {0};
         for (size_t at = 0; at < size; at += sizeof header + header.size) {
             assert_int_equal(tw_lx_find(bytes + at, size - at, &header), TW_LX_WHOLE_PACKET);
             if (g_rand_int_range(random, 0, 4) == 0) {
@@ -101,11 +102,65 @@ static void test_forged_packets(void **state)
     }
 }
 
+#define OWN_FILE "/proc/self/exe"
+
+static void add_definition(GByteArray *stream, struct tw_lx_definition definition, const char *first,
+                           const char *second)
+{
+    uint8_t packet[256] = {0};
+    definition.size = sizeof packet - sizeof(struct tw_lx_header);
+    memcpy(packet + sizeof(struct tw_lx_header), &definition, sizeof definition);
+    char *texts = (char *)packet + sizeof(struct tw_lx_header) + sizeof definition;
+    g_stpcpy(g_stpcpy(texts, first) + 1, second);
+    g_byte_array_append(
+        stream, packet,
+        (guint)tw_lx_seal(packet, TW_LX_DEFINITIONS, definition.size, 1 + stream->len / sizeof packet));
+}
+
+static void find_main(void *found, const char *name, uint64_t address, bool is_function)
+{
+    if (is_function && strcmp(name, "main") == 0) {
+        *(uint64_t *)found = address;
+    }
+}
+
+/* The stream gives the path of this very program, and the address of its main(), but no name. */
+static void assert_frame(const char *elf_path, const char *more_of_build_id, const char *expected)
+{
+    struct tw_elf *elf = tw_elf_open(OWN_FILE, &(struct tw_error){0});
+    struct tw_elf_section note;
+    uint64_t address = 0;
+    assert_true(tw_elf_section(elf, ".note.gnu.build-id", &note));
+    tw_elf_each_symbol(elf, find_main, &address);
+    g_autoptr(GString) id = g_string_new(more_of_build_id);
+    for (size_t i = 16; i < note.size; i++) {
+        g_string_append_printf(id, "%02x", note.bytes[i]);
+    }
+    tw_elf_close(elf);
+
+    g_autoptr(GByteArray) stream = g_byte_array_new();
+    add_definition(stream, (struct tw_lx_definition){.kind = TW_LX_MODULE, .id = 1}, OWN_FILE, id->str);
+    add_definition(stream, (struct tw_lx_definition){0, TW_LX_FRAME, 0, 1, 1, address}, "", "");
+    add_definition(stream, (struct tw_lx_definition){0, TW_LX_FRAME, 0, 2, 1, 0}, "_ZN6camera4grabEi", "");
+    const struct tw_decoder_setup setup = {.source = "s", .elf_path = elf_path};
+    g_autofree char *text = transcribe(&tw_service_format, setup, stream->data, stream->len, stream->len, 0);
+    assert_true(g_str_has_prefix(text, expected));
+    assert_non_null(strstr(text, "site 0 camera::grab(int) "));
+}
+
+static void test_only_the_users_elf_names_a_stripped_frame(void **state)
+{
+    (void)state;
+    assert_frame(NULL, "", "site 0 exe+0x");
+    assert_frame(OWN_FILE, "00", "site 0 exe+0x");
+    assert_frame(OWN_FILE, "", "site 0 main ");
+}
+
 static void test_questions_and_answers(void **state)
 {
     (void)state;
     uint8_t packet[TW_SERVICE_QUESTION_SIZE];
-    struct tw_lx_header header;
+    struct tw_lx_header header = {0};
     struct tw_lx_here here;
     struct tw_lx_time time;
     size_t size = tw_service_ask_who(packet, 42);
@@ -131,6 +186,7 @@ int main(void)
         cmocka_unit_test(test_splits_change_nothing),
         cmocka_unit_test(test_flows_samples_and_allocations),
         cmocka_unit_test(test_forged_packets),
+        cmocka_unit_test(test_only_the_users_elf_names_a_stripped_frame),
         cmocka_unit_test(test_questions_and_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,9 +26,11 @@ static void *next(void **known, const char *name)
     return function;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FIND_NEXT(name) \
     static void *known; \
     __typeof__(name) *real = (__typeof__(name) *)next(&known, #name)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void *report(void *address, size_t size, void *caller)
 {

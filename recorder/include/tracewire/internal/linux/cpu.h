@@ -1,7 +1,8 @@
-/* The CPU's own counter. */
+/* What differs between CPUs: the counter, a test of the filter, and fetching a cache line to write to. */
 #ifndef TRACEWIRE_INTERNAL_LINUX_CPU_H
 #define TRACEWIRE_INTERNAL_LINUX_CPU_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TW__INLINE static inline __attribute__((always_inline, no_instrument_function, unused))
@@ -18,6 +19,15 @@ TW__INLINE void tw__stamp(uint64_t *time)
     __builtin_memcpy((char *)time + 4, &high, 4);
 }
 
+/* GCC makes an atomic load an instruction of its own. */
+TW__INLINE bool tw__has_none(const uint32_t *word, uint32_t bits)
+{
+    bool is_zero;
+    __asm__ __volatile__("test{l %2, %1| %1, %2}" : "=@ccz"(is_zero) : "m"(*word), "ir"(bits));
+    return is_zero;
+}
+
+#define TW__CLAIM(address) __asm__("prefetchw %0" : : "m"(*(const char *)(address)))
 #define TW__WAIT_FOR_EARLIER "lfence"
 
 #elif defined(__aarch64__) && defined(__LP64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
@@ -29,6 +39,12 @@ TW__INLINE void tw__stamp(uint64_t *time)
     *time = ticks;
 }
 
+TW__INLINE bool tw__has_none(const uint32_t *word, uint32_t bits)
+{
+    return (__atomic_load_n(word, __ATOMIC_RELAXED) & bits) == 0;
+}
+
+#define TW__CLAIM(address) __builtin_prefetch((const void *)(address), 1)
 #define TW__WAIT_FOR_EARLIER "isb"
 
 #else

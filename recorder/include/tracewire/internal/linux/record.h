@@ -24,6 +24,7 @@ struct tw__cursor {
     uint32_t gate; /* TW__OPEN, or 0 while a record is being written */
 };
 
+#define TW__AHEAD 512
 #define TW__OPEN (TW_LX_BLOCK_SIZE - 1)
 #define TW__NOT_RECORDING 0x80u /* a bit that the filter of wire.h leaves free */
 
@@ -60,6 +61,9 @@ TW__INLINE void tw__write_bare(uint32_t word)
         tw__write_slowly(word, gate);
         return;
     }
+    if (__builtin_constant_p(word)) { /* once for each zone: the core of the service had the block last */
+        TW__CLAIM((uintptr_t)record + TW__AHEAD);
+    }
     tw__stamp(&record->time);
     __atomic_store_n(&record->word, word, __ATOMIC_RELEASE);
     tw__cursor.head += sizeof *record;
@@ -75,8 +79,7 @@ TW__INLINE void tw__record_bare(struct tw__site *site)
     }
 }
 
-#define TW__PASSES(bits) \
-    ((__atomic_load_n(&tw__rejected, __ATOMIC_RELAXED) & (TW__NOT_RECORDING | (bits))) == 0)
+#define TW__PASSES(bits) tw__has_none(&tw__rejected, TW__NOT_RECORDING | (bits))
 #define TW__WANTED(level) (TW__COMPILED(level) && TW__PASSES(TW__FILTER_BITS(level)))
 #define TW__PAIRS_WANTED (TW__COMPILED(TW__ANY_LEVEL) && TW__PASSES(0))
 
@@ -148,7 +151,7 @@ TW__INLINE void tw__record_bare(struct tw__site *site)
  * beginning was recorded. In C, a variably modified type makes GCC refuse a jump past it. */
 /* clang-format off */
 #if defined(__cplusplus) || defined(__clang__)
-#define TW__SCOPE_VARIABLE(name) void *name
+#define TW__SCOPE_VARIABLE(name) void *name /* NOLINT(bugprone-macro-parentheses) */
 #else
 #define TW__SCOPE_VARIABLE(name) char (*name)[((void)0, 1)]
 #endif
