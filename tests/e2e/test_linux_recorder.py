@@ -261,12 +261,13 @@ def test_options_as_a_file_with_crlf_has_them(subject, tracewire, file):
     assert [line["level"] for line in Trace(tracewire, file).log()] == ["warn", "error"]
 
 
-def test_a_program_that_closes_every_descriptor_runs_on(subject, file):
+def test_a_program_that_closes_every_descriptor_keeps_its_own_files_clean(subject, file):
     with Service(*subject, file=file) as service:
-        service.ask("close")
+        service.ask(f"close {file}.own")
         assert "closed the recorder's descriptors" in service.process.stderr.readline()
         service.ask("zones 100000")
         service.exit()
+    assert file.with_name(f"{file.name}.own").read_bytes() == b""
 
 
 # ---- The black box ----

@@ -193,6 +193,9 @@ static long obey_line(const char *word, const char *rest)
         pthread_setname_np(pthread_self(), rest);
     } else if (strcmp(word, "close") == 0) {
         closefrom(3);
+        for (int i = 0; i < 4; i++) {
+            CHECK(fopen(rest, "a") != NULL);
+        }
     } else {
         CHECK(strcmp(word, "resident") == 0);
         return resident_kb();

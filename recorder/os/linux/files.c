@@ -7,7 +7,18 @@
 
 #include "internal.h"
 
+#define HIGH_DESCRIPTOR 900 /* the usual limit is 1,024 */
 #define PATH_SIZE (sizeof tw__options.file + 32)
+
+int tw__file_lift(int fd)
+{
+    int lifted = fd >= 0 ? fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) : -1;
+    if (lifted < 0) {
+        return fd;
+    }
+    close(fd);
+    return lifted;
+}
 
 bool tw__file_read(const char *path, char *text, size_t size)
 {
@@ -65,5 +76,5 @@ int tw__file_create(const char *pattern)
     if (fd < 0) {
         tw__complain("%s: cannot create: %s", path, strerror(errno));
     }
-    return fd;
+    return tw__file_lift(fd);
 }

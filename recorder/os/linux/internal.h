@@ -213,6 +213,10 @@ void tw__server_forget(void); /* in the child of a fork */
 /* A new file for a trace or a black box, which replaces no other process's; or -1. */
 int tw__file_create(const char *pattern);
 
+/* Move a descriptor, if it is one, to a high number. A daemon may close them all, and the files that it opens
+ * next must not get the numbers that the recorder writes to. */
+int tw__file_lift(int fd);
+
 /* Read a small file of /proc or /sys, without its last line end. */
 bool tw__file_read(const char *path, char *text, size_t size);
 

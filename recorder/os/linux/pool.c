@@ -40,7 +40,7 @@ bool tw__pool_create(uint32_t block_count, int box_fd)
     }
     uint8_t *start = pool.mapping + (-(uintptr_t)pool.mapping & (TW_LX_BLOCK_SIZE - 1));
     if ((is_box && mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, box_fd, 0) != start) ||
-        (pool.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0) {
+        (pool.bell = tw__file_lift(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))) < 0) {
         munmap(pool.mapping, pool.mapping_size);
         return false;
     }

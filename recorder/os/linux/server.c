@@ -61,8 +61,10 @@ static bool bind_both(union address address, uint32_t port)
 {
     socklen_t size = sizeof address;
     address.v4.sin_port = htons((uint16_t)port); /* at the same place in both families */
-    server.listener = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    server.datagrams = socket(address.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    server.listener =
+        tw__file_lift(socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    server.datagrams =
+        tw__file_lift(socket(address.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (server.listener < 0 || server.datagrams < 0 ||
         setsockopt(server.listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(server.listener, &address.any, size) != 0 ||
@@ -230,7 +232,7 @@ static void listen_to(struct guest *guest)
 /* If every place is taken, the guest that came first and is not the host makes room. */
 static void welcome(void)
 {
-    int fd = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int fd = tw__file_lift(accept4(server.listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (fd < 0) {
         if (errno != EAGAIN && errno != ECONNABORTED) {
             poll(NULL, 0, 10); /* out of descriptors, and the listener stays readable */

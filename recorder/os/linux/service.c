@@ -57,6 +57,13 @@ static int shorter(int pause_ms, int most_ms)
     return pause_ms >= 0 && pause_ms < most_ms ? pause_ms : most_ms;
 }
 
+static bool give_up_files(void)
+{
+    tw__filter_open(false);
+    TW__STORE(&service.has_lost_files, true);
+    return tw__complain("the program has closed the recorder's descriptors, so tracing ends");
+}
+
 /* One wait and the work after it. False when the service is over. */
 static bool turn(void)
 {
@@ -80,9 +87,7 @@ static bool turn(void)
     poll(fds, is_served ? TW__COUNT(fds) : 1, pause_ms);
     for (size_t i = 0; i < TW__COUNT(fds); i++) {
         if ((fds[i].revents & POLLNVAL) != 0) {
-            tw__filter_open(false);
-            TW__STORE(&service.has_lost_files, true);
-            return tw__complain("the program has closed the recorder's descriptors, so tracing ends");
+            return give_up_files();
         }
     }
 
@@ -92,6 +97,9 @@ static bool turn(void)
         return stop_by == 0 || tw__now_ns() < stop_by;
     }
     enum tw__progress progress = tw__recording_work(has_rung);
+    if (progress == TW__BROKEN && errno == EBADF) {
+        return give_up_files();
+    }
     return progress == TW__BROKEN
                ? tw__complain("%s: cannot write, so tracing ends: %s", tw__options.file, strerror(errno))
                : progress == TW__GOING;
