@@ -118,10 +118,8 @@ def test_a_host_that_joins_late_learns_names_priorities_and_the_idle_task(object
     assert late.rows("objects")["static_tickets"]["role"] == "semaphore"
     idle = [row for row in late.table("threads")["threads"] if row["priority"] == 0]
     assert len(idle) == 1 and late.table("cpu")["cores"][0]["idle_ns"] == idle[0]["running_ns"]
-    assert (
-        late.rows("heap", "heaps")["heap"]["used_bytes"]
-        == objects.rows("heap", "heaps")["heap"]["used_bytes"]
-    )
+    peaks = [trace.rows("heap", "heaps")["heap"]["peak_bytes"] for trace in (late, objects)]
+    assert peaks[0] == peaks[1] > 3000
 
 
 def test_scheduling_alone_with_the_tick_and_control(tracewire, tmp_path):
@@ -166,7 +164,7 @@ def test_the_example_shows_its_inversion_and_its_leak(tracewire, tmp_path):
     assert trace.info["lost"] == 0
     (inversion,) = trace.table("objects")["inversions"]
     assert (inversion["name"], inversion["waiter"], inversion["holder"]) == ("Bus", "Control", "Logger")
-    assert inversion["waits"]["max_ns"] > 4_000_000
+    assert inversion["max_ns"] > 4_000_000
     leaked = {row["thread"]: row["blocks"] for row in trace.table("heap")["by_thread"]}
     assert leaked["Tmr Svc"] >= 3
     wakers = {row["waker"] for row in trace.table("wakeups")["wakeups"] if row["object"] == "Samples"}

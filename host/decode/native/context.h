@@ -59,6 +59,9 @@ void tw__native_tell_once(struct tw_native_run *run, bool *told, const char *tex
 
 tw_id tw__native_thread_track(struct tw_native_run *run);
 
+/* The firmware has threads, so its core gets a track, unless it has one. */
+void tw__native_show_core(struct tw_native_run *run);
+
 /* TW_UNKNOWN_THREAD: none of this lane's. */
 void tw__native_set_thread(struct tw_native_run *run, uint32_t thread, uint64_t time);
 void tw__native_switch(struct tw_native_run *run, const struct tw_native_record *record);

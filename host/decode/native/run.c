@@ -257,6 +257,9 @@ static bool take_record(struct tw_native_run *run, const struct tw_native_record
     case TW_TAG_PROBLEM:
         take_problem(run, record);
         return true;
+    case TW_TAG_KERNEL:
+        tw__native_show_core(run);
+        return take_for_a_part(run, record);
     default:
         return take_for_a_part(run, record);
     }

@@ -114,16 +114,20 @@ void tw__native_set_thread(struct tw_native_run *run, uint32_t thread, uint64_t 
     }
 }
 
-void tw__native_switch(struct tw_native_run *run, const struct tw_native_record *record)
+void tw__native_show_core(struct tw_native_run *run)
 {
-    struct tw_native_lane *lane = run->lane;
-    struct tw_native_core *core = &run->cores[lane->core];
+    struct tw_native_core *core = &run->cores[run->lane->core];
     if (core->track == 0) {
-        core->track = tw_native_cpu(run->scene.catalog, lane->core);
+        core->track = tw_native_cpu(run->scene.catalog, run->lane->core);
         if (core->owner != NULL) {
-            show(run, lane->core, core->owner->thread_since);
+            show(run, run->lane->core, core->owner->thread_since);
         }
     }
+}
+
+void tw__native_switch(struct tw_native_run *run, const struct tw_native_record *record)
+{
+    tw__native_show_core(run);
     tw__native_set_thread(run, record->value, record->time);
 }
 
