@@ -25,6 +25,7 @@ void tw__freertos_tick_exit(void);
 
 #define TW__CODE TW_KERNEL_CODE
 #define TW__ISR TW_KERNEL_FROM_ISR
+#define TW__IS_IN(function) (__builtin_strcmp(__func__, function) == 0)
 #define TW__DONE_IF(succeeded, class_, operation) \
     ((succeeded) ? TW__CODE(class_, operation, DONE) : TW__CODE(class_, operation, FAILED))
 
@@ -43,7 +44,9 @@ void tw__freertos_tick_exit(void);
 #define traceTASK_SWITCHED_IN() \
     tw_thread_switch_in_lane(TW__WORD(pxCurrentTCB), TW_FREERTOS_LANE(pxCurrentTCB->TW__OWN_PRIORITY))
 
-#define traceMOVED_TASK_TO_READY_STATE(task) TW_KERNEL_EVENT1(TW__CODE(THREAD, READY, DONE), task)
+/* A task that is woken while the scheduler is suspended gets ready as that resumes, and not by the caller. */
+#define traceMOVED_TASK_TO_READY_STATE(task) \
+    TW_KERNEL_EVENT1(TW__CODE(THREAD, READY, DONE) + (TW__IS_IN("xTaskResumeAll") ? TW__ISR : 0), task)
 #define traceTASK_SUSPEND(task) TW_KERNEL_EVENT1(TW__CODE(THREAD, SUSPEND, DONE), task)
 #define traceTASK_RESUME(task) TW_KERNEL_EVENT1(TW__CODE(THREAD, RESUME, DONE), task)
 #define traceTASK_RESUME_FROM_ISR(task) TW_KERNEL_EVENT1(TW__CODE(THREAD, RESUME, DONE) + TW__ISR, task)
@@ -56,10 +59,9 @@ void tw__freertos_tick_exit(void);
 #define traceTASK_DELAY() TW_KERNEL_EVENT0(TW__CODE(THREAD, SLEEP, DONE))
 
 /* The timer task's wait for a command has this hook too, and only the function's name tells them apart. */
-#define traceTASK_DELAY_UNTIL(...)                                               \
-    TW_KERNEL_EVENT0(sizeof __func__ == sizeof "vTaskPlaceOnEventListRestricted" \
-                         ? TW__CODE(THREAD, WAIT, BLOCKS)                        \
-                         : TW__CODE(THREAD, SLEEP, DONE))
+#define traceTASK_DELAY_UNTIL(...)                                                                 \
+    TW_KERNEL_EVENT0(TW__IS_IN("vTaskPlaceOnEventListRestricted") ? TW__CODE(THREAD, WAIT, BLOCKS) \
+                                                                  : TW__CODE(THREAD, SLEEP, DONE))
 
 /* ---- Time ---- */
 
