@@ -94,7 +94,7 @@ class DebugPort(threading.Thread):
                         was_high = request & 4
                 connection.sendall(answers)
 
-    def openocd_arguments(self, tcl_port):
+    def openocd_arguments(self, tcl_port, gdb_port):
         commands = [
             *("bindto 127.0.0.1", f"tcl_port {tcl_port}", "gdb_port disabled", "telnet_port disabled"),
             *(
@@ -104,7 +104,7 @@ class DebugPort(threading.Thread):
             ),
             *("transport select jtag", f"jtag newtap chip cpu -irlen 4 -expected-id {IDCODE}"),
             "dap create chip.dap -chain-position chip.cpu",
-            "target create chip.memory mem_ap -dap chip.dap -ap-num 0",
+            f"target create chip.memory mem_ap -dap chip.dap -ap-num 0 -gdb-port {gdb_port}",
             *("init", "chip.dap memaccess 0"),
         ]
         return [word for command in commands for word in ("-c", command)]

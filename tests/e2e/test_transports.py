@@ -95,6 +95,44 @@ def test_tcp_fills_its_packets_and_survives_lost_connections(program, elf, trans
     assert own(host.messages()) == COUNTS
 
 
+def test_the_headers_compile_to_nothing_when_the_recorder_is_off(tmp_path):
+    headers = "".join(
+        f"#include <tracewire/{name}.h>\n" for name in ("dma", "file", "itm", "rtt", "tcp", "uart")
+    )
+    body = """
+        tw_write_function *writers[] = {tw_dma_write, tw_file_write, tw_itm_write, tw_rtt_write, tw_tcp_write};
+        tw_read_function *readers[] = {tw_dma_read, tw_inbox_read, tw_rtt_read, tw_tcp_read, tw_uart_read};
+        struct tw_semihost semihost = {"trace.bin", 0};
+        struct tw_file file = TW_SEMIHOST_FILE(&semihost);
+        bool use(struct tw_dma *dma, struct tw_rtt *rtt) {
+            tw_dma_done(dma);
+            tw_inbox_put(&dma->inbox, 1);
+            return tw_rtt_init(rtt) && tw_rtt_init_beside(rtt, dma) && tw_file_close(&file) && tw_dma_is_busy(dma);
+        }"""
+    for name in ("off.c", "off_too.cpp"):
+        (tmp_path / name).write_text(headers + body)
+        (built,) = firmware.compile_objects(tmp_path, [tmp_path / name], ["-DTW_ENABLED=0"])
+        assert "tw_" not in firmware.output_of("arm-none-eabi-nm", "--undefined-only", built)
+
+
+def test_semihosting_on_risc_v(tracewire, tmp_path):
+    source = tmp_path / "app.c"
+    source.write_text("""#include <board.h>
+        #include <tracewire/file.h>
+        static struct tw_semihost semihost = {.path = "trace.bin"};
+        static struct tw_file file = TW_SEMIHOST_FILE(&semihost);
+        static const struct tw_setup setup = {.clock_hz = BOARD_CLOCK_HZ, .write = tw_file_write, .context = &file};
+        int main(void) {
+            tw_init(&setup);
+            TW_LOG_INFO("count %d", 1);
+            while (tw_flush()) {}
+            return !tw_file_close(&file);
+        }""")
+    elf = firmware.build(tmp_path / "app.elf", [source], core="rv32")
+    firmware.run(elf, "rv32")
+    assert texts_in(tracewire, elf, tmp_path / "trace.bin") == COUNTS[:1]
+
+
 # ---- Live ----
 
 
@@ -153,6 +191,17 @@ def test_gdb_starts_the_recorder_follows_a_reset_and_stops_it_again(program, elf
     assert_counts_from_one(counts[:restart])
     assert_counts_from_one(counts[restart:])
     assert 'RTT channel 1 "Tracewire"' in host.err.text
+
+
+def test_doctor_starts_a_waiting_recorder_and_finds_it_well(program, elf):
+    with (
+        Qemu(elf, *choose("rtt")) as qemu,
+        Running(program, "doctor", qemu.gdb, "--elf", elf, "-s", 600) as host,
+    ):
+        qemu.shows(b"R")
+        host.stop()
+        qemu.shows(b"s")
+    assert "All is well" in host.out.text
 
 
 def test_gdb_waits_for_a_server_and_finds_the_block_without_an_elf(program, elf):
@@ -268,10 +317,11 @@ def test_gdb_reads_a_black_box_and_lets_the_target_run_on(tracewire, tmp_path):
 
 
 @contextlib.contextmanager
-def openocd(memory, base):
-    port = free_port()
-    with Running("openocd", *DebugPort(memory, base).openocd_arguments(port)):
-        yield f"openocd:127.0.0.1:{port}"
+def openocd(memory, base, scheme="openocd"):
+    with reserved_port() as tcl, reserved_port() as gdb:
+        ports = {"openocd": tcl.getsockname()[1], "gdb": gdb.getsockname()[1]}
+    with Running("openocd", *DebugPort(memory, base).openocd_arguments(*ports.values())):
+        yield f"{scheme}:127.0.0.1:{ports[scheme]}"
 
 
 def test_openocd_polls_beside_another_block_while_the_target_runs(program, elf, tmp_path):
@@ -303,14 +353,15 @@ def test_openocd_polls_beside_another_block_while_the_target_runs(program, elf, 
     assert struct.unpack_from("<2I", memory, 0x7F8 + 24 + 12) == (5, 0), "the console was touched"
 
 
-def test_a_writer_that_is_already_waiting_gets_room(program):
+@pytest.mark.parametrize("scheme", ["openocd", "gdb"])
+def test_a_writer_that_is_already_waiting_gets_room(program, scheme):
     """defmt's buffer is made to block, and its writer does not look at the mode again."""
     memory = bytearray(
         b"SEGGER RTT".ljust(16, b"\0") + struct.pack("<8I", 1, 0, 0x1040, 0x1050, 16, 0, 0, 1)
     ).ljust(0x100, b"\0")
     memory[0x40:0x45] = b"defmt"
     with (
-        openocd(memory, 0x1000) as source,
+        openocd(memory, 0x1000, scheme) as source,
         Running(
             program,
             "log",
