@@ -225,6 +225,8 @@ def test_a_live_link_is_recognised_by_its_first_bytes(program, corpus):
     with Running(program, "doctor", "listen:0", "-s", 600, "--json") as host:
         with host.connect() as connection:
             connection.sendall((corpus / "percepio" / "freertos_stream.psf").read_bytes())
-        host.err.wait_for("closed by the peer")
+            assert connection.recv(8) == bytes.fromhex("010100000000fdff"), "its command to start"
+            connection.shutdown(1)
+            host.err.wait_for("closed by the peer")
         host.stop()
     assert json.loads(host.out.text)["format"] == "psf"

@@ -100,14 +100,15 @@ def test_the_headers_compile_to_nothing_when_the_recorder_is_off(tmp_path):
         f"#include <tracewire/{name}.h>\n" for name in ("dma", "file", "itm", "rtt", "tcp", "uart")
     )
     body = """
-        tw_write_function *writers[] = {tw_dma_write, tw_file_write, tw_itm_write, tw_rtt_write, tw_tcp_write};
-        tw_read_function *readers[] = {tw_dma_read, tw_inbox_read, tw_rtt_read, tw_tcp_read, tw_uart_read};
+        tw_write_function *write[] = {tw_dma_write, tw_file_write, tw_itm_write, tw_rtt_write, tw_tcp_write};
+        tw_read_function *read[] = {tw_dma_read, tw_inbox_read, tw_rtt_read, tw_tcp_read, tw_uart_read};
         struct tw_semihost semihost = {"trace.bin", 0};
         struct tw_file file = TW_SEMIHOST_FILE(&semihost);
         bool use(struct tw_dma *dma, struct tw_rtt *rtt) {
             tw_dma_done(dma);
             tw_inbox_put(&dma->inbox, 1);
-            return tw_rtt_init(rtt) && tw_rtt_init_beside(rtt, dma) && tw_file_close(&file) && tw_dma_is_busy(dma);
+            return tw_rtt_init(rtt) && tw_rtt_init_beside(rtt, dma) &&
+                   tw_file_close(&file) && tw_dma_is_busy(dma);
         }"""
     for name in ("off.c", "off_too.cpp"):
         (tmp_path / name).write_text(headers + body)
@@ -121,7 +122,8 @@ def test_semihosting_on_risc_v(tracewire, tmp_path):
         #include <tracewire/file.h>
         static struct tw_semihost semihost = {.path = "trace.bin"};
         static struct tw_file file = TW_SEMIHOST_FILE(&semihost);
-        static const struct tw_setup setup = {.clock_hz = BOARD_CLOCK_HZ, .write = tw_file_write, .context = &file};
+        static const struct tw_setup setup = {
+            .clock_hz = BOARD_CLOCK_HZ, .write = tw_file_write, .context = &file};
         int main(void) {
             tw_init(&setup);
             TW_LOG_INFO("count %d", 1);
