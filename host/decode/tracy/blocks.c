@@ -1,14 +1,13 @@
 #include "decode/tracy/blocks.h"
 
+#include <lz4.h>
+
 #include "decode/tracy/items.h"
-#include "decode/tracy/lz4.h"
 
 #define MAX_OUTPUT (256 << 10)
-#define MAX_STORED (MAX_OUTPUT + MAX_OUTPUT / 255 + 16)
+#define MAX_STORED LZ4_COMPRESSBOUND(MAX_OUTPUT)
 #define HISTORY (64 << 10)
 #define CAPACITY (HISTORY + 16 * MAX_OUTPUT)
-
-_Static_assert(TW_LZ4_SLACK >= TW_TRACY_PADDING, "the slack is the padding too");
 
 enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const uint8_t *bytes, size_t size,
                                          struct tw_tracy_block *out)
@@ -26,9 +25,9 @@ enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const u
     }
 
     if (blocks->output == NULL) {
-        blocks->output = g_rc_box_alloc(CAPACITY + TW_LZ4_SLACK);
+        blocks->output = g_rc_box_alloc(CAPACITY + TW_TRACY_PADDING);
     } else if (blocks->used + MAX_OUTPUT > CAPACITY) {
-        uint8_t *next = g_rc_box_alloc(CAPACITY + TW_LZ4_SLACK);
+        uint8_t *next = g_rc_box_alloc(CAPACITY + TW_TRACY_PADDING);
         memcpy(next, blocks->output + blocks->used - HISTORY, HISTORY);
         g_rc_box_release(blocks->output);
         *blocks = (struct tw_tracy_blocks){next, HISTORY};
@@ -36,11 +35,13 @@ enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const u
     uint8_t *to = blocks->output + blocks->used;
     out->memory = blocks->output;
     out->items = to;
-    out->end = tw_lz4_expand(bytes + sizeof stored, stored, blocks->output, to, to + MAX_OUTPUT);
-    if (out->end == NULL) {
+    int expanded = LZ4_decompress_safe_usingDict((const char *)bytes + sizeof stored, (char *)to, (int)stored,
+                                                 MAX_OUTPUT, (const char *)blocks->output, (int)blocks->used);
+    if (expanded < 0) {
         return TW_TRACY_NO;
     }
-    blocks->used += (size_t)(out->end - to);
+    out->end = to + expanded;
+    blocks->used += (size_t)expanded;
     return TW_TRACY_YES;
 }
 

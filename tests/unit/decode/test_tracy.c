@@ -1,11 +1,9 @@
 #include "unit.h"
 
 #include <jansson.h>
-#include <lz4.h>
 #include <xxhash.h>
 
 #include "decode/tracy/items.h"
-#include "decode/tracy/lz4.h"
 #include "decode/tracy/tracy.h"
 #include "decode/tracy/welcome.h"
 
@@ -79,67 +77,6 @@ static void every_item_of_every_protocol_has_its_size(void **state)
         }
     }
     json_decref(all);
-}
-
-/* ---- LZ4, against the library ---- */
-
-enum {
-    HISTORY = 1 << 16,
-    BLOCK = 20000
-};
-
-static void fill(GRand *random, uint8_t *bytes, size_t size)
-{
-    int scale = 1 << g_rand_int_range(random, 2, 10);
-    for (size_t at = 0; at < size;) {
-        for (int left = g_rand_int_range(random, 0, scale); left > 0 && at < size; left--) {
-            bytes[at++] = (uint8_t)g_rand_int(random);
-        }
-        size_t offset = 1 + (g_rand_int(random) >> g_rand_int_range(random, 16, 32));
-        for (int left = g_rand_int_range(random, 0, 4 * scale); left > 0 && at < size; left--, at++) {
-            bytes[at] = at >= offset ? bytes[at - offset] : 0;
-        }
-    }
-}
-
-static void blocks_expand_as_the_library_expands_them(void **state)
-{
-    (void)state;
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree uint8_t *plain = g_malloc0(HISTORY + BLOCK);
-    g_autofree char *packed = g_malloc(LZ4_COMPRESSBOUND(BLOCK));
-    g_autofree char *theirs = g_malloc(BLOCK);
-    size_t refused = 0;
-    for (int round = 0; round < 300; round++) {
-        int history = round % 3 == 0 ? g_rand_int_range(random, 0, HISTORY) : HISTORY;
-        fill(random, plain, (size_t)history + BLOCK);
-        LZ4_stream_t stream;
-        LZ4_initStream(&stream, sizeof stream);
-        LZ4_loadDict(&stream, (char *)plain, history);
-        int size = LZ4_compress_fast_continue(&stream, (char *)plain + history, packed, BLOCK,
-                                              LZ4_COMPRESSBOUND(BLOCK), 1);
-
-        /* Sizes are exact, so that a sanitizer sees any access beyond them. */
-        g_autofree uint8_t *in = g_memdup2(packed, (size_t)size);
-        g_autofree uint8_t *memory = g_malloc((size_t)history + BLOCK + TW_LZ4_SLACK);
-        uint8_t *out = mempcpy(memory, plain, (size_t)history);
-        assert_ptr_equal(tw_lz4_expand(in, (size_t)size, memory, out, out + BLOCK), out + BLOCK);
-        assert_memory_equal(out, plain + history, BLOCK);
-        assert_null(tw_lz4_expand(in, (size_t)size, memory, out, out + BLOCK - 1));
-
-        for (int damage = 0; damage < 5; damage++) {
-            in[g_rand_int_range(random, 0, size)] = (uint8_t)g_rand_int_range(random, 1, 256);
-            uint8_t *end = tw_lz4_expand(in, (size_t)size, memory, out, out + BLOCK);
-            int expanded =
-                LZ4_decompress_safe_usingDict((char *)in, theirs, size, BLOCK, (char *)plain, history);
-            refused += end == NULL;
-            if (end != NULL && expanded >= 0) {
-                assert_int_equal(end - out, expanded);
-                assert_memory_equal(out, theirs, expanded);
-            }
-        }
-    }
-    assert_in_range(refused, 100, 1400);
 }
 
 /* ---- The decoder, into a sink that keeps a hash of the events ---- */
@@ -257,7 +194,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(real_announcements_are_read_and_parts_of_them_are_not),
         cmocka_unit_test(every_item_of_every_protocol_has_its_size),
-        cmocka_unit_test(blocks_expand_as_the_library_expands_them),
         cmocka_unit_test(any_split_gives_the_same_events_even_of_damaged_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
