@@ -39,16 +39,6 @@ const struct tw_format *tw__format_claiming(const struct tw_decoder_setup *setup
     return NULL;
 }
 
-const struct tw_format *tw__format_announced(const uint8_t *bytes, size_t size)
-{
-    for (size_t i = 1; tw_formats[i] != NULL; i++) {
-        if (tw_formats[i]->claim != NULL && tw_formats[i]->recognise(bytes, size)) {
-            return tw_formats[i];
-        }
-    }
-    return NULL;
-}
-
 static bool is_ctf_metadata(const uint8_t *bytes, size_t size)
 {
     return memmem(bytes, MIN(size, MAGIC_SIZE), "/* CTF 1.", 9) != NULL ||

@@ -18,8 +18,5 @@ enum tw_content tw__content_recognise(const struct tw_decoder_setup *setup, cons
 /* The first format whose claim is at least this strong; NULL if there is none. */
 const struct tw_format *tw__format_claiming(const struct tw_decoder_setup *setup, enum tw_claim least);
 
-/* The format that a live link's first bytes show it to have instead of the default; NULL if there is none. */
-const struct tw_format *tw__format_announced(const uint8_t *bytes, size_t size);
-
 /* Letter case does not matter. */
 const struct tw_format *tw__format_named(const char *name, struct tw_error *err);

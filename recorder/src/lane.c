@@ -91,7 +91,7 @@ void tw__lane_stop(struct tw__state *state)
 
 bool tw__lane_resume(struct tw__state *state)
 {
-    return tw__head_resume(&state->head);
+    return tw__head_resume(&state->head, state->head);
 }
 
 #endif

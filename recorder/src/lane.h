@@ -92,8 +92,8 @@ TW__INLINE uint32_t tw__words_of(uint32_t header)
 
 TW__INLINE struct tw__state *tw__lane_for(uint32_t header)
 {
-    uint32_t tag = tw__tag_of(header);
-    if (TW__LANE_COUNT > 1 && (tag == TW__TAG_SYNC || (TW_LANES > 1 && tag == TW_TAG_SWITCH))) {
+    if (TW__LANE_COUNT > 1 &&
+        (tw__tag_of(header) == TW__TAG_SYNC || (TW_LANES > 1 && tw__tag_of(header) == TW_TAG_SWITCH))) {
         return tw__lane_of_core(header >> TW_FLAG_CORE_SHIFT & 3, header >> TW_FLAG_LANE_SHIFT & 3);
     }
     return tw__lane_now();
@@ -141,9 +141,9 @@ TW__INLINE void tw__head_stop(volatile uint32_t *word)
     tw__pad(at);
 }
 
-TW__INLINE bool tw__head_resume(volatile uint32_t *word)
+TW__INLINE bool tw__head_resume(volatile uint32_t *word, uint32_t head)
 {
-    uint32_t block = tw__head_address(*word) & ~TW__OFFSET_MASK;
+    uint32_t block = tw__head_address(head) & ~TW__OFFSET_MASK;
     return tw__arch_replace(word, tw__address_head(block | TW__STOPPED),
                             tw__address_head(block | TW__RESUMED));
 }

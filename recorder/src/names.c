@@ -84,6 +84,11 @@ void tw__names_repeat(uint32_t turn)
     tw__fence();
     if (TW_MODE == TW_BLACK_BOX) {
         tw__box_copy_name(number, key, slot->key == key ? name : NULL);
+        while (slot->key != key || slot->name != name) { /* that may have undone a newer copy */
+            key = slot->key;
+            name = slot->name;
+            tw__box_copy_name(number, key, slot->key == key ? name : NULL);
+        }
     } else if ((slot->key == key) & (name != NULL)) {
         announce(tw__name_tag(number), ~key, name);
     }

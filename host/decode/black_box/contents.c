@@ -65,7 +65,7 @@ static bool is_possible(const struct tw_box_record *record)
     if (record->tag == TW_BOX_TAG_QUARTERS || record->tag == TW_TAG_SWITCH) {
         return record->word_count == 1;
     }
-    return record->tag < TW_TAG_FIRST_ZONE &&
+    return (record->tag < TW_TAG_FIRST_ZONE || record->tag == TW_BOX_TAG_ABANDONED) &&
            record->word_count <= (record->tag < TW_TAG_FIRST_LONG ? 1 : TW_WIRE_MAX_WORDS);
 }
 
@@ -102,6 +102,9 @@ static bool read_records(struct reading *in, struct tw_box_block *block, bool ma
         }
         uint32_t stamp = *--end;
         record.words = end -= record.word_count;
+        if (record.tag == TW_BOX_TAG_ABANDONED) {
+            continue;
+        }
         if (stamp < COMMITTED) {
             is_whole = in->is_at_rest;
             continue;
@@ -151,6 +154,7 @@ static void read_lane(struct reading *in, uint32_t lane)
         block->start = in->time;
         block->first = contents->records->len;
         goes_on = read_records(in, block, !in->is_at_rest && (reached == 0 || ahead(tag, reached) >= 0));
+        block->start -= i == 0 && block->follows_loss && block->start > 0; /* so that the gap comes first */
         block->end = in->time;
         next_tag = tag + 2;
         contents->start = MIN(contents->start, block->start);

@@ -52,7 +52,7 @@ static void on_gap(struct tw_sink *sink, const struct tw_gap *given)
     struct tw_gap gap = *given;
     gap.offset = presenter->image->offset;
     if (gap.cause == TW_GAP_LINK && !presenter->is_damaged) {
-        gap.cause = TW_GAP_DROPPED;
+        gap.cause = TW_GAP_OVERWRITTEN;
     }
     outer(sink)->gap(outer(sink), &gap);
 }

@@ -80,6 +80,9 @@ struct tw_box_opening {
 /* A record of this tag has one word: no later record of the lane is older than this many quarter wraps. */
 #define TW_BOX_TAG_QUARTERS 0xffu
 
+/* One of this tag only fills the place that a deleted thread had reserved. Its time means nothing. */
+#define TW_BOX_TAG_ABANDONED 0xfeu
+
 /* A box is sent in these. */
 #define TW_BOX_PIECE_MARKER "\x8aTWP"
 #define TW_BOX_PIECE_MARKER_0 0x5057548au

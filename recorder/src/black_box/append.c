@@ -68,7 +68,8 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
             head = *word;
             if (left == 0 && is_event(wanted) && (tw__head_address(head) & 3) != TW__STOPPED &&
                 (left = count_down()) == 0) {
-                return; /* whoever has the last event is about to freeze the box */
+                left = 1; /* whoever has the last event is suspended, and nothing may go missing before it */
+                break;
             }
         }
         tw__fence();
@@ -88,10 +89,9 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
                 }
                 break;
             }
-        } else if ((at & 3) == TW__STOPPED) {
-            break;
-        } else if ((head == 0 || !tw__ring_advance(state, word, head, released)) &&
-                   drop(state, word, head, wanted)) {
+        } else if ((at & 3) == TW__STOPPED ||
+                   ((head == 0 || !tw__ring_advance(state, word, head, released)) &&
+                    drop(state, word, head, wanted))) {
             break;
         }
     }
@@ -136,14 +136,17 @@ void tw__lane_stop(struct tw__state *state)
     }
 }
 
+static bool resume(volatile uint32_t *word)
+{
+    uint32_t head = *word;
+    return tw__head_address(head) != TW__FROZEN && tw__head_resume(word, head);
+}
+
 bool tw__lane_resume(struct tw__state *state)
 {
-    bool was_stopped = false;
+    bool was_stopped = resume(&state->head);
     if (tw__head_address(state->head) >= TW__DIVERTED) {
-        tw__head_resume(&tw__rings[tw__number_of(state)].head);
-    }
-    if (tw__box != NULL && tw__box->header.state == TW_BOX_RECORDING) {
-        was_stopped = tw__head_resume(&state->head);
+        resume(&tw__rings[tw__number_of(state)].head);
     }
     return was_stopped;
 }

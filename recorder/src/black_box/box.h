@@ -45,6 +45,10 @@ extern struct tw__ring tw__rings[TW__LANE_COUNT];
 #define TW__FROZEN ((0u - 2 * TW_BLOCK_SIZE) | TW__STOPPED)
 #define TW__UNOPENED (0u - 3 * TW_BLOCK_SIZE)
 
+/* The tags of blocks that are not in use. Only whoever has claimed a block may write to it. */
+#define TW__FREE 0u
+#define TW__CLAIMED_BY(thread) (TW_RTOS ? 4 * (thread) + 2 : 2)
+
 /* The word that holds the lane's real head. */
 TW__INLINE volatile uint32_t *tw__head_of(struct tw__state *state, uint32_t head)
 {
@@ -68,7 +72,18 @@ TW__INLINE uint32_t tw__tag_at(uint32_t at)
  * use; otherwise the lane must be read again, for another context may have been quicker. */
 bool tw__ring_advance(struct tw__state *state, volatile uint32_t *word, uint32_t head, uint32_t released);
 
+/* ---- reclaim.c ---- */
+
+/* The thread has ended, and will never finish what it was writing. */
+#if TW_RTOS && TW_CORES == 1
+void tw__box_reclaim(uint32_t thread);
+#else
+#define tw__box_reclaim(thread) ((void)0)
+#endif
+
 /* ---- trigger.c ---- */
+
+extern volatile uint32_t tw__box_has_fired;
 
 /* How many more events are let in, once a trigger has diverted the heads. */
 extern volatile uint32_t tw__box_events_left;
@@ -80,7 +95,8 @@ void tw__box_freeze(enum tw_box_state why);
 /* A name that is NULL or empty frees the slot. */
 void tw__box_copy_name(uint32_t slot, uint32_t key, const char *name);
 
-/* Record the name of what is about to end, so that it lasts as long as the events that need it. */
+/* Record the name of what is about to end, so that it lasts as long as the events that need it, and take back
+ * what a thread holds. */
 void tw__box_recall_name(uint32_t tag, uint32_t handle);
 
 #endif

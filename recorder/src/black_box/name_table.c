@@ -23,6 +23,9 @@ static void record(uint32_t tag, const volatile struct tw__box_name *name, bool 
 
 void tw__box_recall_name(uint32_t tag, uint32_t handle)
 {
+    if (tag == TW_TAG_THREAD_NAME) {
+        tw__box_reclaim(handle);
+    }
     for (uint32_t slot = 0; tw__box != NULL && slot < TW__NAME_SLOTS; slot++) {
         if (tw__name_tag(slot) == tag && tw__box->names[slot].key == ~handle) {
             record(tag, &tw__box->names[slot], false);

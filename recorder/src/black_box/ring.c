@@ -7,10 +7,6 @@
 
 struct tw__ring tw__rings[TW__LANE_COUNT];
 
-/* The tags of blocks that are not in use. Only whoever has made a block CLAIMED may write to it. */
-#define FREE 0u
-#define CLAIMED 2u
-
 #define RECORD_WORDS ((TW_BLOCK_SIZE - sizeof(struct tw_box_opening)) / 4)
 #define UNROLLED _Pragma("GCC unroll 32")
 
@@ -71,7 +67,7 @@ TW__INLINE void enter(struct tw__state *state, uint32_t block, uint32_t tag, vol
         tw__pad(at);
         tw__box->reached[tw__number_of(state)] = tag;
     } else {
-        opening->tag = FREE;
+        opening->tag = TW__FREE;
         tw__rings[tw__number_of(state)].spare = block;
     }
 }
@@ -98,7 +94,8 @@ bool tw__ring_advance(struct tw__state *state, volatile uint32_t *word, uint32_t
     if (block != 0) {
         ring->spare = 0;
     }
-    if (block == 0 || !tw__arch_replace(&tw__opening_of(block)->tag, FREE, CLAIMED)) {
+    if (block == 0 ||
+        !tw__arch_replace(&tw__opening_of(block)->tag, TW__FREE, TW__CLAIMED_BY(state->context.thread))) {
         for (uint32_t tried = 0;; tried += TW_BLOCK_SIZE) {
             uint32_t cursor = ring->cursor;
             block = cursor == ring->last ? ring->first : cursor + TW_BLOCK_SIZE;
@@ -113,8 +110,8 @@ bool tw__ring_advance(struct tw__state *state, volatile uint32_t *word, uint32_t
                 tw__box_freeze(TW_BOX_FULL);
                 return true;
             }
-            if ((is_older ? is_complete((volatile uint32_t *)block) : old == FREE) &&
-                tw__arch_replace(tag, old, CLAIMED)) {
+            if ((is_older ? is_complete((volatile uint32_t *)block) : old == TW__FREE) &&
+                tw__arch_replace(tag, old, TW__CLAIMED_BY(state->context.thread))) {
                 break;
             }
             if (tried == ring->last - ring->first) {

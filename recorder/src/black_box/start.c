@@ -87,6 +87,9 @@ static void start_lane(struct tw__state *state, struct tw__space space, uint32_t
 
 bool tw_init(const struct tw_setup *setup)
 {
+    if (!tw__arch_can_swap()) {
+        return false;
+    }
     if (tw__box == NULL) {
         uint32_t clock_hz = tw__arch_start_clock() ? setup->clock_hz : 0;
         uint32_t how = start_control(setup, clock_hz);

@@ -4,9 +4,8 @@
 #if TW_ENABLED && TW__ON_TARGET && TW_MODE == TW_BLACK_BOX
 #include "box.h"
 
+volatile uint32_t tw__box_has_fired;
 volatile uint32_t tw__box_events_left = TW_UNTIL_FULL;
-
-static volatile uint32_t has_fired;
 
 static void freeze_head(volatile uint32_t *word)
 {
@@ -64,7 +63,7 @@ static void divert(struct tw__state *state)
 void tw__box_trigger(uint32_t trigger, uint32_t site, uint32_t events, const uint32_t *details)
 {
     bool is_open = tw__lanes[TW__LANE_COUNT - 1].head != 0 && tw__box->header.state == TW_BOX_RECORDING;
-    bool is_first = is_open && tw__arch_replace(&has_fired, 0, 1);
+    bool is_first = is_open && tw__arch_replace(&tw__box_has_fired, 0, 1);
     if (is_first) {
         note_in_header(trigger, site, details);
         TW__EACH_LANE(state) {

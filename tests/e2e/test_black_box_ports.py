@@ -1,0 +1,82 @@
+"""The black box under an RTOS, on two cores, and in every language and mode."""
+
+import json
+import re
+
+import pytest
+
+import black_boxes
+import firmware
+import freertos
+
+pytestmark = pytest.mark.once
+
+FLAGS = ["-O2", *black_boxes.MODE, f"-I{firmware.RECORDER / 'src'}"]
+
+
+def test_deleted_tasks_hold_no_block_and_objects_keep_their_names(tmp_path, tracewire):
+    sources = [black_boxes.FOLDER / "freertos" / "main.c", freertos.EXAMPLE / "setup.c"]
+    elf = freertos.build(
+        tmp_path / "killed.elf",
+        sources,
+        [*FLAGS, "-UTW_BUFFER_SIZE", "-DTW_BUFFER_SIZE=3072", "-DINCLUDE_vTaskDelete=1"],
+    )
+    assert firmware.run(elf, shift=6)["leaked_blocks"] == 0
+
+    done = tracewire("log", tmp_path / "dump.bin", "--elf", elf, "--target-was", "halted")
+    logs = re.findall(r"info +(\S+) +victim (\d+) (\d+)", done.stdout)
+    assert len(logs) > 9000 and done.stderr == ""
+    assert all(
+        track == "Victim" and int(number) + int(inverse) == 2**32 - 1 for track, number, inverse in logs
+    )
+    assert "dropped" not in done.stdout
+
+    (tmp_path / "last").write_bytes((tmp_path / "dump.bin").read_bytes()[-3072:])
+    info = json.loads(tracewire("info", tmp_path / "last", "--elf", elf, "--json").stdout)
+    assert {"mailbox", "Killer"} <= {track["name"] for track in info["tracks"]}
+
+
+def test_two_cores_have_a_lane_each_and_freeze_together(tmp_path, tracewire):
+    elf = firmware.build(
+        tmp_path / "harts.elf", [black_boxes.FOLDER / "harts" / "main.c"], [*FLAGS, "-DTW_CORES=2"], "rv32"
+    )
+    firmware.run(elf, "rv32", None, ["-smp", "2", "-accel", "tcg,thread=multi"])
+    reading = black_boxes.read(tracewire, tmp_path, (tmp_path / "dump.bin").read_bytes(), elf)
+    for hart in 0, 1:
+        logs = [text.split()[2:] for text in reading.texts if text.startswith(f"hart {hart}")]
+        first = int(logs[0][0])
+        assert logs == [[str(number), str(2**32 - 1 - number)] for number in range(first, first + len(logs))]
+        assert len(logs) >= 55 and first > 19000
+    assert 'by the call "both"' in reading.notices[0] and reading.notices[0].endswith("and froze")
+
+
+USES = """#include <tracewire/black_box.h>
+void use(const struct tw_setup *setup, const uint32_t *frame, uint32_t events);
+void use(const struct tw_setup *setup, const uint32_t *frame, uint32_t events)
+{
+    TW_ZONE_WITH_BUDGET("zone", 100, events);
+    TW_TRIGGER("call", TW_UNTIL_FULL);
+    TW_TRIGGER_FAULT(frame[6], frame[5], events);
+    while (tw_black_box_is_waiting(setup) && tw_black_box_send(setup)) {
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    "option, calls",
+    [
+        ("TW_MODE=TW_BLACK_BOX", "tw__box_trigger"),
+        ("TW_MODE=TW_STREAM", "tw__record2"),
+        ("TW_ENABLED=0", None),
+    ],
+)
+def test_the_same_source_builds_in_every_mode(tmp_path, compiler, option, calls):
+    for name in "use.c", "use.cpp":
+        (tmp_path / name).write_text(USES)
+        (made,) = firmware.compile_objects(
+            tmp_path, [tmp_path / name], ["-O1", f"-D{option}"], compiler=compiler
+        )
+        needed = firmware.output_of("arm-none-eabi-nm", "-u", made)
+        assert calls in needed if calls else "tw_" not in needed

@@ -1,0 +1,65 @@
+/* A task that does nothing but record is deleted at every instruction of that, many more times than there are
+ * blocks to lose. The box is dumped after each life, and after a queue that was named at boot has been used.
+ */
+#include "FreeRTOS.h"
+
+#include "../dump.h"
+#include "queue.h"
+#include "task.h"
+
+#define LIVES 900
+
+static TaskHandle_t killer_task;
+static QueueHandle_t queue;
+
+static void victim(void *unused)
+{
+    (void)unused;
+    for (unsigned n = 1;; n++) {
+        TW_LOG_INFO("victim %u %u", n, ~n);
+    }
+}
+
+void timer0_handler(void)
+{
+    BOARD_TIMER0->clear = 1;
+    BOARD_TIMER0->control = 0;
+    BaseType_t must_yield = pdFALSE;
+    vTaskNotifyGiveFromISR(killer_task, &must_yield);
+    portYIELD_FROM_ISR(must_yield);
+}
+
+static void killer(void *unused)
+{
+    (void)unused;
+    board_enable_irq(BOARD_TIMER0_IRQ, 0x80);
+    for (uint32_t life = 0; life < LIVES; life++) {
+        TaskHandle_t task = NULL;
+        xTaskCreate(victim, "Victim", 192, NULL, 2, &task);
+        BOARD_TIMER0->value = BOARD_TIMER0->reload = 1500 + life;
+        BOARD_TIMER0->control = BOARD_TIMER_RUN_WITH_IRQ;
+        ulTaskNotifyTake(pdTRUE, portMAX_DELAY);
+        vTaskDelete(task);
+        dump();
+    }
+    for (uint32_t n = 0; n < 300; n++) {
+        xQueueSend(queue, &n, 0);
+        xQueueReceive(queue, &n, 0);
+    }
+    uint32_t recent = 0;
+    for (uint32_t block = tw__rings[0].first; block <= tw__rings[0].last; block += TW_BLOCK_SIZE) {
+        recent += tw__tag_at(tw__head_address(tw__lanes[0].head)) - tw__opening_of(block)->tag < 2 * 16;
+    }
+    board_print("leaked_blocks", (tw__rings[0].last - tw__rings[0].first) / TW_BLOCK_SIZE + 1 - recent);
+    dump();
+    board_exit(0);
+}
+
+int main(void)
+{
+    queue = xQueueCreate(1, sizeof(uint32_t));
+    vQueueAddToRegistry(queue, "mailbox");
+    xTaskCreate(killer, "Killer", 256, NULL, 5, &killer_task);
+    vTaskStartScheduler();
+    return 1;
+}
