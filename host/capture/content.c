@@ -29,14 +29,16 @@ const struct tw_format *tw__format_named(const char *name, struct tw_error *err)
     return NULL;
 }
 
+/* The black box is asked last, as it reads the whole file to answer. */
 const struct tw_format *tw__format_claiming(const struct tw_decoder_setup *setup, enum tw_claim least)
 {
+    const struct tw_format *last = &tw_black_box_format;
     for (size_t i = 0; tw_formats[i] != NULL; i++) {
-        if (tw_formats[i]->claim != NULL && tw_formats[i]->claim(setup) >= least) {
+        if (tw_formats[i] != last && tw_formats[i]->claim != NULL && tw_formats[i]->claim(setup) >= least) {
             return tw_formats[i];
         }
     }
-    return NULL;
+    return last->claim(setup) >= least ? last : NULL;
 }
 
 static bool is_ctf_metadata(const uint8_t *bytes, size_t size)
