@@ -19,6 +19,14 @@ from linux_recorder import NATIVE, ROOT
 
 SOURCE = ROOT / "bench" / "linux" / "zones.cpp"
 TRACY = ROOT / "build" / "peers" / "tracy" / "client"
+TRACY_OPTIONS = [
+    "-DTRACY_ENABLE",
+    "-w",
+    f"-I{TRACY}/include/tracy",
+    f"-L{TRACY}/lib",
+    f"-Wl,-rpath,{TRACY}/lib",
+    "-lTracyClient",
+]
 TRACY_GREETING = b"TracyPrf" + struct.pack("<I", 76)
 ZONES = 100_000  # of one burst, which the default buffer holds
 BURSTS = 60
@@ -180,9 +188,7 @@ def measure(program: Path, binary: Path) -> dict[str, float]:
 def figures(program: Path, folder: Path) -> dict[str, float]:
     folder = folder / "linux"
     folder.mkdir(exist_ok=True)
-    library = TRACY / "lib"
-    options = ["-DTRACY_ENABLE", "-w", f"-I{TRACY}/include/tracy", f"-L{library}", f"-Wl,-rpath,{library}"]
-    peer_binary = NATIVE.compile(SOURCE, folder / "tracy", *options, "-lTracyClient", compiler="g++")
+    peer_binary = NATIVE.compile(SOURCE, folder / "tracy", *TRACY_OPTIONS, compiler="g++")
     environment = os.environ | {"PYTHONPATH": str(ROOT / "tools")}
     own, peer = (
         json.loads(

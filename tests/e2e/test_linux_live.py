@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
+import linux
 import linux_wire
 from api_client import Server
-from linux_recorder import AARCH64, TSAN
-from linux_subject import Service, Trace, build
+from linux_recorder import AARCH64, NATIVE, TSAN
+from linux_subject import SOURCES, Service, Trace, build, run
 from live import PATIENCE, Running, until
 
 pytest_plugins = ["linux_fixtures"]
@@ -73,7 +74,7 @@ def test_the_last_events_arrive_at_exit_and_a_restart_is_a_new_run(subject, reco
     host.stop()
     trace = Trace(tracewire, host.path)
     assert trace.is_whole() and trace.texts() == ["one", "two"]
-    assert [run["firmware"].split()[0] for run in trace.info["runs"]] == ["camera", "subject"]
+    assert [life["firmware"].split()[0] for life in trace.info["runs"]] == ["camera", "subject"]
 
 
 def test_a_killed_service_leaves_a_marked_end(subject, record, tracewire):
@@ -218,6 +219,16 @@ def test_processes_of_one_machine_share_a_timeline(subject, program, tracewire, 
     ]
     drift_ns = 1e-4 * (brackets[-1][1] - brackets[0][0])
     assert max(low for low, _ in offsets) <= min(high for _, high in offsets) + 1000 + drift_ns
+
+
+@pytest.mark.once
+def test_a_tracy_client_shares_it_too(program, tracewire, tmp_path):
+    options = [*linux.TRACY_OPTIONS, *NATIVE.build().static()]
+    both = NATIVE.compile(SOURCES / "with_tracy.cpp", tmp_path / "both", *options, compiler="g++")
+    script = '"$0" record tcp:127.0.0.1:7340 tracy:127.0.0.1 -o "$2" & "$1" && kill $! && wait $!'
+    command = [*linux.ISOLATED, "sh", "-c", script, program, both, tmp_path / "both.twt"]
+    run(command, {"TRACY_NO_EXIT": "1", "TRACY_NO_SYS_TRACE": "1"}, port=7340, wait=PATIENCE)
+    assert Trace(tracewire, tmp_path / "both.twt").texts() == [str(turn) for turn in range(20)]
 
 
 def test_it_tells_the_time_with_or_without_recording(subject):

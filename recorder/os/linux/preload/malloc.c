@@ -26,11 +26,9 @@ static void *next(void **known, const char *name)
     return function;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FIND_NEXT(name) \
     static void *known; \
-    __typeof__(name) *real = (__typeof__(name) *)next(&known, #name)
-/* NOLINTEND(bugprone-macro-parentheses) */
+    __typeof__(&(name)) real = (__typeof__(&(name)))next(&known, #name)
 
 static void *report(void *address, size_t size, void *caller)
 {
@@ -42,7 +40,7 @@ static void *report(void *address, size_t size, void *caller)
 }
 
 #define ALLOCATOR(name, bytes, parameters, arguments)                       \
-    EXPORTED void *name parameters                                          \
+    EXPORTED void *(name)parameters                                         \
     {                                                                       \
         FIND_NEXT(name);                                                    \
         return real != NULL ? report(real arguments, bytes, CALLER) : NULL; \
