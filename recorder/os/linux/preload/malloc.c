@@ -39,12 +39,14 @@ static void *report(void *address, size_t size, void *caller)
     return address;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ALLOCATOR(name, bytes, parameters, arguments)                       \
-    EXPORTED void *(name)parameters                                         \
+    EXPORTED void *name parameters                                          \
     {                                                                       \
         FIND_NEXT(name);                                                    \
         return real != NULL ? report(real arguments, bytes, CALLER) : NULL; \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's own names are reserved. */
 /* clang-format off */
