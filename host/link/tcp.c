@@ -174,34 +174,12 @@ static int descriptor(const struct tw_link *link)
     return tw__connection_descriptor(&((const struct tcp_link *)link)->connection);
 }
 
-const struct tw_link_type tw__link_tcp = {
-    .scheme = "tcp",
-    .syntax = "tcp:HOST:PORT",
-    .size = sizeof(struct tcp_link),
-    .open = open_tcp,
-    .start = start,
-    .close = close_tcp,
-    .descriptor = descriptor,
-    .hang_up = hang_up,
-};
+#define DIALLING_LINK(its_scheme, its_syntax, its_open)                                                      \
+    {                                                                                                        \
+        .scheme = (its_scheme), .syntax = (its_syntax), .size = sizeof(struct tcp_link), .open = (its_open), \
+        .start = start, .close = close_tcp, .descriptor = descriptor, .hang_up = hang_up                     \
+    }
 
-const struct tw_link_type tw__link_server = {
-    .syntax = "HOST:PORT",
-    .size = sizeof(struct tcp_link),
-    .open = open_tcp,
-    .start = start,
-    .close = close_tcp,
-    .descriptor = descriptor,
-    .hang_up = hang_up,
-};
-
-const struct tw_link_type tw__link_tracy = {
-    .scheme = "tracy",
-    .syntax = "tracy:HOST[:PORT]",
-    .size = sizeof(struct tcp_link),
-    .open = open_tracy,
-    .start = start,
-    .close = close_tcp,
-    .descriptor = descriptor,
-    .hang_up = hang_up,
-};
+const struct tw_link_type tw__link_tcp = DIALLING_LINK("tcp", "tcp:HOST:PORT", open_tcp);
+const struct tw_link_type tw__link_server = DIALLING_LINK(NULL, "HOST:PORT", open_tcp);
+const struct tw_link_type tw__link_tracy = DIALLING_LINK("tracy", "tracy:HOST[:PORT]", open_tracy);

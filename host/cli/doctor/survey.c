@@ -129,7 +129,7 @@ static void end_piece(struct tw_survey *survey)
 struct tw_survey *tw_survey_new(void)
 {
     struct tw_survey *survey = g_new0(struct tw_survey, 1);
-    survey->first_bytes = g_byte_array_new();
+    survey->first_bytes = g_byte_array_sized_new(TW_FORMAT_PROBE_SIZE);
     return survey;
 }
 

@@ -69,7 +69,7 @@ static void set_up_dma(struct tw_setup *setup)
 
     uint8_t got[TW_INBOX_SIZE + 1];
     for (unsigned round = 0; round < 9; round++) { /* past the wrap of its counts */
-        for (uint8_t i = 0; i < sizeof got; i++) {
+        for (size_t i = 0; i < sizeof got; i++) {
             tw_inbox_put(&dma.inbox, (uint8_t)(i + round));
         }
         require(tw_dma_read(&dma, got, sizeof got) == TW_INBOX_SIZE && got[0] == round &&
