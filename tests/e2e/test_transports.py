@@ -11,7 +11,7 @@ import pytest
 
 import firmware
 from jtag_model import DebugPort
-from live import Running, messages, reserved_port, until
+from live import PATIENCE, Running, messages, reserved_port, until
 
 pytestmark = pytest.mark.once
 
@@ -229,7 +229,8 @@ def test_no_way_of_leaving_blocks_or_halts_the_target(program, elf, tmp_path):
             with Running(program, "log", qemu.gdb, "--elf", elf, "--poll-ms", 60000) as host:
                 host.err.wait_for("reading RTT")
                 until(lambda: is_stuck(qemu))
-                host.stop(number)
+                host.process.send_signal(number)
+                assert host.process.wait(PATIENCE) in (0, 1)  # its one poll need not hold a whole frame
             qemu.shows(b"R")
         with Running(program, "log", qemu.gdb, "--elf", other) as host:
             host.wait(1)
