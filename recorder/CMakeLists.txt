@@ -1,9 +1,9 @@
-# The recorder, for a firmware project:
+# The recorder, for a firmware project or a Linux program:
 #
 #     add_subdirectory(tracewire/recorder)
 #     target_link_libraries(firmware PRIVATE tracewire::recorder)
 #
-# The sources are compiled as part of the target that links them, with its CPU flags and its
+# In firmware, the sources are compiled as part of the target that links them, with its CPU flags and its
 # tracewire_config.h. A library that only records links tracewire::headers.
 cmake_minimum_required(VERSION 3.13)
 
@@ -12,8 +12,18 @@ target_include_directories(tracewire_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DI
 add_library(tracewire::headers ALIAS tracewire_headers)
 
 enable_language(C)
-file(GLOB_RECURSE sources src/*.c arch/cortex-m/*.c arch/riscv/*.c transport/*.c)
-list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/arch/record.c)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # A firmware project that only names a cross compiler leaves the system's name as the host's.
+    include(CheckCSourceCompiles)
+    check_c_source_compiles("int main(void) { return __linux__; }" TRACEWIRE_FOR_LINUX)
+endif()
+if(TRACEWIRE_FOR_LINUX)
+    add_subdirectory(os/linux)
+    add_library(tracewire::recorder ALIAS tracewire_static)
+    return()
+endif()
+
+file(GLOB sources src/*.c src/black_box/*.c arch/*.c arch/cortex-m/*.c arch/riscv/*.c transport/*.c)
 add_library(tracewire_recorder INTERFACE)
 target_sources(tracewire_recorder INTERFACE ${sources})
 target_link_libraries(tracewire_recorder INTERFACE tracewire_headers)

@@ -13,6 +13,7 @@ extern void (*init_array_start[])(void), (*init_array_end[])(void);
 int main(void);
 void board_start(void);
 void board_trap(void);
+struct board_frame *board_dispatch(struct board_frame *frame);
 
 /* Not in .bss, which is cleared while the second hart waits. */
 __attribute__((section(".data.is_set_up"))) static volatile uint32_t is_set_up;
@@ -43,7 +44,7 @@ __asm__(".pushsection .text.reset,\"ax\"\n"
         "csrr t0, mepc\n"
         "sw t0, 0(sp)\n"
         "mv a0, sp\n"
-        "call trap_handler\n"
+        "call board_dispatch\n"
         "mv sp, a0\n"
         "lw t0, 0(sp)\n"
         "csrw mepc, t0\n"
@@ -89,6 +90,12 @@ __attribute__((weak)) struct board_frame *trap_handler(struct board_frame *frame
 {
     board_print("unexpected_exception", frame->pc);
     board_exit(1);
+}
+
+/* A call from C, which link-time optimisation can see. */
+__attribute__((used)) struct board_frame *board_dispatch(struct board_frame *frame)
+{
+    return trap_handler(frame);
 }
 
 __attribute__((weak)) void second_hart(void)

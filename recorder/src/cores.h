@@ -7,7 +7,8 @@
 #if TW_LANES > 1
 /* Only its own core writes to it, and handlers nest strictly, so it needs no exclusive access. */
 struct tw__core {
-    volatile uint8_t depth; /* of traced handlers, in all lanes */
+    volatile uint32_t offset; /* in bytes, of the running lane from its core's first; follows from the rest */
+    volatile uint8_t depth;   /* of traced handlers, in all lanes */
     volatile uint8_t thread_lane;
     volatile uint8_t handler_lanes[TW_MAX_NESTING];
 };
@@ -40,13 +41,11 @@ TW__INLINE struct tw__state *tw__lane_of_core(uint32_t core, uint32_t lane)
 TW__INLINE struct tw__state *tw__lane_now(void)
 {
     uint32_t core = tw__core_now();
-    uint32_t lane = 0;
 #if TW_LANES > 1
-    uint32_t depth = tw__cores[core].depth;
-    lane = depth == 0 ? tw__cores[core].thread_lane
-                      : tw__cores[core].handler_lanes[(depth < TW_MAX_NESTING ? depth : TW_MAX_NESTING) - 1];
+    return (struct tw__state *)(void *)((char *)tw__lane_of_core(core, 0) + tw__cores[core].offset);
+#else
+    return tw__lane_of_core(core, 0);
 #endif
-    return tw__lane_of_core(core, lane);
 }
 
 #endif

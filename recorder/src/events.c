@@ -56,6 +56,13 @@ TW__INLINE uint8_t existing(uint32_t lane)
     return (uint8_t)(lane < TW_LANES ? lane : TW_LANES - 1);
 }
 
+static void follow(struct tw__core *core)
+{
+    uint32_t depth = core->depth < TW_MAX_NESTING ? core->depth : TW_MAX_NESTING;
+    uint32_t lane = depth == 0 ? core->thread_lane : core->handler_lanes[depth - 1];
+    core->offset = lane * sizeof(struct tw__state);
+}
+
 void tw_irq_enter_in_lane(uint32_t lane)
 {
     struct tw__core *core = &tw__cores[tw__core_now()];
@@ -63,6 +70,7 @@ void tw_irq_enter_in_lane(uint32_t lane)
     core->depth = (uint8_t)(depth + 1);
     if (depth < TW_MAX_NESTING) {
         core->handler_lanes[depth] = existing(lane);
+        follow(core);
     } else {
         tw__report(TW_PROBLEM_NESTING);
     }
@@ -80,6 +88,7 @@ void tw_irq_exit(void)
     record_exit();
     if (core->depth > 0) {
         core->depth--;
+        follow(core);
     }
 }
 
@@ -98,6 +107,7 @@ void tw_thread_switch_in_lane(uint32_t thread, uint32_t lane)
     uint32_t left = tw__cores[core].thread_lane;
     switch_in(core, existing(lane), thread);
     tw__cores[core].thread_lane = existing(lane);
+    follow(&tw__cores[core]);
     if (left != existing(lane)) {
         switch_in(core, left, TW_UNKNOWN_THREAD);
     }

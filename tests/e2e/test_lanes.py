@@ -1,102 +1,26 @@
-"""The proof of the lanes: tests/firmware/sweep puts interrupts on every instruction of the recorder."""
-
-import json
-import re
-import shutil
-from dataclasses import dataclass
+"""The proof of the lanes, on ARMv7-M and ARMv8-M Mainline."""
 
 import pytest
 
 import firmware
+from sweeping import (
+    AT_RANDOM,
+    ATOMIC_STEPS,
+    BROKEN,
+    DRAIN_PATH,
+    EVERY_PART,
+    RECORD_PATH,
+    RECORDING,
+    RETRIES,
+    STOPS,
+    SUSPENDED,
+    WAKING,
+    check,
+    mutant,
+    sweep,
+)
 
 pytestmark = pytest.mark.once
-
-SWEEP = firmware.ROOT / "tests" / "firmware" / "sweep"
-RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM, STOPS = (1 << bit for bit in range(7))
-EVERY_PART = 63
-EVERY_WAY = 7  # a bit each for an interrupt over a thread, one over a handler, and NMI
-
-RECORDING = {"tw__record0", "tw__record1", "tw__record2", "tw__record", "tw__lane_append"}
-START_UP = {"tw_init", "tw__frame_start", "tw__arch_start_clock"}
-
-OF_RECORDER = re.compile(r"src-|arch-|cortex-m-|riscv-(?!cpu|virt)")
-
-CONTEXT_SHIFT = 26
-TRACKS = {0: "main", 1: "other", 2: "NMI", 14: "PendSV", 15: "SysTick"}
-LINE = re.compile(r" *[\d.]+  (?:-----  (.*)|info +(\S.*?)  +(\d+)(.*))")
-TEXTS = " short a text that is too long to be … (null)"
-
-
-@dataclass
-class Sweep:
-    elf: object
-    run: firmware.Run
-
-    def landings(self):
-        return {value >> 8: value & 0xFF for name, value in self.run.printed if name == "landing"}
-
-    def instructions(self):
-        """The recorder's, without the NOPs that align its literals."""
-        objects = self.elf.with_suffix(".objects")
-        own = firmware.disassemble(*(path for path in objects.iterdir() if OF_RECORDER.match(path.name)))
-        functions = {line.function for line in own} - START_UP
-        code = firmware.disassemble(self.elf)
-        return [line for line in code if line.function in functions and not line.text.startswith("nop")]
-
-    def missed(self, instructions):
-        landed = self.landings()
-        return [line for line in instructions if landed.get(line.address % 0x10000, 0) != EVERY_WAY]
-
-
-def sweep(folder, parts, flags=("-O2",), **target):
-    flags = [*flags, f"-I{SWEEP}", f"-DPARTS={parts}"]
-    core = target.get("core", "m3")
-    cpu, shift = ("riscv", 7) if firmware.CORES[core].family is firmware.RISCV else ("arm", 6)
-    sources = [SWEEP / cpu / "cpu.c", *sorted(SWEEP.glob("*.c"))]
-    elf = firmware.build(folder / "sweep.elf", sources, flags, **target)
-    return Sweep(elf, firmware.run(elf, core, shift, timeout=120))
-
-
-def check_logs(lines, numbered):
-    """Each context's logs are whole, on its track and in order, and one is missing only where a gap is."""
-    expected, gaps_at_last, gaps = [0] * len(numbered), [0] * len(numbered), 0
-    for line in lines:
-        match = LINE.fullmatch(line)
-        assert match, f"corrupted: {line}"
-        gap, track, first, rest = match.groups()
-        if gap:
-            assert "the target dropped events" in gap, f"out of order: {line}"
-            gaps += 1
-            continue
-
-        word = int(first)
-        who, number = word >> CONTEXT_SHIFT, word & (1 << CONTEXT_SHIFT) - 1
-        inverse = ~word & 0xFFFFFFFF
-        whole = ("", f" {inverse}", f" {inverse << 32 | word * 3 & 0xFFFFFFFF}", TEXTS)
-        assert rest in whole and who < len(numbered), f"corrupted: {line}"
-        assert number >= expected[who], f"corrupted or out of order: {line}"
-        after_gap = gaps > gaps_at_last[who]
-        assert number == expected[who] or after_gap, f"missing without a gap before: {line}"
-        own = TRACKS.get(who, f"IRQ {who - 16}")
-        hidden_by_gap = "unknown interrupt" if who > 1 else None, "unknown thread" if after_gap else None
-        assert track.partition(",")[0] in (own, *hidden_by_gap), f"on the wrong track: {line}"
-        expected[who], gaps_at_last[who] = number + 1, gaps
-
-    for who, count in enumerate(numbered):
-        assert expected[who] == count or gaps > gaps_at_last[who], "missing without a gap at the end"
-
-
-def check(done, tracewire):
-    source = (done.elf.with_name("stream.bin"), "--elf", done.elf)
-    saved = done.elf.with_suffix(".twt")
-    log = tracewire("log", *source, "--level", "info", "-o", saved).stdout
-    check_logs(log.splitlines(), [value for name, value in done.run.printed if name == "numbered"])
-
-    info = json.loads(tracewire("info", saved, "--json").stdout)
-    assert info["events"] + info["lost"] == done.run["attempted"], "miscounted"
-    assert len(info["runs"]) == 1 and info["notices"] == [], "corrupted"
-    assert done.run["leaked_blocks"] == 0, "a block leaked"
-    assert 0 < info["lost"] < info["events"]
 
 
 def test_every_instruction_of_the_recorder_takes_an_interrupt(tmp_path, tracewire):
@@ -116,7 +40,9 @@ def test_every_instruction_of_the_recorder_takes_an_interrupt(tmp_path, tracewir
         pytest.param(RECORD_PATH | RETRIES | SUSPENDED, ["-O2"], {"core": "m7"}, id="m7"),
         pytest.param(RECORD_PATH | RETRIES | SUSPENDED, ["-O2"], {"core": "m33"}, id="m33"),
         pytest.param(RECORD_PATH | RETRIES | AT_RANDOM, ["-O2"], {"compiler": "clang"}, id="clang"),
-        pytest.param(RECORD_PATH | SUSPENDED, ["-O2", "-DTW_CLOCK_FUNCTION=sweep_clock"], {}, id="function"),
+        pytest.param(
+            RECORD_PATH | RETRIES | SUSPENDED, ["-O2", "-DTW_CLOCK_FUNCTION=sweep_clock"], {}, id="function"
+        ),
     ],
 )
 def test_the_record_path_takes_interrupts_nested_ones_and_nmi(tmp_path, tracewire, parts, flags, target):
@@ -127,7 +53,13 @@ def test_the_record_path_takes_interrupts_nested_ones_and_nmi(tmp_path, tracewir
     assert done.missed(recording) == []
 
 
-BROKEN = "corrupted|the_drain_is_stuck|unexpected_exception"
+def test_two_lanes_take_interrupts_that_record_in_either(tmp_path, tracewire):
+    check(sweep(tmp_path, RECORD_PATH | ATOMIC_STEPS, ["-Os", "-DTW_LANES=2"]), tracewire)
+
+
+def test_stopping_and_starting_race_with_writers_and_the_drain(tmp_path, tracewire):
+    check(sweep(tmp_path, STOPS, ["-Os", "-DTW_CONTROL=1"]), tracewire)
+
 
 # The safeguard, the part of the sweep that needs it, the failure without it, and the edit that removes it.
 SAFEGUARDS = {
@@ -213,11 +145,7 @@ SAFEGUARDS = {
 
 @pytest.mark.parametrize("safeguard", SAFEGUARDS)
 def test_the_proof_fails_without(safeguard, tmp_path, tracewire):
-    parts, failure, name, pattern, replacement = SAFEGUARDS[safeguard]
-    recorder = shutil.copytree(firmware.RECORDER, tmp_path / "recorder")
-    text, edits = re.subn(pattern, replacement, (recorder / name).read_text(), flags=re.DOTALL)
-    assert edits == 1
-    (recorder / name).write_text(text)
-
+    parts, failure, *edit = SAFEGUARDS[safeguard]
+    recorder = mutant(tmp_path, *edit)
     with pytest.raises((AssertionError, firmware.Crashed), match=failure):
         check(sweep(tmp_path, parts, recorder=recorder), tracewire)

@@ -17,8 +17,8 @@ uint32_t tw__systick_now(void);
 #endif
 
 /* record.c has the common case of recording in assembly. A call cannot be made inside an exclusive window,
- * so that is not for a clock function, nor for choosing among lanes. */
-#if TW__ARM_MAINLINE && defined(TW__CLOCK_REGISTER) && TW_CORES * TW_LANES == 1
+ * so that is not for a clock function, nor for asking which core this is. */
+#if TW__ARM_MAINLINE && defined(TW__CLOCK_REGISTER) && TW_CORES == 1
 #define TW__ARCH_RECORDS
 #endif
 

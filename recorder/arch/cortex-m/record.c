@@ -26,10 +26,23 @@ _Static_assert(offsetof(struct tw__state, head) == 0, "the head is where the sta
 
 /* clang-format off */
 
+/* A context keeps its lane whatever interrupts it, so that is chosen outside the window. */
+#if TW_LANES > 1
+_Static_assert(offsetof(struct tw__core, offset) == 0, "the offset is where the core is");
+#define CHOOSE_LANE(scratch) "ldr " scratch ", 6f\nldr " scratch ", [" scratch "]\nadd ip, " scratch "\n"
+#define CORE_LITERAL "6: .word %c[core]\n"
+#define CORE tw__cores
+#else
+#define CHOOSE_LANE(scratch) ""
+#define CORE_LITERAL ""
+#define CORE 0
+#endif
+
 /* Take `size` bytes and read the clock in one exclusive window. An interrupt inside it makes the store
  * fail, so the order of records is the order of their times. Leaves the record's address in `at`. */
 #define RESERVE(size, at, time, failed)       \
     "   ldr    ip, 4f\n"                      \
+    CHOOSE_LANE(at)                           \
     "1: ldrex  " at ", [ip]\n"                \
     "   subs   " at ", " at ", " size "\n"    \
     "   bcc    3f\n"                          \
@@ -49,10 +62,11 @@ _Static_assert(offsetof(struct tw__state, head) == 0, "the head is where the sta
     "3:\n" full                                                                                \
     "   .balign 4\n"                                                                           \
     "4: .word  %c[lane]\n"                                                                     \
+    CORE_LITERAL                                                                               \
     :                                                                                          \
     : [lane] "i"(tw__lanes), [append] "i"(tw__lane_append), [shift] "i"(TW__HEAD_SHIFT),      \
       [clock] "i"(offsetof(struct tw__state, clock)), [committed] "i"(TW__COMMITTED),          \
-      [size] "i"((8u + 4u * (words)) << TW__HEAD_SHIFT)
+      [size] "i"((8u + 4u * (words)) << TW__HEAD_SHIFT), [core] "i"(CORE)
 
 #define APPEND_REGISTERS "push {r1, r2}\nmov r1, sp\nbl %c[append]\npop {r1, r2, r4, pc}\n"
 

@@ -20,29 +20,9 @@ void tw__restart(uint32_t stack)
     }
 }
 
-bool tw__arch_swap(volatile uint32_t *word, uint32_t old, uint32_t value, const volatile uint32_t *guard,
-                   uint32_t expected)
+bool tw__arch_replace(volatile uint32_t *word, uint32_t old, uint32_t value)
 {
-    tw__restart_interrupted();
-    uint32_t differs;
-    /* clang-format off */
-    __asm__ __volatile__(TW__WINDOW("%0",
-                                    "ldr %0, [%[word]]\n"
-                                    "subs %0, %0, %[old]\n"
-                                    "bne 1f\n"
-                                    "ldr %0, [%[guard]]\n"
-                                    "subs %0, %0, %[expected]\n"
-                                    "bne 1f\n",
-                                    "str %[value], [%[word]]\n")
-                         "1: beq 2f\n"
-                         "movs %0, #1\n"
-                         "2: str %0, [%[window]]"
-                         : "=&l"(differs)
-                         : [word] "l"(word), [old] "l"(old), [guard] "l"(guard), [expected] "l"(expected),
-                           [value] "l"(value), [window] "l"(&tw__window)
-                         : "ip", "cc", "memory");
-    /* clang-format on */
-    return differs == 0;
+    return tw__arch_swap(word, old, value, word, old);
 }
 
 #endif

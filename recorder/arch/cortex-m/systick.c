@@ -74,12 +74,8 @@ static bool reader_has_flag(uint32_t reader, uint32_t note)
 }
 
 /* If the period that began at `counted` has ended, see that the note says so. Only for handlers. */
-TW__INLINE void take_flag(uint32_t counted)
+TW__INLINE void take_flag(uint32_t counted, uint32_t outer)
 {
-    uint32_t outer = clock.reader;
-    if (outer != 0 && reader_has_flag(outer, counted + 1)) {
-        clock.note = counted + 1;
-    }
     uint32_t missing = COUNTFLAG | INTERRUPTS;
     register uint32_t stack __asm__("r0");
     register uint32_t control __asm__("r1");
@@ -99,7 +95,7 @@ TW__INLINE void take_flag(uint32_t counted)
                          : "cc", "memory");
 }
 
-uint32_t tw__systick_now(void)
+__attribute__((noinline)) static uint32_t read_in_every_case(void)
 {
     uint32_t exception = tw__arch_exception();
     for (;;) {
@@ -110,7 +106,11 @@ uint32_t tw__systick_now(void)
         uint32_t value = SYSTICK->value;
 
         if (exception != 0) {
-            take_flag(counted);
+            uint32_t outer = clock.reader;
+            if (outer != 0 && reader_has_flag(outer, counted + 1)) {
+                clock.note = counted + 1;
+            }
+            take_flag(counted, outer);
         }
         if (clock.note == counted + 1 || (exception == 0 && (ICSR & SYSTICK_PENDING) != 0)) {
             value = SYSTICK->value; /* the first reading may be from before the wrap */
@@ -134,6 +134,34 @@ uint32_t tw__systick_now(void)
             return now;
         }
     }
+}
+
+/* The same for the common case: no wrap, and no other reader. */
+uint32_t tw__systick_now(void)
+{
+    uint32_t last = clock.last;
+    uint32_t counted = clock.counted;
+    uint32_t now = counted + clock.added + SYSTICK->reload + 1;
+    uint32_t value = SYSTICK->value;
+    if (value == 0) {
+        return read_in_every_case();
+    }
+    now -= value;
+
+    if (tw__arch_exception() == 0) {
+        if ((ICSR & SYSTICK_PENDING) != 0) {
+            return read_in_every_case();
+        }
+    } else if (clock.reader == 0) {
+        take_flag(counted, 0);
+    } else {
+        return read_in_every_case();
+    }
+    if (clock.note == counted + 1 || (int32_t)(now - last) < 0 ||
+        !tw__arch_swap(&clock.last, last, now, &clock.last, last)) {
+        return read_in_every_case();
+    }
+    return now;
 }
 
 #endif

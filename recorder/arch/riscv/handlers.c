@@ -49,8 +49,12 @@ TW__INLINE uint32_t innermost(const struct handlers *handlers, uint32_t depth)
 
 uint32_t tw__arch_exception(void)
 {
-    const struct handlers *handlers = &of_cores[tw__core_now()];
-    return innermost(handlers, handlers->depth);
+    uint32_t core, number;
+    do {
+        core = tw__core_now();
+        number = innermost(&of_cores[core], of_cores[core].depth);
+    } while (core != tw__core_now()); /* a thread may have moved */
+    return number;
 }
 
 uint32_t tw__arch_leave(void)

@@ -18,6 +18,11 @@ TW__INLINE bool tw__arch_can_swap(void)
 bool tw__arch_swap(volatile uint32_t *word, uint32_t old, uint32_t value, const volatile uint32_t *guard,
                    uint32_t expected);
 
-#include "../from_swap.h"
+TW__INLINE bool tw__arch_replace(volatile uint32_t *word, uint32_t old, uint32_t value)
+{
+    return tw__arch_swap(word, old, value, word, old);
+}
+
+#include "../increment.h"
 
 #endif

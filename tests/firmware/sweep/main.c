@@ -150,6 +150,11 @@ static void retries(void)
                         way);
         }
     }
+
+    /* The general path is longer, and any intruder between its look at the head and its swap will do. */
+    for (uint32_t delay = hole_first; delay < hole_first + 240; delay += 30) {
+        sweep_twice(with_no_room, record_two_words, nothing, delay, delay, record_one_word, ways);
+    }
 }
 
 static void drain_path(void)
@@ -202,6 +207,16 @@ static void stops(void)
     sweep_every_way(with_young_frame, drain_all, record_while_stopped);
 }
 
+/* A short choice from the parts above, of what a port's atomic steps must withstand. */
+static void atomic_steps(void)
+{
+    sweep_every_way(with_room, record_zone, record_two_words);
+    sweep_every_way(with_no_room, record_two_words, record_two_words);
+    sweep_every_way(with_lane_full, record_two_words, record_two_words);
+    sweep(with_exact_room, record_two_words, false, (struct intrusion[]){{SYSTICK, 0, lap_the_ring}, {0}}, 0);
+    sweep(with_room, record_two_words, false, (struct intrusion[]){{SYSTICK, 0, other_thread_laps}, {0}}, 0);
+}
+
 static uint32_t random_below(uint32_t limit)
 {
     static uint32_t seed = 1;
@@ -246,7 +261,7 @@ static void at_random(void)
 int main(void)
 {
     static action *const parts[] = {record_path,    retries,   drain_path, suspended_writers,
-                                    waking_writers, at_random, stops};
+                                    waking_writers, at_random, stops,      atomic_steps};
     intruders_start();
     sweep_every_way(nothing, record_two_words, record_two_words); /* before tw_init(), all are dropped */
     workload_start();

@@ -4,22 +4,18 @@
 #include <tracewire/control.h>
 
 #include "../../../recorder/src/lane.h"
+#include "../file_transport.h"
 #include "sweep.h"
-
-#define SEMIHOST_OPEN 1
-#define SEMIHOST_WRITE 5
-#define OPEN_TO_WRITE 5
 
 #define CONTEXT_SHIFT 26
 #define CONTEXTS 32
-#define BLOCKS (LANE_SIZE / TW_BLOCK_SIZE)
+#define BLOCKS (TW_BUFFER_SIZE / TW_LANES / TW_BLOCK_SIZE)
 #define SMALLEST_RECORD 8
 #define LARGE_RECORD 72
 
 volatile uint32_t head_at_intrusion;
 
 static uint32_t attempts[CONTEXTS], numbers[CONTEXTS];
-static uint32_t stream;
 static size_t transport_limit = SIZE_MAX;
 
 /* The exception's number, or the thread's. No exception has number 0 or 1 once the program runs. */
@@ -315,22 +311,16 @@ void with_slow_transport(void)
     transport_limit = 20;
 }
 
-/* ---- The transport: a file, by semihosting, which takes no emulated time ---- */
+/* ---- The beginning and the end ---- */
 
-static size_t write_stream(void *unused, const uint8_t *bytes, size_t size)
+static size_t write_some(void *stream, const uint8_t *bytes, size_t size)
 {
-    (void)unused;
-    size = size < transport_limit ? size : transport_limit;
-    board_semihost(SEMIHOST_WRITE, (const uint32_t[]){stream, (uint32_t)bytes, size});
-    return size;
+    return write_stream(stream, bytes, size < transport_limit ? size : transport_limit);
 }
 
 void workload_start(void)
 {
-    static const char name[] = "stream.bin";
-    stream =
-        board_semihost(SEMIHOST_OPEN, (const uint32_t[]){(uint32_t)name, OPEN_TO_WRITE, sizeof name - 1});
-    tw_init(&(struct tw_setup){.clock_hz = BOARD_CLOCK_HZ, .write = write_stream});
+    tw_init(&(struct tw_setup){.clock_hz = BOARD_CLOCK_HZ, .write = write_some, .context = open_stream()});
     tw_thread_name(0, "main");
 }
 
