@@ -1,4 +1,7 @@
-"""Writes Percepio streams and dumps as TraceRecorder does, and reads back what Tracewire makes of them."""
+"""Writes Percepio streams and dumps as TraceRecorder does, and reads back what Tracewire makes of them.
+
+It is both imported and a plugin, and has no assertions: PYTEST_DONT_REWRITE
+"""
 
 import json
 import struct

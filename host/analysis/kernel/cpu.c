@@ -138,6 +138,9 @@ static void add_core(struct load *load, const struct tw_core *core)
     struct tw_sheet *sheet = &load->sheet;
     GTree *shares = load->cores[core->index].shares;
     struct tw_period period = tw_sheet_period(sheet, core->run);
+    if (period.start_ns == period.end_ns) {
+        return;
+    }
     if (core->track == 0) {
         tw_sheet_gaps(sheet, core->run, take_out_gap, &(struct vacancy){load, share_of(load, core, 0)});
     }
@@ -153,9 +156,6 @@ static void add_core(struct load *load, const struct tw_core *core)
         for (uint32_t i = 0; i < load->bucket_count; i++) {
             buckets[i] += share->buckets[i];
         }
-    }
-    if (period.start_ns == period.end_ns) {
-        return;
     }
 
     json_t *row = tw_sheet_row(sheet, json_object_get(sheet->result, "cores"), 0);

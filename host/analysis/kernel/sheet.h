@@ -31,7 +31,7 @@ static inline tw_id tw_sheet_track(const struct tw_sheet *sheet, uint64_t id)
 tw_id tw_sheet_child(const struct tw_sheet *sheet, tw_id parent, enum tw_track_role role);
 
 /* The code of a kernel's site; 0 for no site. */
-uint32_t tw_sheet_code(const struct tw_sheet *sheet, tw_id site);
+uint32_t tw_sheet_code(const struct tw_sheet *sheet, tw_id id);
 
 struct tw_period {
     int64_t start_ns, end_ns;

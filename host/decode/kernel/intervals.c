@@ -139,13 +139,13 @@ void tw_kernel_interval_end(struct tw_kernel *kernel, uint64_t key, const char *
     }
 }
 
-void tw_kernel_state(struct tw_kernel *kernel, uint64_t number, const char *name, uint64_t time, tw_id site)
+void tw_kernel_state(struct tw_kernel *kernel, uint64_t key, const char *name, uint64_t time, tw_id site)
 {
-    struct tw_key key = {.number = number};
-    struct machine *machine = tw_known_find(&kernel->machines, key);
+    struct tw_key wanted = {.number = key};
+    struct machine *machine = tw_known_find(&kernel->machines, wanted);
     if (machine == NULL) {
-        machine = tw_known_add(&kernel->machines, key, sizeof *machine);
-        struct tw_track track = {.kind = TW_TRACK_STATE, .handle = number, .role = TW_AS_STATE_MACHINE};
+        machine = tw_known_add(&kernel->machines, wanted, sizeof *machine);
+        struct tw_track track = {.kind = TW_TRACK_STATE, .handle = key, .role = TW_AS_STATE_MACHINE};
         tw__kernel_track(kernel, &machine->track, track, name, "");
     }
     machine->time = MAX(machine->time, time);

@@ -35,7 +35,7 @@ void tw_kernel_free(struct tw_kernel *kernel);
 void tw_kernel_set_low_is_urgent(struct tw_kernel *kernel, bool low_is_urgent);
 
 /* Call this whenever a thread's track is defined or renamed. Any other track is taken for an interrupt. */
-void tw_kernel_name_thread(struct tw_kernel *kernel, tw_id thread, const char *name);
+void tw_kernel_name_thread(struct tw_kernel *kernel, tw_id track, const char *name);
 
 /* Name an object, before or after its CREATE; one that was deleted keeps its name, and the next at its
  * handle gets this. It also tells a host that joined late what class a TW_CLASS_DECLARED object has. */
@@ -44,11 +44,11 @@ void tw_kernel_name_object(struct tw_kernel *kernel, enum tw_kernel_class class,
 
 #define TW_KERNEL_MAX_CPUS 1024
 
-/* From `time` on, `thread` runs on this CPU, or with 0 none does. */
-void tw_kernel_switch(struct tw_kernel *kernel, uint64_t time, uint32_t cpu, tw_id thread);
+/* From `time` on, the thread with this track runs on the CPU with this number, or with 0 none does. */
+void tw_kernel_switch(struct tw_kernel *kernel, uint64_t time, uint32_t number, tw_id track);
 
 /* For a source that says why a thread left its CPU, as Linux does: call this before the switch. */
-void tw_kernel_pend(struct tw_kernel *kernel, uint64_t time, tw_id thread);
+void tw_kernel_pend(struct tw_kernel *kernel, uint64_t time, tw_id track);
 
 #define TW_KERNEL_MAX_FRAMES 256
 
@@ -76,7 +76,7 @@ struct tw_kernel_block {
 };
 
 void tw_kernel_allocate(struct tw_kernel *kernel, const struct tw_kernel_block *block);
-void tw_kernel_release(struct tw_kernel *kernel, const struct tw_kernel_block *block);
+void tw_kernel_release(struct tw_kernel *kernel, const struct tw_kernel_block *given);
 
 /* Events are missing from here, or the run ends: add what was held back, flush the batch, and forget every
  * state, owner and level. Call it BEFORE the sink gets the gap or the next run, and when the input ends. */

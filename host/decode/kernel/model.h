@@ -180,7 +180,7 @@ void tw__thread_go_on(struct tw_kernel *kernel, struct tw_kernel_thread *thread,
 
 void tw__thread_call(struct tw_kernel *kernel, const struct tw_call *call);
 void tw__thread_forget(struct tw_kernel *kernel, struct tw_kernel_thread *thread);
-void tw__thread_free(void *thread);
+void tw__thread_free(void *data);
 
 /* ---- kernel.c ---- */
 
@@ -210,7 +210,7 @@ struct tw_wait tw__wait_end(struct tw_kernel_thread *thread);
 void tw__object_cut_hold(struct tw_kernel *kernel, struct tw_object *object);
 
 void tw__object_forget(struct tw_object *object);
-void tw__object_free(void *object);
+void tw__object_free(void *data);
 
 /* ---- heaps.c ---- */
 

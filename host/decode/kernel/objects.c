@@ -224,21 +224,22 @@ static void change_level(struct tw_kernel *kernel, struct tw_object *object, con
     bool moves = operation == TW_CALL_PUT || operation == TW_CALL_PUT_FRONT || operation == TW_CALL_GET;
     bool tells =
         moves || operation == TW_CALL_PEEK || operation == TW_CALL_LEVEL || operation == TW_CALL_RESET;
+    bool changes = call->outcome == TW_OUTCOME_DONE && operation != TW_CALL_PEEK &&
+                   (tells || operation == TW_CALL_CREATE);
+    if (!changes && !(tells && call->has_value)) {
+        return;
+    }
     if (tells && call->has_value) {
         object->level = (int64_t)MIN(call->value, INT64_MAX / 2);
         object->has_level = true;
         object->handed -= has_waited && object->handed > 0;
-    } else if (call->outcome != TW_OUTCOME_DONE) {
-        return;
     } else if (moves) {
         count_item(object, operation != TW_CALL_GET, has_waited);
     } else if (operation == TW_CALL_LEVEL) {
         object->has_level = false;
-    } else if (operation == TW_CALL_RESET || operation == TW_CALL_CREATE) {
+    } else {
         object->level = 0;
         object->has_level = operation == TW_CALL_RESET || object->class != TW_CLASS_SEMAPHORE;
-    } else {
-        return;
     }
     if (object->has_level) {
         uint64_t level = (uint64_t)MAX(object->level, 0);

@@ -41,7 +41,7 @@ struct tw_psf_run;
 struct tw_psf_run *tw_psf_run_new(struct tw_psf_input *input, const struct tw_psf_header *header,
                                   const uint8_t *preamble, bool is_dump);
 
-void tw_psf_run_event(struct tw_psf_run *run, const struct tw_psf_event *event);
+void tw_psf_run_event(struct tw_psf_run *run, const struct tw_psf_event *given);
 
 /* Whether a recorder would have written an event with this code and so many parameters. */
 bool tw_psf_run_expects(const struct tw_psf_run *run, unsigned code, unsigned word_count);

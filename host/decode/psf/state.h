@@ -132,7 +132,7 @@ const char *tw_psf_symbol_at(void *context, uint64_t address);
 /* ---- schedule.c ---- */
 
 /* Who runs on the event's core, and its track; NULL and 0 if no task does, or that is not known. */
-struct tw_psf_thing *tw_psf_actor(struct tw_psf_run *run, unsigned core, tw_id *track);
+struct tw_psf_thing *tw_psf_actor(struct tw_psf_run *run, unsigned number, tw_id *track);
 
 /* The track for an event that needs one. */
 tw_id tw_psf_stage(struct tw_psf_run *run, unsigned core);
