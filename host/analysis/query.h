@@ -185,3 +185,7 @@ struct tw_stats_row {
  * P99 come from log histograms, and the whole trace needs no scan; the other figures are always exact. */
 TW_MUST_CHECK bool tw_query_stats(const struct tw_query *query, bool exact, struct tw_stats_row **rows,
                                   size_t *count, struct tw_error *err);
+
+/* The same, exact, for the tracks whose entry in `tracks` (by id) is set; NULL for all. */
+TW_MUST_CHECK bool tw_query_stats_of(const struct tw_query *query, const bool *tracks,
+                                     struct tw_stats_row **rows, size_t *count, struct tw_error *err);

@@ -21,6 +21,7 @@ struct group {
 
 struct stats {
     const struct tw_query *query;
+    const bool *tracks;          /* by id; NULL for all */
     struct tw_scope scope;       /* of the track that is being scanned */
     struct tw_durations scanned; /* unless the running figures serve */
     GArray *groups;
@@ -176,7 +177,8 @@ static void make_groups(struct stats *stats, const struct tw_table *table)
 static bool scan_tracks(struct stats *stats, tw_scan_visitor *visit, struct tw_error *err)
 {
     for (tw_id track = 1; track <= stats->query->snapshot->catalog.tracks.count; track++) {
-        if (tw_scope_of_track(stats->query, track, &stats->scope) &&
+        if ((stats->tracks == NULL || stats->tracks[track]) &&
+            tw_scope_of_track(stats->query, track, &stats->scope) &&
             !tw_scope_scan_spans(&stats->scope, visit, stats, err)) {
             return false;
         }
@@ -248,7 +250,7 @@ static bool compute(struct stats *stats, bool exact, struct tw_error *err)
     const struct tw_query *query = stats->query;
     struct tw_overview overview;
     tw_query_overview(query->snapshot, &overview);
-    if (query->start_ns <= overview.start_ns && query->end_ns > overview.end_ns) {
+    if (stats->tracks == NULL && query->start_ns <= overview.start_ns && query->end_ns > overview.end_ns) {
         make_groups(stats, &query->snapshot->durations);
         if (!exact) {
             return true;
@@ -280,11 +282,11 @@ static int64_t middle_of(const struct tw_percentile *percentile)
     return percentile->low + (percentile->high - percentile->low) / 2;
 }
 
-bool tw_query_stats(const struct tw_query *query, bool exact, struct tw_stats_row **rows, size_t *count,
-                    struct tw_error *err)
+static bool list_rows(const struct tw_query *query, const bool *tracks, bool exact,
+                      struct tw_stats_row **rows, size_t *count, struct tw_error *err)
 {
     g_autoptr(GArray) groups = g_array_new(false, false, sizeof(struct group));
-    struct stats stats = {.query = query, .groups = groups};
+    struct stats stats = {.query = query, .tracks = tracks, .groups = groups};
     bool computed = tw_query_goes_on(query, err) && compute(&stats, exact, err);
     tw_durations_clear(&stats.scanned);
     g_free(stats.group_numbers);
@@ -299,4 +301,16 @@ bool tw_query_stats(const struct tw_query *query, bool exact, struct tw_stats_ro
         (*rows)[i].p99_ns = middle_of(&group->percentiles[P99]);
     }
     return computed;
+}
+
+bool tw_query_stats(const struct tw_query *query, bool exact, struct tw_stats_row **rows, size_t *count,
+                    struct tw_error *err)
+{
+    return list_rows(query, NULL, exact, rows, count, err);
+}
+
+bool tw_query_stats_of(const struct tw_query *query, const bool *tracks, struct tw_stats_row **rows,
+                       size_t *count, struct tw_error *err)
+{
+    return list_rows(query, tracks, true, rows, count, err);
 }

@@ -145,7 +145,7 @@ static void add_core(struct load *load, const struct tw_core *core)
         tw_sheet_gaps(sheet, core->run, take_out_gap, &(struct vacancy){load, share_of(load, core, 0)});
     }
     int64_t known = 0, idle = 0, vacant = 0, interrupts = 0;
-    g_autofree int64_t *buckets = g_new0(int64_t, load->bucket_count);
+    int64_t *buckets = g_new0(int64_t, load->bucket_count);
     for (GTreeNode *node = g_tree_node_first(shares); node != NULL; node = g_tree_node_next(node)) {
         const struct share *share = g_tree_node_value(node);
         const struct tw_track *track = &sheet->tracks[share->actor];
@@ -169,6 +169,7 @@ static void add_core(struct load *load, const struct tw_core *core)
     tw_row_int(row, "no_thread_ns", vacant);
     tw_row_int(row, "unknown_ns", period.end_ns - period.start_ns - known);
     set_buckets(load, row, "known_buckets", buckets);
+    g_free(buckets);
 
     for (GTreeNode *node = g_tree_node_first(shares); node != NULL; node = g_tree_node_next(node)) {
         const struct share *share = g_tree_node_value(node);
