@@ -28,7 +28,7 @@ demo-freertos:
 	@exec tools/demo.sh build/tracewire build/freertos/freertos.elf build/demo.twt $(VIEW_OPTIONS)
 
 test:
-	@$(SETUP) build firmware bench test
+	@$(SETUP) build firmware bench peers test
 	$(call host,build,-DTRACEWIRE_TESTS=ON)
 	ctest --test-dir build -j $(JOBS) --output-on-failure
 	$(PYTEST)
@@ -36,7 +36,7 @@ test:
 # GLib's slice allocator hides memory from the sanitizers.
 sanitize: export G_SLICE := always-malloc
 sanitize:
-	@$(SETUP) build firmware bench test
+	@$(SETUP) build firmware bench peers test
 	$(call host,build/address,$(CHECKED) '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined')
 	ctest --test-dir build/address -j $(JOBS) --output-on-failure
 	TRACEWIRE_PROGRAM=build/address/tracewire $(PYTEST) -m "not once"
@@ -47,14 +47,15 @@ sanitize:
 COMMA := ,
 
 lint:
-	@$(SETUP) build firmware bench test lint
+	@$(SETUP) build firmware bench peers test lint
 	$(call host,build,$(CHECKED))
 	tools/lint.sh
 
+# GROUPS="m3 linux" measures only those.
 bench:
-	@$(SETUP) build firmware bench
+	@$(SETUP) build firmware bench peers
 	$(call host,build)
-	PYTHONPATH=tools python3 bench/run.py build/tracewire build/bench.json
+	PYTHONPATH=tools python3 bench/run.py build/tracewire build/bench.json $(GROUPS)
 
 clean:
 	rm -rf build viewer/node_modules

@@ -12,13 +12,23 @@ LIMITS: dict[str, float] = {
     "m3.filtered_instr": 8,
     "freertos.switch_instr": 32,
     "freertos.queue_instr": 60,
+    "linux.zone_instr": 32,
+    "linux.off_instr": 6,
+    "linux.stalled_growth_mb": 8,
 }
 
-# These are times, so no test checks them.
+# These are times, or move with the machine's pace, so no test checks them.
 TIMED_LIMITS: dict[str, float] = {
+    "linux.zone_vs_floor": 1.1,
+    "linux.process_cpu_vs_tracy": 0.6,
+    "linux.idle_wakeups": 2,
+    "linux.wire_bytes": 3.5,
+    "tracy.ingest_instr": 400,
     "zephelin.idle_cpu_percent": 0.5,
 }
 FLOORS: dict[str, float] = {
+    "defmt.text_vs_defmt_print": 5,
+    "defmt.json_vs_defmt_print": 5,
     "ctf.decode_vs_babeltrace": 10,
     "ctf.store_vs_babeltrace": 4,
     "zephelin.ingest_vs_babeltrace": 6,

@@ -168,3 +168,8 @@ def peer_figures(folder: Path) -> dict[str, float]:
         "flash_bytes": flash,
         "ram_bytes": ram,
     }
+
+
+def figures(program: Path, folder: Path) -> dict[str, float]:
+    own = {f"m3.{key}": value for key, value in own_figures(folder).items()}
+    return own | {f"barectf.m3.{key}": value for key, value in peer_figures(folder).items()}

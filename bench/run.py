@@ -1,38 +1,59 @@
-"""Measures every figure, prints each beside its limit and its peer, and writes them as flat JSON."""
+"""Measures the figures of the named groups, or of all. Prints each beside its limit and its peer's, and adds
+them to a flat JSON file.
 
+Usage: run.py PROGRAM OUTPUT.json [GROUP...]
+"""
+
+import importlib
 import json
 import sys
 from pathlib import Path
 
 import babeltrace
-import ctf
-import m3
-import zephelin
 from limits import FLOORS, LIMITS, TIMED_LIMITS
 
+GROUPS = ["m3", "cpus", "black_box", "functions", "rtos", "linux", "tracy", "defmt", "ctf", "zephelin"]
+NEED_THE_GENERATOR = {"ctf", "zephelin"}
+PEERS = ["barectf", "tracy"]
 
-def main(program: Path, output: Path) -> int:
+
+def measure(groups: list[str], program: Path, folder: Path) -> dict[str, float]:
+    figures: dict[str, float] = {}
+    for group in groups:
+        if group in NEED_THE_GENERATOR and not babeltrace.GENERATOR.exists():
+            print(f"{babeltrace.GENERATOR} is absent, so {group} is left out", file=sys.stderr)
+        else:
+            print(f"measuring {group}", file=sys.stderr)
+            figures |= importlib.import_module(group).figures(program, folder)
+    return figures
+
+
+def main(program: Path, output: Path, groups: list[str]) -> int:
+    if unknown := [group for group in groups if group not in GROUPS]:
+        print(f"{unknown[0]}: no such group; there are {', '.join(GROUPS)}", file=sys.stderr)
+        return 2
     folder = output.resolve().parent / "bench"
     folder.mkdir(parents=True, exist_ok=True)
-    own = {f"m3.{key}": value for key, value in m3.own_figures(folder).items()}
-    peer = {f"barectf.m3.{key}": value for key, value in m3.peer_figures(folder).items()}
-    if babeltrace.GENERATOR.exists():
-        own |= ctf.figures(program, folder) | zephelin.figures(program, folder)
-    else:
-        print(f"{babeltrace.GENERATOR} is absent, so the figures for CTF are left out")
-    output.write_text(json.dumps(own | peer, indent=2) + "\n")
+    figures = measure(groups or GROUPS, program.resolve(), folder)
+    earlier = json.loads(output.read_text()) if groups and output.exists() else {}
+    output.write_text(json.dumps(earlier | figures, indent=2) + "\n")
 
     limits = LIMITS | TIMED_LIMITS
-    missed = [key for key, limit in limits.items() if key in own and own[key] > limit]
-    missed += [key for key, floor in FLOORS.items() if key in own and own[key] < floor]
+    missed = [key for key, limit in limits.items() if figures.get(key, limit) > limit]
+    missed += [key for key, floor in FLOORS.items() if figures.get(key, floor) < floor]
     bounds = limits | {key: f">= {floor}" for key, floor in FLOORS.items()}
-    print(f"{'key':36}{'figure':>11}{'limit':>9}{'barectf':>9}")
-    for key, value in own.items():
-        row = f"{key:36}{value:11}{bounds.get(key, ''):>9}{peer.get(f'barectf.{key}', ''):9}"
-        print(row + "  MISSED" if key in missed else row.rstrip())
+    of_peers = {
+        f"{peer}.{key}": (key, peer) for peer in PEERS for key in figures if f"{peer}.{key}" in figures
+    }
+    beside = {key: f"{figures[own]:9} {peer}" for own, (key, peer) in of_peers.items()}
+    print(f"{'key':40}{'figure':>11}{'limit':>9}{'peer':>9}")
+    for key, value in figures.items():
+        if key not in of_peers:
+            row = f"{key:40}{value:11}{bounds.get(key, ''):>9}{beside.get(key, '')}".rstrip()
+            print(row + "  MISSED" if key in missed else row)
     print(f"written to {output}")
     return 1 if LIMITS.keys() & missed else 0  # a time can miss by the machine's load alone
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), Path(sys.argv[2])))
+    sys.exit(main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs what is missing of the named groups: build, firmware, bench, test, lint.
+# Installs what is missing of the named groups: build, firmware, bench, peers, test, lint.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,9 +9,12 @@ declare -A groups=(
              ca-certificates libcivetweb-dev libdw-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
              libiberty-dev liblz4-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev"
     [firmware]="ccache=ccache gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
-    [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2"
+    [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2 g++=g++ valgrind=valgrind iproute2=ip
+             util-linux=unshare gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"
+    [peers]=""
     [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core
-            gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"
+            gdb-multiarch=gdb-multiarch openocd=openocd gcc-aarch64-linux-gnu=aarch64-linux-gnu-gcc libc6-dev-arm64-cross
+            qemu-user=qemu-aarch64"
     [lint]="clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck"
 )
 
@@ -64,6 +67,17 @@ install_socketio_peer() {
     fi
 }
 
+# Other projects' programs, which the tests and benchmarks run beside ours.
+install_peers() {
+    for tool in cargo micromamba; do
+        if ! command -v $tool >/dev/null; then
+            echo "The tests fetch their peers from crates.io and conda-forge. Install $tool, and run make again." >&2
+            exit 1
+        fi
+    done
+    printf '%s\n' tools/peers/*.sh | xargs -P 2 -n 1 bash
+}
+
 install_packages "$@"
 if [[ " $* " == *" build "* ]] && (($(node -p 'parseInt(process.versions.node)') < 18)); then
     echo "Building the viewer needs Node 18 or later, as Debian 12 and Ubuntu 24.04 have; this is $(node -v)." >&2
@@ -72,7 +86,7 @@ fi
 if [[ " $* " == *" test "* ]]; then
     install_python_tools
     install_socketio_peer
-    for peer in tools/peers/*.sh; do
-        "$peer"
-    done
+fi
+if [[ " $* " == *" peers "* ]]; then
+    install_peers
 fi

@@ -69,9 +69,10 @@ struct tw__state {
 /* Core by core, and within a core the least urgent first. */
 extern struct tw__state tw__lanes[TW__LANE_COUNT];
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define TW__EACH_LANE(state) \
     for (struct tw__state *state = tw__lanes; state < tw__lanes + TW__LANE_COUNT; state++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 TW__INLINE uint32_t tw__number_of(const struct tw__state *state)
 {

@@ -13,6 +13,7 @@ import pytest
 import linux
 import linux_wire
 from api_client import Server
+from limits import LIMITS
 from linux_recorder import AARCH64, NATIVE, TSAN
 from linux_subject import NO_TAIL_CALLS, SOURCES, Service, Trace, build, run
 from live import Running, until
@@ -378,5 +379,5 @@ def test_a_program_that_knows_nothing_of_the_recorder(tracewire, file):
 def test_the_exact_figures_are_within_their_limits(program, tmp_path):
     binary = linux.build_own(tmp_path)
     figures = linux.exact_figures(program, binary)
-    limits = {"zone_instr": 32, "off_instr": 6, "stalled_growth_mb": 8}
+    limits = {key: LIMITS[f"linux.{key}"] for key in ("zone_instr", "off_instr", "stalled_growth_mb")}
     assert {key: figures[key] for key, limit in limits.items() if figures[key] > limit} == {}

@@ -31,7 +31,7 @@ enum tw_lock_step {
 
 /* TW_ZONE with a name that is known only at run time. It is copied each time. */
 #define TW_ZONE_NAMED(name) \
-    TW__SCOPE(TW__WANTED(TW__ANY_LEVEL), TW__RECORD(TW_LX_ZONE_NAMED, 0, "", "", name))
+    TW__SCOPE(tw__leave_zone, TW__WANTED(TW__ANY_LEVEL), TW__RECORD(TW_LX_ZONE_NAMED, 0, "", "", name))
 
 /* Add a text or a number to the thread's innermost zone that is being recorded. */
 #define TW_ZONE_NOTE(value) TW__MARK(TW_LX_ZONE_NOTE, "", value)

@@ -5,6 +5,7 @@
 #include "args.h"
 #include "filter.h"
 #include "format_check.h"
+#include "scope.h"
 #include "site.h"
 
 #if !TW__CORTEX_M && !TW__RISCV && !defined(TW_PORT_FILE)
@@ -41,13 +42,6 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
 #else
 #define TW__WANTED(level) TW__COMPILED(level)
 #endif
-
-#define TW__WHEN(condition, ...) \
-    do {                         \
-        if (condition) {         \
-            __VA_ARGS__;         \
-        }                        \
-    } while (0)
 
 /* `words` is constant where it is at most 2, so one branch is left and the array vanishes. */
 #define TW__PUT_NEXT(i, x) tw__end = TW__PUT(x)(tw__end, x, tw__room);
@@ -117,39 +111,12 @@ void tw__record(uint32_t header, const uint32_t *words); /* of one word or more 
 #define TW__IRQ_NAME(irq, name) TW__NOTE(TW_SITE_IRQ_NAME, (int)(irq) + 16, name)
 #define TW__CATEGORY_NAME(category, name) TW__NOTE(TW_SITE_CATEGORY_NAME, category, name)
 
-/* A single declaration, so that no `if` can take the beginning without the end. A goto or a case that jumps
- * past it would get the end alone. C++ and Clang refuse that, and GCC does if the type is variably modified.
- * The variable says whether the beginning was recorded, as the filter may change before the end. */
-/* clang-format off */
-#define TW__ENTER(wanted, ...)                \
-    bool tw__entered = wanted;                \
-    if (tw__entered) {                        \
-        __VA_ARGS__;                          \
-    }                                         \
-    (void *)(uintptr_t)tw__entered;
-#if defined(__cplusplus) || defined(__clang__)
-#define TW__SCOPE(leave, ...)                                                                        \
-    __attribute__((cleanup(leave), unused)) void *TW__JOIN(tw__scope, __COUNTER__) = __extension__({ \
-        TW__ENTER(__VA_ARGS__)                                                                       \
-    })
-#else
-#define TW__SCOPE(leave, ...)                                                                      \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                     \
-    __attribute__((cleanup(leave), unused)) char (*TW__JOIN(tw__scope, __COUNTER__))[((void)0, 1)] \
-        = __extension__({                                                                          \
-        _Pragma("GCC diagnostic pop")                                                              \
-        TW__ENTER(__VA_ARGS__)                                                                     \
-    })
-#endif
-/* clang-format on */
 #define TW__ZONE(level, text, ...) TW__SCOPE(tw__leave_zone, TW__WANTED(level), TW__BEGIN(text, __VA_ARGS__))
 #define TW__IRQ(enter) TW__SCOPE(tw__leave_irq, true, enter)
 
 TW__INLINE void tw__leave_zone(const void *scope)
 {
-    uintptr_t entered;
-    __builtin_memcpy(&entered, scope, sizeof entered);
-    if (entered != 0) {
+    if (tw__has_entered(scope)) {
         tw__record0(TW__ZONE_END_HEADER);
     }
 }

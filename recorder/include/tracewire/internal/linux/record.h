@@ -9,6 +9,7 @@
 #include "../each.h"
 #include "../filter.h"
 #include "../format_check.h"
+#include "../scope.h"
 #include "values.h"
 
 struct tw__site {
@@ -83,13 +84,6 @@ TW__INLINE void tw__record_bare(struct tw__site *site)
 #define TW__WANTED(level) (TW__COMPILED(level) && TW__PASSES(TW__FILTER_BITS(level)))
 #define TW__PAIRS_WANTED (TW__COMPILED(TW__ANY_LEVEL) && TW__PASSES(0))
 
-#define TW__WHEN(condition, ...) \
-    do {                         \
-        if (condition) {         \
-            __VA_ARGS__;         \
-        }                        \
-    } while (0)
-
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define TW__ADD_ONE(i, x) +1
 #define TW__SET_VALUE(i, x) tw__values[i] = TW__VALUE(x);
@@ -147,31 +141,11 @@ TW__INLINE void tw__record_bare(struct tw__site *site)
         tw__name_category(&tw__here);                                           \
     } while (0)
 
-/* A single declaration, so that no `if` can take the beginning without the end. Its variable says whether the
- * beginning was recorded. In C, a variably modified type makes GCC refuse a jump past it. */
-/* clang-format off */
-#if defined(__cplusplus) || defined(__clang__)
-#define TW__SCOPE_VARIABLE(name) void *name /* NOLINT(bugprone-macro-parentheses) */
-#else
-#define TW__SCOPE_VARIABLE(name) char (*name)[((void)0, 1)]
-#endif
-#define TW__SCOPE(wanted, ...)                                                                              \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                              \
-    __attribute__((cleanup(tw__leave_zone), unused)) TW__SCOPE_VARIABLE(TW__JOIN(tw__scope, __COUNTER__)) = \
-    __extension__({                                                                                         \
-        _Pragma("GCC diagnostic pop")                                                                       \
-        void *tw__entered = 0;                                                                              \
-        TW__WHEN(wanted, __VA_ARGS__; tw__entered = (void *)1);                                             \
-        tw__entered;                                                                                        \
-    })
-/* clang-format on */
-#define TW__ZONE(level, text, ...) TW__SCOPE(TW__WANTED(level), TW__BEGIN(text, __VA_ARGS__))
+#define TW__ZONE(level, text, ...) TW__SCOPE(tw__leave_zone, TW__WANTED(level), TW__BEGIN(text, __VA_ARGS__))
 
 TW__INLINE void tw__leave_zone(const void *scope)
 {
-    uintptr_t entered;
-    __builtin_memcpy(&entered, scope, sizeof entered);
-    if (entered != 0) {
+    if (tw__has_entered(scope)) {
         tw__write_bare(TW_LX_PLAIN_END);
     }
 }
