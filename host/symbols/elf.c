@@ -59,6 +59,16 @@ void tw_elf_close(struct tw_elf *elf)
     g_free(elf);
 }
 
+void tw_elf_detach(struct tw_elf *elf)
+{
+    elf_cntl(elf->elf, ELF_C_FDREAD);
+}
+
+Elf *tw_elf_handle(struct tw_elf *elf)
+{
+    return elf->elf;
+}
+
 bool tw_elf_section(struct tw_elf *elf, const char *name, struct tw_elf_section *section)
 {
     size_t names = 0;

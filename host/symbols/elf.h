@@ -7,6 +7,7 @@
 #include "base/error.h"
 
 struct tw_elf;
+struct Elf;
 
 /* Valid until the file is closed. */
 struct tw_elf_section {
@@ -18,6 +19,12 @@ struct tw_elf_section {
 /* Refuses anything but a linked, little-endian program. */
 struct tw_elf *tw_elf_open(const char *path, struct tw_error *err);
 void tw_elf_close(struct tw_elf *elf);
+
+/* Read all of the file now, so that a build may replace it. */
+void tw_elf_detach(struct tw_elf *elf);
+
+/* libelf's handle, for libdw. */
+struct Elf *tw_elf_handle(struct tw_elf *elf);
 
 /* False if there is no such section, or its bytes are not in the file. */
 bool tw_elf_section(struct tw_elf *elf, const char *name, struct tw_elf_section *section);

@@ -2,13 +2,14 @@
 
 #include <string.h>
 
-#include "symbols/elf.h"
+#include "symbols/code.h"
 #include "symbols/spelling.h"
 
 struct tw_sites {
     uint32_t firmware_id;
     uint32_t tail_chain_ticks;
     GHashTable *by_key;
+    struct tw_code *code;
 };
 
 static void free_site(void *data)
@@ -16,6 +17,7 @@ static void free_site(void *data)
     struct tw_firmware_site *site = data;
     g_free((char *)site->site.name);
     g_free((char *)site->site.file);
+    g_free((char *)site->arguments);
     g_strfreev((GStrv)site->site.arg_names);
     g_free(site);
 }
@@ -83,6 +85,8 @@ static struct tw_firmware_site *make_site(const struct tw_wire_site *entry, cons
     char *name = tw_spelling_text(spellings[1]);
     drop_line_end(name);
     site->kind = entry->kind;
+    site->detail = entry->detail;
+    site->arguments = tw_spelling_text(spellings[2]);
     site->site = (struct tw_site){
         .name = name,
         .file = file_name(spellings[0]),
@@ -166,22 +170,28 @@ struct tw_sites *tw_sites_load(const char *elf_path, struct tw_error *err)
     }
     struct tw_sites *sites = g_new0(struct tw_sites, 1);
     sites->by_key = g_hash_table_new_full(NULL, NULL, NULL, free_site);
+    sites->code = tw_code_new(elf);
     if (!read_identity(sites, elf, elf_path, err) || !read_table(sites, elf, elf_path, err)) {
         g_clear_pointer(&sites, tw_sites_free);
     }
-    tw_elf_close(elf);
     return sites;
 }
 
 void tw_sites_free(struct tw_sites *sites)
 {
     g_hash_table_destroy(sites->by_key);
+    tw_code_free(sites->code);
     g_free(sites);
 }
 
 uint32_t tw_sites_firmware_id(const struct tw_sites *sites)
 {
     return sites->firmware_id;
+}
+
+struct tw_code *tw_sites_code(const struct tw_sites *sites)
+{
+    return sites->code;
 }
 
 uint32_t tw_sites_tail_chain_ticks(const struct tw_sites *sites)

@@ -10,17 +10,23 @@
 struct tw_firmware_site {
     struct tw_site site;
     uint32_t kind; /* the tag of its records; TW_TAG_FIRST_ZONE for any plain zone */
+    uint32_t detail;
+    const char *arguments; /* as the macro had them; a state's name */
     uint32_t type_count;
     enum tw_arg_type types[TW_WIRE_MAX_ARGS];
 };
 
 struct tw_sites;
+struct tw_code;
 
 struct tw_sites *tw_sites_load(const char *elf_path, struct tw_error *err);
 void tw_sites_free(struct tw_sites *sites);
 
 /* What this firmware's frames hold as TW_FIELD_FIRMWARE. */
 uint32_t tw_sites_firmware_id(const struct tw_sites *sites);
+
+/* What else the ELF says, as of when the sites were loaded. */
+struct tw_code *tw_sites_code(const struct tw_sites *sites);
 
 /* The firmware's TW_TAIL_CHAIN_TICKS. */
 uint32_t tw_sites_tail_chain_ticks(const struct tw_sites *sites);

@@ -4,6 +4,7 @@
 #define TRACEWIRE_ARCH_SELECT_H
 
 #include "../include/tracewire/tracewire.h"
+#include "../src/uninstrumented.h"
 
 #if defined(TW_CLOCK_FUNCTION)
 uint32_t TW_CLOCK_FUNCTION(void);

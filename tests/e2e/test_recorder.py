@@ -52,7 +52,7 @@ def build_features(folder, flags, core="m3", compiler="gcc"):
     return firmware.link(folder / "features.elf", [*objects, library], flags, core, compiler)
 
 
-def check_features(tracewire, stream, elf, inner="IRQ 9"):
+def check_features(tracewire, stream, elf, inner="timer1_handler"):
     source = (stream, "--elf", elf, "--json")
     log = [json.loads(line) for line in tracewire("log", *source).stdout.splitlines()]
     assert [(line["track_name"], line["level"], line["text"]) for line in log] == expected_log(inner)
@@ -96,9 +96,7 @@ def check_features(tracewire, stream, elf, inner="IRQ 9"):
 )
 def test_every_kind_of_event_arrives(tmp_path, tracewire, compiler, flags, core):
     elf = build_features(tmp_path, flags.split(), core, compiler)
-    zones = check_features(
-        tracewire, firmware.run(elf, core).stream, elf, "IRQ 4" if core == "m33" else "IRQ 9"
-    )
+    zones = check_features(tracewire, firmware.run(elf, core).stream, elf)
     plain = zones["plain"]
     assert '"plain"' in (firmware.ROOT / plain["file"]).read_text().splitlines()[plain["line"] - 1]
 

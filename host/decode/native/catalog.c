@@ -1,7 +1,10 @@
 #include "decode/native/catalog.h"
 
+#include "symbols/vectors.h"
+
 #define FIRST_EXTERNAL_EXCEPTION 16
 #define UNKNOWN_HANDLE (1ull << 32)
+#define CALLS_HANDLE (2ull << 32)
 
 struct tw_native_catalog {
     struct tw_sink *sink;
@@ -11,6 +14,7 @@ struct tw_native_catalog {
     struct tw_native_thread_watch watch;
     GHashTable *by_key;                     /* tw_site_key -> struct tw_native_site */
     GHashTable *threads;                    /* handle -> struct thread */
+    GHashTable *owners;                     /* track -> struct owner */
     GHashTable *named[TW_TRACK_KIND_COUNT]; /* name -> track, for tracks that their name identifies */
 };
 
@@ -18,6 +22,27 @@ struct thread {
     tw_id track;
     uint32_t generation;
     char *name; /* NULL until it has one */
+};
+
+struct owner {
+    char *name;
+    tw_id calls; /* 0 until it is needed */
+};
+
+static const char *const riscv_causes[] = {
+    "misaligned fetch",
+    "fetch fault",
+    "illegal instruction",
+    "breakpoint",
+    "misaligned load",
+    "load fault",
+    "misaligned store",
+    "store fault",
+    "ecall",
+    [11] = "ecall",
+    [19] = "machine software",
+    [23] = "machine timer",
+    [27] = "machine external",
 };
 
 static const char *const system_exceptions[FIRST_EXTERNAL_EXCEPTION] = {
@@ -33,6 +58,13 @@ static void free_thread(void *data)
     g_free(thread);
 }
 
+static void free_owner(void *data)
+{
+    struct owner *owner = data;
+    g_free(owner->name);
+    g_free(owner);
+}
+
 struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run, const struct tw_sites *sites,
                                                 uint32_t core_count)
 {
@@ -42,6 +74,7 @@ struct tw_native_catalog *tw_native_catalog_new(struct tw_sink *sink, tw_id run,
     catalog->sites = sites;
     catalog->core_count = core_count;
     catalog->by_key = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    catalog->owners = g_hash_table_new_full(NULL, NULL, NULL, free_owner);
     catalog->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
     for (size_t i = 0; i < TW_TRACK_KIND_COUNT; i++) {
         catalog->named[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -53,17 +86,55 @@ void tw_native_catalog_free(struct tw_native_catalog *catalog)
 {
     g_hash_table_destroy(catalog->by_key);
     g_hash_table_destroy(catalog->threads);
+    g_hash_table_destroy(catalog->owners);
     for (size_t i = 0; i < TW_TRACK_KIND_COUNT; i++) {
         g_hash_table_destroy(catalog->named[i]);
     }
     g_free(catalog);
 }
 
+static void define_calls(struct tw_native_catalog *catalog, tw_id id, struct owner *owner)
+{
+    g_autofree char *name = g_strconcat(owner->name, " functions", NULL);
+    struct tw_track track = {.run = catalog->run,
+                             .kind = TW_TRACK_THREAD,
+                             .handle = CALLS_HANDLE + id,
+                             .name = name,
+                             .parent = id};
+    owner->calls = catalog->sink->track(catalog->sink, owner->calls, &track);
+}
+
+/* Define or rename a track, and with it that of its calls. */
+static tw_id put_track(struct tw_native_catalog *catalog, tw_id id, const struct tw_track *track)
+{
+    id = catalog->sink->track(catalog->sink, id, track);
+    struct owner *owner = g_hash_table_lookup(catalog->owners, GUINT_TO_POINTER(id));
+    if (owner == NULL) {
+        owner = g_new0(struct owner, 1);
+        g_hash_table_insert(catalog->owners, GUINT_TO_POINTER(id), owner);
+    }
+    g_free(owner->name);
+    owner->name = g_strdup(track->name);
+    if (owner->calls != 0) {
+        define_calls(catalog, id, owner);
+    }
+    return id;
+}
+
+tw_id tw_native_calls_track(struct tw_native_catalog *catalog, tw_id owner)
+{
+    struct owner *found = g_hash_table_lookup(catalog->owners, GUINT_TO_POINTER(owner));
+    if (found != NULL && found->calls == 0) {
+        define_calls(catalog, owner, found);
+    }
+    return found != NULL ? found->calls : 0;
+}
+
 static tw_id define_track(struct tw_native_catalog *catalog, enum tw_track_kind kind, uint64_t handle,
                           const char *name)
 {
     struct tw_track track = {.run = catalog->run, .kind = kind, .handle = handle, .name = name};
-    return catalog->sink->track(catalog->sink, 0, &track);
+    return put_track(catalog, 0, &track);
 }
 
 static tw_id named_track(struct tw_native_catalog *catalog, enum tw_track_kind kind, uint64_t handle,
@@ -131,6 +202,20 @@ const struct tw_native_site *tw_native_site(struct tw_native_catalog *catalog,
     return entry;
 }
 
+/* What the architecture or the vector table calls an exception. The name is NULL if neither has one. */
+static struct tw_code_place standard_name(struct tw_code *code, uint32_t exception)
+{
+    struct tw_code_place place = {NULL, "", 0};
+    if (code != NULL && tw_code_is_riscv(code)) {
+        place.name = exception < G_N_ELEMENTS(riscv_causes) ? riscv_causes[exception] : NULL;
+    } else if (exception < FIRST_EXTERNAL_EXCEPTION) {
+        place.name = system_exceptions[exception];
+    } else if (code != NULL) {
+        place = tw_vectors_handler(code, exception - FIRST_EXTERNAL_EXCEPTION);
+    }
+    return place;
+}
+
 const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catalog, uint32_t core,
                                                  uint32_t exception)
 {
@@ -142,12 +227,16 @@ const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catal
 
     const struct tw_firmware_site *named =
         catalog->sites != NULL ? tw_sites_find(catalog->sites, TW_SITE_IRQ_NAME, exception) : NULL;
-    g_autofree char *numbered = g_strdup_printf("IRQ %d", (int)exception - FIRST_EXTERNAL_EXCEPTION);
+    g_autofree char *numbered = exception < FIRST_EXTERNAL_EXCEPTION
+                                    ? g_strdup_printf("exception %u", exception)
+                                    : g_strdup_printf("IRQ %u", exception - FIRST_EXTERNAL_EXCEPTION);
+    struct tw_code_place standard =
+        standard_name(catalog->sites != NULL ? tw_sites_code(catalog->sites) : NULL, exception);
     struct tw_site site = {.name = numbered, .file = ""};
     if (named != NULL) {
         site = named->site;
-    } else if (exception < FIRST_EXTERNAL_EXCEPTION && system_exceptions[exception] != NULL) {
-        site.name = system_exceptions[exception];
+    } else if (standard.name != NULL) {
+        site = (struct tw_site){.name = standard.name, .file = standard.file, .line = standard.line};
     }
     entry = add_site(catalog, key, &site);
     g_autofree char *with_core = g_strdup_printf("%s (CPU %u)", site.name, core);
@@ -157,7 +246,7 @@ const struct tw_native_site *tw_native_interrupt(struct tw_native_catalog *catal
         track.name = with_core;
         track.parent = tw_native_cpu(catalog, core);
     }
-    entry->track = catalog->sink->track(catalog->sink, 0, &track);
+    entry->track = put_track(catalog, 0, &track);
     return entry;
 }
 
@@ -189,7 +278,7 @@ static void define_thread(struct tw_native_catalog *catalog, uint32_t handle, st
         name = handle == 0 ? "main" : numbered;
     }
     struct tw_track track = {catalog->run, TW_TRACK_THREAD, handle, thread->generation, .name = name};
-    thread->track = catalog->sink->track(catalog->sink, thread->track, &track);
+    thread->track = put_track(catalog, thread->track, &track);
     if (watch->named != NULL) {
         watch->named(watch->context, thread->track, name);
     }
@@ -217,6 +306,11 @@ void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, c
             define_thread(catalog, handle, thread);
         }
     }
+}
+
+tw_id tw_native_counter(struct tw_native_catalog *catalog, const char *name)
+{
+    return named_track(catalog, TW_TRACK_COUNTER, 0, name);
 }
 
 tw_id tw_native_cpu(struct tw_native_catalog *catalog, uint32_t core)

@@ -37,6 +37,12 @@ void tw_native_watch_threads(struct tw_native_catalog *catalog, const struct tw_
 /* An empty name ends the thread: the next use of its handle is a new one. */
 void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name);
 
+/* The track that shows the function calls of this thread or interrupt. */
+tw_id tw_native_calls_track(struct tw_native_catalog *catalog, tw_id owner);
+
+/* The counter with this name. */
+tw_id tw_native_counter(struct tw_native_catalog *catalog, const char *name);
+
 tw_id tw_native_cpu(struct tw_native_catalog *catalog, uint32_t core);
 
 /* Where events go when a gap has hidden what was running. */

@@ -53,8 +53,6 @@ struct tw_native_run {
     size_t args_taken;
 };
 
-void tw__native_tell_once(struct tw_native_run *run, bool *told, const char *text);
-
 /* ---- threads.c: each is about the present lane ---- */
 
 tw_id tw__native_thread_track(struct tw_native_run *run);

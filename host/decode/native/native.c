@@ -6,6 +6,7 @@
 
 #include "decode/native/continuity.h"
 #include "decode/native/merge.h"
+#include "decode/native/part_settings.h"
 #include "decode/native/remote.h"
 #include "decode/native/wishes.h"
 
@@ -440,7 +441,7 @@ static bool recognise(const uint8_t *bytes, size_t size)
     return false;
 }
 
-static const struct tw_setting settings[] = {TW_NATIVE_WISH_SETTINGS, {NULL}};
+static const struct tw_setting settings[] = {TW_NATIVE_WISH_SETTINGS, TW_NATIVE_PART_SETTINGS, {NULL}};
 
 const struct tw_format tw_native_format = {
     .name = "tracewire", .recognise = recognise, .open = open_native, .settings = settings};

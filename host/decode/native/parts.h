@@ -74,6 +74,13 @@ void tw_native_deliver(struct tw_native_run *run);
 tw_id tw_native_running_track(struct tw_native_run *run, const struct tw_native_record *record);
 tw_id tw_native_running_thread(struct tw_native_run *run);
 
+/* The track of this exception on the scene's core, or with 0 the running one. */
+tw_id tw_native_track_of(struct tw_native_scene *scene, const struct tw_native_record *record,
+                         uint32_t exception);
+
+/* A warning, unless `*told` says that it has been given. */
+void tw__native_tell_once(struct tw_native_run *run, bool *told, const char *text);
+
 /* The track records in the present lane, so the gaps of lower ones spare it. Returns the track. */
 tw_id tw_native_claim(struct tw_native_run *run, tw_id track);
 

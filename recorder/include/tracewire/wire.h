@@ -69,6 +69,8 @@ enum tw_wire_tag {
     TW_TAG_IRQ_EXIT,
     TW_TAG_SWITCH,     /* the thread */
     TW_TAG_FRAME_MARK, /* the site */
+    TW_TAG_CALL,       /* half the function's offset in its window */
+    TW_TAG_RETURN,     /* exception number << TW_RETURN_CHECK_BITS | tw_wire_return_check() */
 
     /* A count follows, then a site, then that many words. */
     TW_TAG_FIRST_LONG = 8,
@@ -105,6 +107,43 @@ enum tw_wire_tag {
 #define TW_WIRE_CRC_SIZE 5
 #define TW_WIRE_CUT 0xffu /* the last byte of a text that was cut short */
 
+/* A TW_TAG_CALL is a thread's, of a function in the aligned window that holds __cyg_profile_func_enter. */
+#define TW_CALL_WINDOW_BITS 17
+#define TW_RETURN_CHECK_BITS 6
+
+static inline __attribute__((always_inline, no_instrument_function)) uint32_t
+tw_wire_return_check(uint32_t function)
+{
+    return function >> 2 & ((1u << TW_RETURN_CHECK_BITS) - 1);
+}
+
+/* The site of a TW_TAG_FUNCTION is one of these << TW_IRQ_LEVEL_SHIFT | exception number. The first word is
+ * the function. Firmware that can jump out of functions adds the stack pointer and the hook's return address,
+ * and to a call perhaps the frame pointer. */
+enum tw_wire_function {
+    TW_FUNCTION_CALL,
+    TW_FUNCTION_RETURN,
+    TW_FUNCTION_RETURN_AFTER_POP, /* the function had left its frame before it called the hook */
+    TW_FUNCTION_GAVE_UP,          /* no words: TW_FUNCTION_CONTEXTS ran out, and no more calls follow */
+};
+
+/* The site of a TW_TAG_WATCH is a declared watch's number plus this, before the value; or else the size of a
+ * requested one, before its address and the value. */
+#define TW_WATCH_FIRST_SITE 9
+
+/* The detail of a declared watch's site is its size, plus these. */
+#define TW_WATCH_SIZE_MASK 0xfu
+#define TW_WATCH_SIGNED 0x10u
+#define TW_WATCH_FLOAT 0x20u
+
+/* The site of a TW_TAG_WATCH_REPLY, whose words are those of the command: the address and the size. */
+enum tw_wire_watch_reply {
+    TW_WATCH_ACCEPTED,
+    TW_WATCH_NOT_ALLOWED,
+    TW_WATCH_MISALIGNED,
+    TW_WATCH_NO_SLOT,
+};
+
 /* What a host may ask. A command is a frame of numbers: one of these, a token that the next status
  * repeats, and its words. They start far above any version, so that no frame of a target is a command. */
 enum tw_wire_command {
@@ -113,7 +152,7 @@ enum tw_wire_command {
     TW_COMMAND_STOP,
     TW_COMMAND_FILTER, /* the bits of the filter to change, and their values */
     TW_COMMAND_NAMES,  /* send every name again */
-    TW_COMMAND_WATCH,
+    TW_COMMAND_WATCH,  /* an address and a size; a size of 0 removes every requested watch */
 };
 
 #define TW_WIRE_MAX_COMMAND_WORDS 6
