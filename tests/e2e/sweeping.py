@@ -22,6 +22,7 @@ OF_RECORDER = re.compile(r"src-|arch-|cortex-m-|riscv-(?!cpu|virt)")
 
 CONTEXT_SHIFT = 26
 TRACKS = {0: "main", 1: "other", 2: "NMI", 14: "PendSV", 15: "SysTick"}
+TRACKS |= {19: "timer0_handler", 20: "timer1_handler", 24: "timer0_handler", 25: "timer1_handler"}
 LINE = re.compile(r" *[\d.]+  (?:-----  (.*)|info +(\S.*?)  +(\d+)(.*))")
 TEXTS = " short a text that is too long to be … (null)"
 

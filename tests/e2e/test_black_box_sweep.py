@@ -41,7 +41,15 @@ TRIGGERING = {"tw__box_freeze", "count_down"}
 
 QUARTER = 2**29 / 25_000_000
 CONTEXT_SHIFT = 26
-TRACKS = {0: "main", 1: "other", 2: "NMI", 14: "PendSV", 15: "SysTick"}
+TRACKS = {
+    0: "main",
+    1: "other",
+    2: "NMI",
+    14: "PendSV",
+    15: "SysTick",
+    24: "timer0_handler",
+    25: "timer1_handler",
+}
 DOUBT = "a last event is left out|more gaps or notices"
 NOTICES = {
     "halts": DOUBT,

@@ -72,7 +72,9 @@ def check_features(tracewire, stream, elf, inner="timer1_handler"):
     assert (
         zones["scoped"]["self_ns"] == zones["scoped"]["total_ns"] - zones["second in one block"]["total_ns"]
     )
-    assert sorted((row["name"], row["count"]) for row in stats["interrupts"]) == [(inner, 1), ("outer", 1)]
+    assert sorted((row["name"], row["count"]) for row in stats["interrupts"]) == sorted(
+        [(inner, 1), ("outer", 1)]
+    )
     assert [(row["name"], row["count"]) for row in stats["frames"]] == [("frames", 2)]
 
     info = json.loads(tracewire("info", *source).stdout)
@@ -103,7 +105,7 @@ def test_every_kind_of_event_arrives(tmp_path, tracewire, compiler, flags, core)
 
 def test_the_golden_stream_of_wire_version_1_reads_as_it_did(tracewire):
     golden = firmware.ROOT / "tests" / "golden"
-    check_features(tracewire, golden / "wire-v1.bin", golden / "wire-v1.elf")
+    check_features(tracewire, golden / "wire-v1.bin", golden / "wire-v1.elf", "IRQ 9")
 
 
 def image_of(elf):

@@ -10,10 +10,10 @@ import pytest
 import firmware
 from api_client import Server
 from live import Running, reserved_port, until
-from traced import FOLDER
 
 pytestmark = pytest.mark.once
 
+SOURCE = firmware.ROOT / "tests" / "firmware" / "watches" / "watched.c"
 DECLARED = {"trim": -7, "ratio": 1.25}
 REQUESTED = {
     "motor.phases[1][2].current": -1234,
@@ -38,7 +38,7 @@ REFUSED = {
 def board(request, tmp_path):
     """The words that name it to a command, and a function that resets it."""
     flags = ["-O2", "-g", "-DTW_CONTROL=1", "-DTW_WATCH_SLOTS=6"]
-    elf = firmware.build(tmp_path / "app.elf", [FOLDER / "watched.c"], flags, compiler=request.param)
+    elf = firmware.build(tmp_path / "app.elf", [SOURCE], flags, compiler=request.param)
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(reserved_port())
         server.listen()

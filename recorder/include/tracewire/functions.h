@@ -42,7 +42,11 @@ extern "C" {
 #if TW_ENABLED && TW__ON_TARGET
 bool tw__filter_function(uintptr_t function, bool is_included);
 #else
-#define tw__filter_function(function, is_included) __extension__({ sizeof(function) != 0; })
+#define tw__filter_function(function, is_included) \
+    __extension__({                                \
+        (void)(function);                          \
+        true;                                      \
+    })
 #endif
 
 #ifdef __cplusplus

@@ -44,8 +44,17 @@ void tw_watch_poll(void);
 
 #else
 
-#define TW_WATCH(name, variable) __extension__({ sizeof("" name) + sizeof(variable) == 0; })
-#define tw_watch_allow(start, size) __extension__({ (void)sizeof(size), sizeof(start) == 0; })
+/* Statement expressions, so that the result may be ignored without a warning. */
+#define TW_WATCH(name, variable)                          \
+    __extension__({                                       \
+        (void)(0 && ((void)(variable), sizeof("" name))); \
+        false;                                            \
+    })
+#define tw_watch_allow(start, size)                    \
+    __extension__({                                    \
+        (void)(0 && ((void)(start), (void)(size), 0)); \
+        false;                                         \
+    })
 #define tw_watch_poll() ((void)0)
 
 #endif
