@@ -125,8 +125,9 @@ def recorder_objects(folder: Path, optimisation: str, *options: str) -> list[Pat
     return firmware.compile_objects(folder / f"default{optimisation}", firmware.recorder_sources(), flags)
 
 
-def option_figures(folder: Path, name: str, option: str) -> dict[str, float]:
-    """What an option makes of the figures."""
+def control_figures(folder: Path) -> dict[str, float]:
+    """What TW_CONTROL makes of the figures."""
+    name, option = "control", "-DTW_CONTROL=1"
     figures = call_figures(Tracer("tracewire", folder / name, [], [option]))
     flash, ram = sizes(recorder_objects(folder / name, "-Os", option), MEASURED_FUNCTIONS)
     figures |= {"flash_bytes": flash, "ram_bytes": ram}
@@ -148,8 +149,7 @@ def own_figures(folder: Path) -> dict[str, float]:
         "flash_bytes_with_uart": sizes(small, [*MEASURED_FUNCTIONS, "tw_flush", "tw_uart_write"])[0],
         **{f"os.{key}": value for key, value in call_figures(tracer, "-Os").items()},
         "os.drain_instr": stream_figures(tracer, "-Os")["drain_instr"],
-        **option_figures(folder, "control", "-DTW_CONTROL=1"),
-        **option_figures(folder, "lanes", "-DTW_LANES=2"),
+        **control_figures(folder),
     }
 
 
