@@ -459,8 +459,8 @@ void assert_agrees(const struct tw_snapshot *snapshot, const struct scenario *sc
         check_detail(&check, span->track, span->depth, check.query.start_ns);
         check_detail(&check, span->track, span->depth, span->start_ns);
         check_stats(&check, i % 3 != 0);
-        check_events(&check,
-                     (struct tw_event_filter){i % 3 == 0 ? span->track : 0, g_rand_int(random),
-                                              g_rand_int(random) % TW_LEVEL_COUNT, g_rand_boolean(random)});
+        check_events(&check, (struct tw_event_filter){i % 3 == 0 ? span->track : 0, g_rand_int(random),
+                                                      g_rand_int(random) % TW_LEVEL_COUNT,
+                                                      g_rand_boolean(random), false});
     }
 }
