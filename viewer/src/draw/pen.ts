@@ -77,6 +77,16 @@ export class Pen {
     this.context.stroke();
   }
 
+  line(style: string, from: [number, number], to: [number, number], thickness: number): void {
+    this.use(style, 1);
+    this.context.strokeStyle = style;
+    this.context.lineWidth = thickness;
+    this.context.beginPath();
+    this.context.moveTo(...from);
+    this.context.lineTo(...to);
+    this.context.stroke();
+  }
+
   polygon(style: string, ...points: [number, number][]): void {
     this.use(style, 1);
     this.context.beginPath();

@@ -140,6 +140,19 @@ export const lanesBetween = (layout: Layout, top: number, bottom: number): Lane[
 export const laneOf = (layout: Layout, id: number): Lane | undefined =>
   layout.lanes.find((lane) => lane.members.some(({ track }) => track?.id === id));
 
+/** Gives the height at which an arrow meets a track, or one depth of its spans. */
+export function anchorsOf(layout: Layout): (track: number, depth?: number) => number | undefined {
+  const lanes = new Map<number | undefined, Lane>();
+  for (const lane of layout.lanes) for (const { track } of lane.members) lanes.set(track?.id, lane);
+  return (track, depth) => {
+    const lane = lanes.get(track);
+    if (!lane) return undefined;
+    if (depth === undefined) return lane.top + COLLAPSED_HEIGHT / 2;
+    const strip = spanStrip(lane, depth);
+    return strip.top + strip.height / 2;
+  };
+}
+
 /** The rows that can have something in this window. A gap's row is as high as its source's band. */
 export function rowsIn(layout: Layout, range: Range, top: number, bottom: number): Row[] {
   const rows: Row[] = [];
