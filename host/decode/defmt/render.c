@@ -106,7 +106,7 @@ static void append_flags(GString *out, tw_u128 number, const GArray *flags)
 
 static void append_unsigned(struct writer *writer, tw_u128 number, const struct tw_defmt_hint *hint)
 {
-    const GArray *flags = has_style(hint, TW_DEFMT_FLAGS)
+    const GArray *flags = hint != NULL && hint->style == TW_DEFMT_FLAGS
                               ? g_hash_table_lookup(writer->frame->table->flags, hint->flags)
                               : NULL;
     if (flags != NULL) {

@@ -20,8 +20,8 @@ struct tw_native_stretch {
 struct tw_native_run *tw_native_run_new(const struct tw_native_scene *scene, uint32_t lanes_per_core);
 void tw_native_run_free(struct tw_native_run *run);
 
-/* Report a gap, and forget what was running in the lane: its next header says. */
-void tw_native_run_gap(struct tw_native_run *run, uint32_t lane, const struct tw_gap *gap);
+/* Report a gap, and forget what was running in the lane of this number: its next header says. */
+void tw_native_run_gap(struct tw_native_run *run, uint32_t number, const struct tw_gap *gap);
 
 /* Nothing is known of the lane from here, though nothing need be missing. */
 void tw_native_run_lose_sight(struct tw_native_run *run, uint32_t lane, uint64_t time);
