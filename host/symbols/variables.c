@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "symbols/dies.h"
+
 #define MAX_NESTING 32
 
 struct search {
@@ -14,38 +16,6 @@ struct search {
     uint64_t address;
     Dwarf_Die die;
 };
-
-static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), number) == 0;
-}
-
-/* Without typedefs and qualifiers. */
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) != NULL &&
-           dwarf_peel_type(type, type) == 0;
-}
-
-/* 0 unless the variable has a fixed address and the linker kept it. */
-static uint64_t address_of(Dwarf_Die *die)
-{
-    Dwarf_Attribute location, indexed;
-    Dwarf_Op *ops = NULL;
-    size_t count = 0;
-    if (dwarf_getlocation(dwarf_attr(die, DW_AT_location, &location), &ops, &count) != 0 || count == 0 ||
-        count > 2 || (count == 2 && ops[1].atom != DW_OP_plus_uconst)) {
-        return 0;
-    }
-    Dwarf_Addr address = ops[0].atom == DW_OP_addr ? ops[0].number : 0;
-    if (ops[0].atom == DW_OP_addrx &&
-        (dwarf_getlocation_attr(&location, ops, &indexed) != 0 || dwarf_formaddr(&indexed, &address) != 0)) {
-        return 0;
-    }
-    return address != 0 && count == 2 ? address + ops[1].number : address;
-}
 
 /* Whether the scopes that `name` begins with, up to `end`, are the innermost ones around the declaration. */
 static bool is_in_scopes(Dwarf_Die *die, const char *name, const char *end)
@@ -87,7 +57,7 @@ static void search_in(struct search *search, Dwarf_Die *parent, int depth)
             }
             continue;
         }
-        uint64_t address = g_strcmp0(dwarf_diename(&die), last) == 0 ? address_of(&die) : 0;
+        uint64_t address = g_strcmp0(dwarf_diename(&die), last) == 0 ? tw_die_address(&die) : 0;
         if (address != 0 && address != search->address &&
             (search->file == NULL || is_in_file(&die, search->file)) &&
             (last == search->name || is_in_scopes(&die, search->name, last))) {
@@ -108,12 +78,12 @@ static bool find_member(Dwarf_Die *type, const char *name, Dwarf_Die *member, ui
             if ((dwarf_tag(&die) != DW_TAG_member && dwarf_tag(&die) != DW_TAG_inheritance) ||
                 dwarf_hasattr(&die, DW_AT_declaration) ||
                 (dwarf_hasattr(&die, DW_AT_data_member_location) &&
-                 !number_of(&die, DW_AT_data_member_location, &offset))) {
+                 !tw_die_number(&die, DW_AT_data_member_location, &offset))) {
                 continue;
             }
             *member = die;
             if (pass == 0 ? g_strcmp0(dwarf_diename(&die), name) == 0
-                          : dwarf_diename(&die) == NULL && depth < MAX_NESTING && type_of(&die, &inner) &&
+                          : dwarf_diename(&die) == NULL && depth < MAX_NESTING && tw_die_type(&die, &inner) &&
                                 find_member(&inner, name, member, address, depth + 1)) {
                 *address += offset;
                 return true;
@@ -129,7 +99,7 @@ static bool step_to_member(const char **at, Dwarf_Die *type, uint64_t *address, 
     g_autofree char *name = g_strndup(*at, length);
     *at += length;
     Dwarf_Die member;
-    if (!find_member(type, name, &member, address, 0) || !type_of(&member, type)) {
+    if (!find_member(type, name, &member, address, 0) || !tw_die_type(&member, type)) {
         return tw_fail(err, TW_ERR_USAGE, "there is no member \"%s\"; pointers are not followed", name);
     }
     return !dwarf_hasattr(&member, DW_AT_bit_size) || tw_fail(err, TW_ERR_USAGE, "%s is a bit-field", name);
@@ -144,10 +114,7 @@ static bool step_to_element(const char **at, Dwarf_Die *type, uint64_t *address,
     uint64_t element = 0;
     Dwarf_Die range;
     for (int end = dwarf_child(type, &range); end == 0; end = dwarf_siblingof(&range, &range)) {
-        Dwarf_Word count = 0;
-        if (!number_of(&range, DW_AT_count, &count) && number_of(&range, DW_AT_upper_bound, &count)) {
-            count++;
-        }
+        uint64_t count = tw_die_count(&range);
         char *after = NULL;
         uint64_t index =
             **at == '[' && g_ascii_isdigit((*at)[1]) ? g_ascii_strtoull(*at + 1, &after, 10) : count;
@@ -159,7 +126,7 @@ static bool step_to_element(const char **at, Dwarf_Die *type, uint64_t *address,
         element = element * count + index;
     }
     Dwarf_Word size = 0;
-    if (!type_of(type, type) || dwarf_aggregate_size(type, &size) != 0) {
+    if (!tw_die_type(type, type) || dwarf_aggregate_size(type, &size) != 0) {
         return tw_fail(err, TW_ERR_CORRUPT, "the size of the array's elements is not known");
     }
     *address += element * size;
@@ -171,9 +138,9 @@ static bool describe(Dwarf_Die *type, struct tw_variable *variable, struct tw_er
     int tag = dwarf_tag(type);
     Dwarf_Word size = 0, encoding = DW_ATE_unsigned;
     Dwarf_Die base;
-    if (!number_of(type, DW_AT_encoding, &encoding) && tag == DW_TAG_enumeration_type &&
-        type_of(type, &base)) {
-        number_of(&base, DW_AT_encoding, &encoding);
+    if (!tw_die_number(type, DW_AT_encoding, &encoding) && tag == DW_TAG_enumeration_type &&
+        tw_die_type(type, &base)) {
+        tw_die_number(&base, DW_AT_encoding, &encoding);
     }
     if ((tag != DW_TAG_base_type && tag != DW_TAG_enumeration_type && tag != DW_TAG_pointer_type) ||
         dwarf_aggregate_size(type, &size) != 0 || (size != 1 && size != 2 && size != 4 && size != 8) ||
@@ -216,7 +183,7 @@ bool tw_variable_find(struct tw_code *code, const char *expression, struct tw_va
         return tw_fail(err, TW_ERR_USAGE, "several variables are named %s; write FILE:%s or SCOPE::%s", name,
                        name, name);
     }
-    if (search.count == 0 || !type_of(&search.die, &type)) {
+    if (search.count == 0 || !tw_die_type(&search.die, &type)) {
         return tw_fail(err, TW_ERR_USAGE,
                        "the ELF has no static variable \"%s\"; it may have been optimised away", name);
     }

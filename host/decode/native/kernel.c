@@ -2,12 +2,14 @@
 #include "decode/kernel/kernel.h"
 #include "decode/native/context.h"
 #include "symbols/addresses.h"
+#include "symbols/kernel_objects.h"
 
 struct part {
     struct tw_native_scene *scene;
     struct tw_kernel *kernel;
-    struct tw_addresses *addresses; /* NULL until they are needed */
-    GHashTable *in_buffer_wait;     /* the tracks of threads */
+    struct tw_kernel_objects *objects; /* NULL until they are needed */
+    struct tw_addresses *addresses;    /* likewise; for what the DWARF does not name */
+    GHashTable *in_buffer_wait;        /* the tracks of threads */
 
     /* With several lanes: the model is told nothing while one is in a gap, and then what runs. */
     uint32_t open_gaps;
@@ -19,12 +21,16 @@ struct part {
 static const char *symbol_at(void *context, uint64_t address)
 {
     struct part *part = context;
-    if (part->addresses == NULL && part->scene->sites != NULL) {
-        struct tw_elf *elf = tw_elf_open(part->scene->elf_path, &(struct tw_error){0});
-        part->addresses = elf != NULL ? tw_addresses_load(elf) : NULL;
-        g_clear_pointer(&elf, tw_elf_close);
+    if (part->scene->sites == NULL) {
+        return NULL;
     }
-    return part->addresses != NULL ? tw_addresses_variable(part->addresses, address) : NULL;
+    struct tw_code *code = tw_sites_code(part->scene->sites);
+    if (part->objects == NULL) {
+        part->objects = tw_kernel_objects_load(code);
+        part->addresses = tw_addresses_load(tw_code_elf(code));
+    }
+    const char *name = tw_kernel_objects_name(part->objects, address);
+    return name != NULL ? name : tw_addresses_variable(part->addresses, address);
 }
 
 static tw_id thread_of(void *context, uint64_t handle)
@@ -63,6 +69,7 @@ static void free_part(void *data)
 {
     struct part *part = data;
     tw_kernel_free(part->kernel);
+    g_clear_pointer(&part->objects, tw_kernel_objects_free);
     g_clear_pointer(&part->addresses, tw_addresses_free);
     g_hash_table_destroy(part->in_buffer_wait);
     g_free(part);

@@ -29,6 +29,7 @@ struct native {
     const char *format;
     char *source, *elf_path;
     const char *const *settings;
+    const struct tw_model_options *models;
     struct tw_native_remote *remote;
     bool is_leaving;
     struct tw_sites *sites; /* NULL without an ELF */
@@ -106,6 +107,7 @@ static struct tw_native_run *begin_run(void *context, const struct tw_native_str
         .sites = native->sites,
         .elf_path = native->elf_path,
         .settings = native->settings,
+        .models = native->models,
         .remote = native->remote,
         .ticks_per_second = run.ticks_per_second,
         .core_count = tw_native_flag(first->field, TW_FLAG_LAST_CORE_SHIFT) + 1,
@@ -413,6 +415,7 @@ struct tw_decoder *tw_native_open_as(const char *format, const struct tw_decoder
                                           .set = set};
     native->format = format;
     native->settings = setup->options.settings;
+    native->models = setup->options.models;
     native->sink = setup->sink;
     native->source = g_strdup(setup->source);
     native->elf_path = g_strdup(setup->elf_path);

@@ -16,6 +16,7 @@ struct tw_native_scene {
     const struct tw_sites *sites; /* NULL without an ELF */
     const char *elf_path;
     const char *const *settings;
+    const struct tw_model_options *models; /* may be NULL */
     struct tw_native_remote *remote;
     uint64_t ticks_per_second;
     uint32_t core_count;

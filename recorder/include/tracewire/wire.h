@@ -86,6 +86,7 @@ enum tw_wire_tag {
     TW_TAG_INTERVAL_BEGIN,
     TW_TAG_INTERVAL_END,
     TW_TAG_FLOW,
+    TW_TAG_MODEL, /* the site is an enum tw_wire_model */
 
     /* Likewise, but these are not events, and no total counts them. */
     TW_TAG_FIRST_UNCOUNTED = 28,
@@ -97,6 +98,15 @@ enum tw_wire_tag {
 
     /* From here on, nothing follows: the tag is the site of a zone that begins without arguments. */
     TW_TAG_FIRST_ZONE = 32
+};
+
+/* What a record of TW_TAG_MODEL is, and its words. All but the last begin a zone, which ends as any does. */
+enum tw_wire_model {
+    TW_MODEL_TFLM_INFERENCE, /* the model's address */
+    TW_MODEL_TFLM_LAYER,     /* the model's address, subgraph << 16 | operator, and the operator's name */
+    TW_MODEL_TVM_INFERENCE,  /* 0, 0, and the name of any of its functions */
+    TW_MODEL_TVM_LAYER,      /* 0, the operator, and its function's name */
+    TW_MODEL_ARENA,          /* the model's address, the bytes used, and those of them at the tail */
 };
 
 #define TW_IRQ_LEVEL_SHIFT 9

@@ -1,0 +1,4 @@
+name: tracewire
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
