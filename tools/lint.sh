@@ -3,8 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# The Zephyr port compiles only inside a Zephyr build, so it is formatted here but not linted.
 sources() {
-    find "$@" -name '*.c' | sort
+    find "$@" -name '*.c' -not -path 'recorder/os/zephyr/*' | sort
 }
 
 tidy() {
