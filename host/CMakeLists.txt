@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-foreach(package glib-2.0 jansson libdw libelf liblz4 libuv libxxhash libzstd yajl zlib)
+foreach(package glib-2.0 jansson libdw libelf liblz4 libuv libxxhash libzstd sqlite3 yajl yaml-0.1 zlib)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
 
@@ -20,7 +20,7 @@ tw_layer(symbols tw_model PkgConfig::libelf PkgConfig::libdw PkgConfig::jansson 
 tw_layer(decode tw_symbols PkgConfig::libxxhash PkgConfig::liblz4 PkgConfig::yajl PkgConfig::zlib)
 tw_layer(store tw_model PkgConfig::libuv PkgConfig::libzstd PkgConfig::libxxhash Threads::Threads)
 tw_layer(index tw_store)
-tw_layer(analysis tw_index PkgConfig::jansson)
+tw_layer(analysis tw_index PkgConfig::jansson PkgConfig::sqlite3 PkgConfig::yaml-0.1)
 tw_layer(export tw_analysis tw_decode)
 tw_layer(capture tw_link tw_decode tw_index)
 tw_layer(server tw_export)

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 declare -A groups=(
     [build]="gcc libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config nodejs=node npm=npm
              ca-certificates libcivetweb-dev libdw-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
-             libiberty-dev liblz4-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev"
+             libiberty-dev liblz4-dev libsqlite3-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev"
     [firmware]="ccache=ccache gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
     [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2 g++=g++ valgrind=valgrind iproute2=ip
              util-linux=unshare gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"

@@ -116,6 +116,15 @@ OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
        "require this token; off loopback the default is a random one");
 static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
 
+OPTION(tw_option_baseline, "baseline", 0, "TRACE", baseline, store_file,
+       "what limits on change compare with; it is source 2");
+OPTION(tw_option_budgets, "budgets", 0, "FILE", budgets, store_file, "the limits, in YAML");
+OPTION(tw_option_csv, "csv", 0, NULL, csv, store_flag, "print CSV");
+OPTION(tw_option_junit, "junit", 0, "FILE", junit, store_file, "also write the results as JUnit XML");
+OPTION(tw_option_threshold, "threshold", 0, "PERCENT", threshold, store_text,
+       "the least change that counts; 5 by default");
+OPTION(tw_option_view, "view", 0, NULL, view, store_flag, "show the result in the viewer");
+
 OPTION(tw_option_client_address, "client-address", 'a', "HOST", client_address, store_text,
        "record one connection of this Tracy client; 127.0.0.1 by default");
 OPTION(tw_option_client_port, "client-port", 'p', "N", client_port, store_port,
@@ -383,6 +392,9 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     }
     if (args->source_count == 0 && args->instrumentation != NULL) {
         args->sources[args->source_count++].name = args->instrumentation;
+    }
+    if (args->source_count > 0 && args->baseline != NULL) {
+        args->sources[args->source_count++].name = args->baseline;
     }
     if (args->client_address != NULL || args->client_port >= 0) {
         args->sources[args->source_count++].name = args->client_source = client_source(args);

@@ -28,6 +28,10 @@ struct tw_args {
     GPtrArray *settings; /* names and values in turn, as given; NULL if none is */
     const char *table;   /* of `stats` */
 
+    const char *budgets, *junit, *threshold;
+    const char *baseline; /* it is also the last source */
+    bool csv, view;
+
     const char *client_address; /* these two are tracy-capture's, and make the last source */
     int client_port;            /* -1 if not given */
     char *client_source;        /* NULL if neither is */
@@ -48,6 +52,9 @@ extern const struct tw_option tw_option_allow_origin, tw_option_elf, tw_option_f
     tw_option_host, tw_option_json, tw_option_level, tw_option_no_open, tw_option_output, tw_option_port,
     tw_option_raw, tw_option_seconds, tw_option_send_enable, tw_option_send_to_remote, tw_option_table,
     tw_option_token;
+
+extern const struct tw_option tw_option_baseline, tw_option_budgets, tw_option_csv, tw_option_junit,
+    tw_option_threshold, tw_option_view;
 
 extern const struct tw_option tw_option_client_address, tw_option_client_port;
 

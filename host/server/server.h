@@ -12,6 +12,10 @@ struct tw_server_extension;
 struct tw_server_actions {
     void *context;
     bool (*set)(void *context, const char *source, const char *name, const char *value, struct tw_error *err);
+
+    /* What it may compare the trace with, and the budgets to offer it. Each may be NULL. */
+    const struct tw_snapshot *baseline;
+    const char *baseline_title, *budgets;
 };
 
 struct tw_server_setup {
