@@ -57,20 +57,35 @@ enum tw_problem tw_last_error(void)
     return (enum tw_problem)tw__control.last_problem;
 }
 
+/* The first lane decides. A start and a stop may interrupt each other, so whoever finds that it has changed
+ * meanwhile goes over the others again. */
+static void follow_first_lane(void)
+{
+    bool is_recording;
+    do {
+        is_recording = tw_is_recording();
+        for (struct tw__state *state = tw__lanes + 1; state < tw__lanes + TW__LANE_COUNT; state++) {
+            if (is_recording) {
+                tw__lane_resume(state);
+            } else {
+                tw__lane_stop(state);
+            }
+        }
+        tw__fence();
+    } while (TW__LANE_COUNT > 1 && is_recording != tw_is_recording());
+}
+
 void tw_stop(void)
 {
     tw__control.has_stopped = true;
-    TW__EACH_LANE(state) {
-        tw__lane_stop(state);
-    }
+    tw__lane_stop(tw__lanes);
+    follow_first_lane();
 }
 
 void tw_start(void)
 {
-    bool was_stopped = false;
-    TW__EACH_LANE(state) {
-        was_stopped |= tw__lane_resume(state);
-    }
+    bool was_stopped = tw__lane_resume(tw__lanes);
+    follow_first_lane();
     if (was_stopped) {
         tw__names_repeat_all();
     }

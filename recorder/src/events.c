@@ -11,6 +11,7 @@ TW__INLINE void record_entry(void)
     uint32_t level = state->context.depth;
     state->context.depth = (level + 1) & TW_IRQ_LEVEL_MASK;
     tw__record0(TW__HEADER(TW_TAG_IRQ_ENTER, 0, level << TW_IRQ_LEVEL_SHIFT | tw__arch_enter()));
+    tw__follow_systick();
     if (level >= TW_MAX_NESTING) {
         tw__report(TW_PROBLEM_NESTING);
     }

@@ -105,6 +105,16 @@ TW__INLINE uint32_t tw__upwards(uint32_t reading)
     return TW_CLOCK_COUNTS_DOWN ? ~reading : reading;
 }
 
+/* SysTick's wraps are counted by a reading in its handler, also while nothing is recorded. */
+TW__INLINE void tw__follow_systick(void)
+{
+#if TW_CLOCK_SYSTICK
+    if (tw__arch_exception() == TW__SYSTICK_EXCEPTION) {
+        (void)TW__CLOCK_READING();
+    }
+#endif
+}
+
 /* ---- The steps of writing that a stream and a black box share ---- */
 
 #define TW__GAP_FLAGS (TW_FLAG_GAP | (TW_CONTROL ? TW_FLAG_STOPPED : 0))

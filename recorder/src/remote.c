@@ -131,6 +131,10 @@ static void prepare_status(bool is_drained)
     uint32_t state = remote.state | (tw_is_recording() ? TW_STATE_RECORDING
                                      : is_drained      ? TW_STATE_DRAINED
                                                        : 0);
+    uint32_t frames = 0;
+    TW__EACH_LANE(lane) {
+        frames += lane->next.sequence - (lane->end != NULL);
+    }
     const uint32_t fields[TW_STATUS_FIELD_COUNT] = {
         [TW_STATUS_VERSION] = TW_WIRE_VERSION,
         [TW_STATUS_FIRMWARE] = remote.firmware | TW_STATUS_MARK,
@@ -142,6 +146,7 @@ static void prepare_status(bool is_drained)
         [TW_STATUS_FILTER] = tw__rejected,
         [TW_STATUS_QUARTERS] = quarters,
         [TW_STATUS_PROBLEMS] = tw__control.problems,
+        [TW_STATUS_FRAMES] = frames,
     };
 
     uint32_t sum = tw_wire_crc(tw_wire_crc(fields[TW_STATUS_FILTER], state), fields[TW_STATUS_PROBLEMS]);

@@ -5,7 +5,7 @@
 #include "control.h"
 
 enum {
-    WAITS = 200, /* of a millisecond */
+    WAITS = 100, /* of one millisecond, and as many of two */
     READINGS = 100000,
     OFFERS = 200000,
     EXCLUSIVE_TRIES = 100,
@@ -37,6 +37,16 @@ static void read_clock(struct steps *steps)
     }
 }
 
+static uint64_t ticks_of_waits(struct steps *steps, void (*wait_ms)(uint32_t), uint32_t milliseconds)
+{
+    uint64_t before = steps->ticks;
+    for (uint32_t i = 0; i < WAITS; i++) {
+        wait_ms(milliseconds);
+        read_clock(steps);
+    }
+    return steps->ticks - before;
+}
+
 static enum tw_problem try_clock(uint32_t clock_hz, void (*wait_ms)(uint32_t))
 {
     if (clock_hz == 0) {
@@ -50,16 +60,15 @@ static enum tw_problem try_clock(uint32_t clock_hz, void (*wait_ms)(uint32_t))
         read_clock(&steps);
     }
 
-    /* A clock that may pass half its range in one wait cannot be followed across it. */
-    bool waits = wait_ms != NULL && clock_hz / 1000 < TW__TIME_MASK / 4;
+    /* A clock that may pass half its range in one wait cannot be followed across it. Many waits add a tick to
+     * be on the safe side, so only the difference between two lengths counts. */
+    bool waits = wait_ms != NULL && clock_hz / 1000 < TW__TIME_MASK / 8;
+    uint64_t ticks = 0;
     if (waits) {
         wait_ms(1); /* a tick-based wait is exact only from its second call */
         read_clock(&steps);
-        steps.ticks = 0;
-        for (uint32_t i = 1; i < WAITS; i++) {
-            wait_ms(1);
-            read_clock(&steps);
-        }
+        uint64_t shorter = ticks_of_waits(&steps, wait_ms, 1);
+        ticks = ticks_of_waits(&steps, wait_ms, 2) - shorter;
     }
     if (steps.backwards > 0) {
         return steps.backwards > steps.forwards ? TW_PROBLEM_CLOCK_DIRECTION : TW_PROBLEM_CLOCK_WIDTH;
@@ -67,7 +76,7 @@ static enum tw_problem try_clock(uint32_t clock_hz, void (*wait_ms)(uint32_t))
     if (steps.forwards == 0) {
         return TW_PROBLEM_CLOCK_STOPPED;
     }
-    uint64_t seen = steps.ticks * 1000 * 20, expected = (uint64_t)clock_hz * (WAITS - 1);
+    uint64_t seen = ticks * 1000 * 20, expected = (uint64_t)clock_hz * WAITS;
     return waits && (seen < expected * 19 || seen > expected * 21) ? TW_PROBLEM_CLOCK_RATE : TW_NO_PROBLEM;
 }
 

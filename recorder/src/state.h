@@ -40,7 +40,7 @@ struct tw__state {
     volatile uint32_t *last_link; /* of the last free block */
     uint32_t pinned;              /* the first block that a suspended writer still holds, or 0 */
 
-    /* The drain (drain.c). Only the first lane's `write`, `write_context` and `drain_free` are used. */
+    /* start.c and drain.c. Only the first lane's `write`, `write_context` and `drain_free` are used. */
     tw_write_function *write;
     void *write_context;
     uint32_t clock_hz;

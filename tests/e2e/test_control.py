@@ -131,7 +131,7 @@ def test_the_tail_chaining_threshold_gives_short_pauses_to_the_handler(tracewire
 def test_the_self_test_names_each_fault_of_a_port(tmp_path):
     flags = ["-O2", "-DTW_CLOCK_FUNCTION=faulty_clock", "-DTW_CONFIG_FILE=<stddef.h>"]
     run = firmware.run(firmware.build(tmp_path / "self_test.elf", [FOLDER / "self_test.c"], flags))
-    assert len(run.printed) == 9
+    assert len(run.printed) == 10
     assert [PROBLEMS[value] or "sound" for _, value in run.printed] == [name for name, _ in run.printed]
     lines = run.stream.read_text().splitlines()
     assert lines[0] == "Tracewire self-test: no problem" and "TW_CLOCK_BITS" in lines[-1]

@@ -9,7 +9,7 @@ import pytest
 
 from live import Board, Port, Running, reserved_port, until
 from test_itm import swo
-from wire import I32, STRING, Target, crc, elf_file, numbers, seal
+from wire import I32, STRING, Target, elf_file
 
 RECORDING, LISTENS, WANTS_HOST = 1, 4, 8
 
@@ -34,11 +34,6 @@ def doctor(tracewire, tmp_path):
         return report
 
     return run
-
-
-def status(target, state, problems=0):
-    firmware = crc(target.identity()) >> 5 | 1 << 27
-    return seal(numbers(1, firmware, target.hz, 0, state, 0, 31 << 1, 0, 0, problems))
 
 
 def received(data, sender, receiver, seed=0):
@@ -174,15 +169,13 @@ def test_another_format(doctor, board, corpus):
 
 def test_the_recorders_status(doctor, board):
     target = board.target
-    assert "tw_start()" in doctor(status(target, 0), ["stopped"])["text"]
-    assert "--recording on" in doctor(status(target, LISTENS), ["stopped"])["text"]
-    assert "waits for a host" in doctor(status(target, LISTENS | WANTS_HOST), ["stopped"])["text"]
-    doctor(status(target, RECORDING), ["no_events"])
+    assert "tw_start()" in doctor(target.status(0), ["stopped"])["text"]
+    assert "--recording on" in doctor(target.status(LISTENS), ["stopped"])["text"]
+    assert "waits for a host" in doctor(target.status(LISTENS | WANTS_HOST), ["stopped"])["text"]
+    doctor(target.status(RECORDING), ["no_events"])
     data = board.say(5)
-    assert (
-        "transport failed" in doctor(data + status(target, RECORDING, 1 << 9), ["recorder_problem"])["text"]
-    )
-    assert "TW_NAME_SLOTS" in doctor(data + status(target, RECORDING, 1 << 14), [])["text"]
+    assert "transport failed" in doctor(data + target.status(RECORDING, 1 << 9), ["recorder_problem"])["text"]
+    assert "TW_NAME_SLOTS" in doctor(data + target.status(RECORDING, 1 << 14), [])["text"]
 
 
 def test_a_slow_link_gets_the_needed_rate_and_the_noisiest_sites(doctor, tracewire, tmp_path):

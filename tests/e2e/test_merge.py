@@ -128,3 +128,40 @@ def test_a_core_that_is_never_heard_hides_nothing_of_the_others(tracewire, tmp_p
     shown = durations(tracewire, machine, b"".join(core.take() for core in heard), tmp_path)
     assert len(shown) > 20 and shown.items() <= machine.truth.items()
     assert info(tracewire, machine, tmp_path)["events"] == sum(core.events for core in heard)
+
+
+STOPPED_AND_DRAINED = 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_status_vouches_only_for_frames_that_came(tracewire, tmp_path, seed):
+    """The target says that it has stopped and sent all: truly, after lost frames, or after a restart."""
+    machine = Machine(seed, tmp_path, drops=False)
+    sent = [core.take_frames() for core in machine.cores]
+    total = sum(map(len, sent))
+    whole, cut = (b"".join([*sent[0][:count], *sent[1], *sent[2]]) for count in (None, len(sent[0]) // 2))
+
+    def shown(data, frames):
+        status = machine.cores[0].status(STOPPED_AND_DRAINED, frames=frames)
+        return durations(tracewire, machine, data + status, tmp_path)
+
+    assert shown(whole, total) == machine.truth
+    without_a_status = durations(tracewire, machine, cut, tmp_path)
+    assert shown(cut, total) == shown(cut, 0) == without_a_status
+    assert without_a_status.items() < machine.truth.items()
+
+
+def test_a_restart_into_a_stop_ends_the_run_though_the_next_first_frames_are_lost(tracewire, tmp_path):
+    target = Target()
+    log = target.log("hello")
+    elf = target.write_elf(tmp_path / "app.elf")
+    target.event(10, log)
+    data = target.take()
+    target.reset()
+    data += target.status(STOPPED_AND_DRAINED)
+    for time in 20, 30, 40:
+        target.heartbeat(time)
+        target.event(time, log)
+    (tmp_path / "app.bin").write_bytes(data + target.take_frames()[-1])
+    runs = json.loads(tracewire("info", tmp_path / "app.bin", "--elf", elf, "--json").stdout)["runs"]
+    assert [run["events"] for run in runs] == [1, 1]

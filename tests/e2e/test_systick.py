@@ -38,7 +38,7 @@ SAFEGUARDS = {
     "COUNTFLAG above SysTick": (
         "in_a_handler",
         r"\(tw__arch_exception\(\) == 0\)",
-        "(tw__arch_exception() != SYSTICK_EXCEPTION)",
+        "(tw__arch_exception() != TW__SYSTICK_EXCEPTION)",
     ),
     "the flag in saved registers": ("in_nested_handlers", r"outer != 0 &&", "false &&"),
 }
@@ -64,3 +64,13 @@ def test_a_true_cortex_m0_records_with_every_option_at_its_default(tmp_path, tra
         assert line["time_ns"] - log[0]["time_ns"] == pytest.approx(number * 100_000, abs=10_000)
     zones = json.loads(tracewire("stats", *source).stdout)["zones"]
     assert [(zone["name"], zone["count"]) for zone in zones] == [("turn", run["zones"])]
+
+
+@pytest.mark.parametrize("handler", [[], ["-DONLY_TICKS"]])
+def test_wraps_are_counted_while_nothing_is_recorded(tmp_path, tracewire, handler):
+    flags = [*DEFAULTS, "-DTW_CONTROL=1", *handler]
+    elf = firmware.build(tmp_path / "app.elf", [FOLDER / "unrecorded.c"], flags, "m0")
+    assert firmware.run(elf, "m0", shift=6)["problem"] == 0
+    log = tracewire("log", tmp_path / "stream.bin", "--elf", elf, "--json").stdout.splitlines()
+    times = {line.get("text"): line["time_ns"] for line in map(json.loads, log)}
+    assert times["after"] - times["before"] == pytest.approx(50e6, abs=0.5e6)

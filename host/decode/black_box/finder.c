@@ -125,11 +125,21 @@ static bool starts_as(const uint8_t *bytes, size_t size, const char *marker)
     return bytes[0] == (uint8_t)marker[0] && memcmp(bytes, marker, MIN(size, strlen(marker))) == 0;
 }
 
+/* The next place at which a marker may start. Both have the same third byte. */
+static size_t candidate(const uint8_t *bytes, size_t size, size_t at)
+{
+    if (size - at <= 2) {
+        return at;
+    }
+    const uint8_t *third = memchr(bytes + at + 2, TW_BOX_MARKER[2], size - at - 2);
+    return (third != NULL ? (size_t)(third - bytes) : size) - 2;
+}
+
 /* Returns how many bytes it is done with. */
 static size_t scan(struct tw_box_finder *finder, const uint8_t *bytes, size_t size)
 {
     size_t done = 0;
-    for (size_t at = 0; at < size; at++) {
+    for (size_t at = 0; (at = candidate(bytes, size, at)) < size; at++) {
         bool is_piece = starts_as(bytes + at, size - at, TW_BOX_PIECE_MARKER);
         if (!is_piece && !starts_as(bytes + at, size - at, TW_BOX_MARKER)) {
             continue;

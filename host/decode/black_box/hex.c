@@ -11,6 +11,7 @@ enum type {
 
 #define FRAMING 5 /* a count, two bytes of address, the type and the checksum */
 #define MAX_MEMORY (1u << 30)
+#define MAX_SKIP 1024u /* so that a text with no LF is not searched to its end for each line */
 
 /* After a damaged base, the data goes where nothing else can be, so that it does not pass for other bytes. */
 #define UNKNOWN_BASE (1ull << 32)
@@ -112,13 +113,27 @@ static void end_line(struct tw_hex_reader *reader)
     reader->digit_count = 0;
 }
 
+/* The last byte of the line that `at` is in, or of its next stretch. */
+static const uint8_t *skip_line(const uint8_t *at, const uint8_t *end)
+{
+    size_t size = MIN((size_t)(end - at), MAX_SKIP);
+    const uint8_t *stop = memchr(at, '\n', size);
+    size = stop != NULL ? (size_t)(stop - at) : size;
+    stop = memchr(at, '\r', size);
+    return (stop != NULL ? stop : at + size) - 1;
+}
+
 void tw_hex_feed(struct tw_hex_reader *reader, const uint8_t *bytes, size_t size)
 {
     for (const uint8_t *at = bytes; at < bytes + size; reader->last = *at++, reader->offset++) {
         if (*at == '\n' || *at == '\r') {
             end_line(reader);
             reader->lines += *at == '\r' || reader->last != '\r';
-        } else if (reader->place == TW_HEX_OTHER || !g_ascii_isgraph(*at)) {
+        } else if (reader->place == TW_HEX_OTHER) {
+            const uint8_t *last = skip_line(at, bytes + size);
+            reader->offset += (uint64_t)(last - at);
+            at = last;
+        } else if (!g_ascii_isgraph(*at)) {
             continue; /* such as a blank, or a byte order mark */
         } else if (reader->place == TW_HEX_LINE_START) {
             reader->place = *at == ':' ? TW_HEX_RECORD : TW_HEX_OTHER;

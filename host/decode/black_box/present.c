@@ -5,7 +5,10 @@
 #include "decode/black_box/black_box.h"
 #include "decode/black_box/replay.h"
 #include "decode/native/native.h"
+#include "symbols/code.h"
 #include "symbols/sites.h"
+
+#define INTO_THE_CALL 2 /* bytes back from a return address */
 
 /* Stands between the native decoder, which counts bytes of frames that never existed, and the real sink. */
 struct presenter {
@@ -95,6 +98,21 @@ static char *name_in(const char *format, uint32_t trigger)
                        : g_strdup(colon != NULL ? colon + 2 : format);
 }
 
+/* With the function and line of the instruction that is `back` bytes before it. */
+static void append_address(GString *text, const struct tw_sites *sites, uint32_t address, uint32_t back)
+{
+    g_string_append_printf(text, "0x%08x", address);
+    struct tw_code_place place = {0};
+    if (sites != NULL && address >= back) {
+        place = tw_code_place(tw_sites_code(sites), address - back);
+    }
+    if (place.name != NULL && place.line != 0) {
+        g_string_append_printf(text, " (%s, %s:%u)", place.name, place.file, place.line);
+    } else if (place.name != NULL) {
+        g_string_append_printf(text, " (%s)", place.name);
+    }
+}
+
 static void tell_of_trigger(struct presenter *presenter, const struct tw_box_contents *contents,
                             const struct tw_sites *sites)
 {
@@ -107,8 +125,10 @@ static void tell_of_trigger(struct presenter *presenter, const struct tw_box_con
 
     g_autoptr(GString) text = g_string_new("the black box was triggered");
     if (header->trigger == TW_BOX_FAULT) {
-        g_string_append_printf(text, " by a fault at 0x%08x, with return address 0x%08x", header->details[0],
-                               header->details[1]);
+        g_string_append(text, " by a fault at ");
+        append_address(text, sites, header->details[0], 0);
+        g_string_append(text, ", with return address ");
+        append_address(text, sites, header->details[1], INTO_THE_CALL);
     } else if (header->trigger == TW_BOX_OVERRUN) {
         g_string_append_printf(text, " by the zone \"%s\", which took %.3f us of a budget of %.3f us", name,
                                1e6 * header->details[0] / hz, 1e6 * header->details[1] / hz);

@@ -30,6 +30,27 @@ bool tw_native_frame_intact(const uint8_t *bytes, size_t size)
     return memcmp(crc, bytes + size - sizeof crc, sizeof crc) == 0;
 }
 
+/* Every byte of a CRC has its top bit set, so looking at one in TW_WIRE_CRC_SIZE misses none. */
+bool tw_native_has_frame(const uint8_t *bytes, size_t size)
+{
+    for (size_t at = TW_WIRE_CRC_SIZE; at < size; at += TW_WIRE_CRC_SIZE) {
+        if (bytes[at] < 0x80) {
+            continue;
+        }
+        while (at < size && bytes[at] >= 0x80) {
+            at++;
+        }
+        const uint8_t *end = bytes + at;
+        if ((at == size || *end == 0) && (end[-2] & end[-3] & end[-4] & end[-5]) >= 0x80) {
+            const uint8_t *zero = memrchr(bytes, 0, at), *start = zero != NULL ? zero + 1 : bytes;
+            if (tw_native_frame_intact(start, (size_t)(end - start))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 size_t tw_native_frame_write(uint8_t *bytes, const uint32_t *numbers, size_t count)
 {
     uint8_t *out = bytes;

@@ -32,6 +32,9 @@ struct tw_native_frame {
 /* Whether the bytes between two zeros end in their CRC. */
 bool tw_native_frame_intact(const uint8_t *bytes, size_t size);
 
+/* Whether there is such a frame anywhere in the bytes. */
+bool tw_native_has_frame(const uint8_t *bytes, size_t size);
+
 /* Read an intact frame, with times that count from its header. False if it is malformed or of another
  * version; field[TW_FIELD_VERSION] tells which. */
 bool tw_native_frame_read(struct tw_native_frame *frame, const uint8_t *bytes, size_t size);

@@ -9,6 +9,7 @@
 #include "decode/native/part_settings.h"
 #include "decode/native/remote.h"
 #include "decode/native/wishes.h"
+#include "symbols/code.h"
 
 /* Console text on the same line would otherwise be told of between every two frames. */
 #define MAX_SKIP_NOTICES 5
@@ -32,7 +33,8 @@ struct native {
     const struct tw_model_options *models;
     struct tw_native_remote *remote;
     bool is_leaving;
-    struct tw_sites *sites; /* NULL without an ELF */
+    struct tw_sites *sites;   /* NULL without an ELF */
+    struct tw_error no_sites; /* why an ELF gave none, for when a live link proves to have this format */
 
     /* What has come since the last zero. Its size counts on past the buffer. */
     uint8_t pending[TW_NATIVE_MAX_FRAME];
@@ -75,6 +77,9 @@ static void report_tally(struct native *native, uint64_t offset)
 /* The target may have been flashed with a new build of the same file, so read it again before refusing. */
 static bool match_elf(struct native *native, uint32_t firmware, uint64_t offset, struct tw_error *err)
 {
+    if (native->no_sites.status != TW_OK) {
+        return tw_fail(err, native->no_sites.status, "%s", native->no_sites.text);
+    }
     if (native->sites == NULL || tw_sites_firmware_id(native->sites) == firmware) {
         return true;
     }
@@ -191,6 +196,16 @@ static bool end_run(struct native *native, uint64_t offset, struct tw_error *err
     return ok;
 }
 
+static const char *stopped_clock_of(const struct tw_sites *sites)
+{
+    uint64_t address, size;
+    return sites == NULL ? "its default one, the DWT cycle counter, SysTick or mcycle, does not count"
+           : tw_code_is_riscv(tw_sites_code(sites)) ? "mcycle does not count (see mcountinhibit)"
+           : tw_code_symbol(tw_sites_code(sites), "tw__systick_now", &address, &size)
+               ? "this chip has no SysTick"
+               : "this chip's DWT cycle counter does not count (QEMU's does not)";
+}
+
 /* The frame is the first of a run, in whichever lane. */
 static bool start_run(struct native *native, uint32_t lane_count, uint64_t offset, struct tw_error *err)
 {
@@ -199,9 +214,9 @@ static bool start_run(struct native *native, uint32_t lane_count, uint64_t offse
     }
     if (native->frame.field[TW_FIELD_CLOCK_HZ] == 0) {
         return tw_fail(err, TW_ERR_UNSUPPORTED,
-                       "%s: the target has no working clock: either clock_hz is 0, or this chip's DWT cycle "
-                       "counter does not count (QEMU's does not); then set TW_CLOCK_ADDRESS to a timer",
-                       native->source);
+                       "%s: the target has no working clock: either clock_hz is 0, or %s; then set "
+                       "TW_CLOCK_ADDRESS to a timer",
+                       native->source, stopped_clock_of(native->sites));
     }
     memcpy(native->first_header, native->frame.field, sizeof native->first_header);
     native->merge =
@@ -271,19 +286,30 @@ static bool take_frame(struct native *native, const uint8_t *crc, uint64_t offse
     return ok;
 }
 
+/* How many frames the target has sent beyond the last that was seen of each lane. */
+static int32_t frames_unseen(const struct native *native, const uint32_t *status)
+{
+    uint32_t unseen = status[TW_STATUS_FRAMES];
+    for (size_t i = 0; i < MAX_LANES; i++) {
+        unseen -= native->lanes[i].continuity.expected[TW_FIELD_SEQUENCE];
+    }
+    return (int32_t)unseen;
+}
+
+/* A target that restarts into a stop sends no frame that could tell of it. */
 static bool take_status(struct native *native, uint64_t offset, struct tw_error *err)
 {
     const uint32_t *status = native->frame.field;
     uint32_t firmware = status[TW_STATUS_FIRMWARE] & ~TW_STATUS_MARK;
-    if (native->merge != NULL && firmware != native->first_header[TW_FIELD_FIRMWARE] &&
-        !end_run(native, offset, err)) {
+    int32_t unseen = frames_unseen(native, status);
+    bool has_restarted = firmware != native->first_header[TW_FIELD_FIRMWARE] || unseen < 0;
+    if (native->merge != NULL && has_restarted && !end_run(native, offset, err)) {
         return false;
     }
-    if (!match_elf(native, firmware, offset, err)) {
-        return false;
-    }
-    return tw_native_remote_status(native->remote, status, offset, err) &&
-           ((status[TW_STATUS_STATE] & TW_STATE_DRAINED) == 0 || flush_lanes(native, true, err));
+    bool is_drained = (status[TW_STATUS_STATE] & TW_STATE_DRAINED) != 0;
+    return match_elf(native, firmware, offset, err) &&
+           tw_native_remote_status(native->remote, status, offset, err) &&
+           (!is_drained || flush_lanes(native, unseen == 0, err));
 }
 
 /* The pending bytes end here, at a zero or where the input breaks off. */
@@ -376,6 +402,9 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
     if (!end_pending(native, err) || !end_run(native, native->offset, err)) {
         return false;
     }
+    if (native->no_sites.status != TW_OK) {
+        return match_elf(native, 0, native->offset, err);
+    }
     if (native->run_id == 0 && !tw_native_remote_is_heard(native->remote) && native->offset > 0) {
         return tw_fail(err, TW_ERR_CORRUPT,
                        "%s: none of its %" PRIu64 " bytes form a Tracewire frame; check the baud rate, and "
@@ -402,7 +431,10 @@ struct tw_decoder *tw_native_open_as(const char *format, const struct tw_decoder
                                      struct tw_error *err)
 {
     struct tw_sites *sites = NULL;
-    if (setup->elf_path != NULL && (sites = tw_sites_load(setup->elf_path, err)) == NULL) {
+    struct tw_error no_sites = {0};
+    if (setup->elf_path != NULL && (sites = tw_sites_load(setup->elf_path, &no_sites)) == NULL &&
+        (setup->peer == NULL || no_sites.status != TW_ERR_MISMATCH)) {
+        tw_fail(err, no_sites.status, "%s", no_sites.text);
         return NULL;
     }
     struct native *native = g_new0(struct native, 1);
@@ -420,6 +452,7 @@ struct tw_decoder *tw_native_open_as(const char *format, const struct tw_decoder
     native->source = g_strdup(setup->source);
     native->elf_path = g_strdup(setup->elf_path);
     native->sites = sites;
+    native->no_sites = no_sites;
     native->remote = tw_native_remote_new(setup, &native->sites, &native->run_id, err);
     if (native->remote == NULL) {
         free_native(&native->decoder);
@@ -433,18 +466,7 @@ static struct tw_decoder *open_native(const struct tw_decoder_setup *setup, stru
     return tw_native_open_as(tw_native_format.name, setup, err);
 }
 
-static bool recognise(const uint8_t *bytes, size_t size)
-{
-    for (size_t at = 0, length; at < size; at += length + 1) {
-        length = strnlen((const char *)bytes + at, size - at);
-        if (tw_native_frame_intact(bytes + at, length)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static const struct tw_setting settings[] = {TW_NATIVE_WISH_SETTINGS, TW_NATIVE_PART_SETTINGS, {NULL}};
 
 const struct tw_format tw_native_format = {
-    .name = "tracewire", .recognise = recognise, .open = open_native, .settings = settings};
+    .name = "tracewire", .recognise = tw_native_has_frame, .open = open_native, .settings = settings};

@@ -9,6 +9,7 @@
 #endif
 
 #if defined(TW__CLOCK_OF_PORT) && TW_CLOCK_SYSTICK
+#define TW__SYSTICK_EXCEPTION 15
 uint32_t tw__systick_now(void);
 #define TW__CLOCK_READING() tw__systick_now()
 #elif defined(TW__CLOCK_OF_PORT)

@@ -27,7 +27,6 @@ struct systick {
 
 #define ICSR (*(volatile uint32_t *)0xe000ed04u)
 #define SYSTICK_PENDING (1u << 26)
-#define SYSTICK_EXCEPTION 15
 
 /* The words from a stack pointer down to the R0 that an exception saves there. */
 #define SMALLEST_FRAME 8
@@ -115,7 +114,7 @@ __attribute__((noinline)) static uint32_t read_in_every_case(void)
         if (clock.note == counted + 1 || (exception == 0 && (ICSR & SYSTICK_PENDING) != 0)) {
             value = SYSTICK->value; /* the first reading may be from before the wrap */
             counted += period;
-            if (exception == SYSTICK_EXCEPTION) {
+            if (exception == TW__SYSTICK_EXCEPTION) {
                 clock.counted = counted;
             }
         }

@@ -42,9 +42,9 @@ enum tw_problem tw_last_error(void);
 #if TW_ENABLED
 
 /* Try a port before tw_init(), and return the first thing that is wrong with its clock or its transport.
- * `wait_ms` waits for that many milliseconds by a timer that you trust, and is called 200 times with 1. It
- * may be NULL: the clock's rate then goes unchecked, and its width is watched for a shorter time. The
- * transport is sent a line of text with the result, which a host passes over. */
+ * `wait_ms` waits for that many milliseconds by a timer that you trust, or always one more, and is called 201
+ * times, with 1 or 2. It may be NULL: the clock's rate then goes unchecked, and its width is watched for a
+ * shorter time. The transport is sent a line of text with the result, which a host passes over. */
 enum tw_problem tw_self_test(const struct tw_setup *setup, void (*wait_ms)(uint32_t milliseconds));
 
 /* What is wrong and what to do, in a sentence. Only firmware that calls this or the self-test holds them. */

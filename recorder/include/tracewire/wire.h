@@ -45,6 +45,7 @@ enum tw_wire_status_field {
     TW_STATUS_FILTER,
     TW_STATUS_QUARTERS,
     TW_STATUS_PROBLEMS, /* bit n: problem n of problems.h has been seen since boot */
+    TW_STATUS_FRAMES,   /* that all lanes have sent since boot */
     TW_STATUS_FIELD_COUNT
 };
 

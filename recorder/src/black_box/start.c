@@ -122,6 +122,7 @@ bool tw_init(const struct tw_setup *setup)
 void tw_tick(void)
 {
     if (tw__box == NULL) {
+        tw__follow_systick();
         return;
     }
     volatile uint32_t *count = &tw__lanes[0].context.quarters;

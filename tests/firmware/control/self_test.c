@@ -28,6 +28,12 @@ static void wait_ms(uint32_t milliseconds)
     }
 }
 
+/* As the delay of STM32's HAL does. */
+static void wait_one_more(uint32_t milliseconds)
+{
+    wait_ms(milliseconds + 1);
+}
+
 static size_t take_nothing(void *context, const uint8_t *bytes, size_t size)
 {
     (void)context, (void)bytes, (void)size;
@@ -50,6 +56,7 @@ static void test(const char *name, uint32_t clock_hz, tw_write_function *write, 
 int main(void)
 {
     test("sound", BOARD_CLOCK_HZ, tw_uart_write, wait_ms);
+    test("sound", BOARD_CLOCK_HZ, tw_uart_write, wait_one_more);
     test("NO_CLOCK_RATE", 0, tw_uart_write, NULL);
     test("CLOCK_RATE", BOARD_CLOCK_HZ + BOARD_CLOCK_HZ / 10, tw_uart_write, wait_ms);
     test("NO_TRANSPORT", BOARD_CLOCK_HZ, NULL, NULL);
