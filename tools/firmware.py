@@ -152,6 +152,51 @@ def compile_objects(
     return objects
 
 
+# Sources that only a firmware which calls them needs. The core of the recorder calls none of them.
+ON_DEMAND = re.compile(r"transport/|src/(functions|sampling|self_test|turn|black_box/send)\.c")
+DEFINED = re.compile(r"^\w.*?\b(tw_\w+|__cyg_\w+)\(", re.MULTILINE)
+
+
+def recorder_objects(
+    folder: Path,
+    users: Sequence[Path],
+    flags: Sequence[str],
+    core: str = "m3",
+    compiler: str = "gcc",
+    recorder: Path = RECORDER,
+) -> list[Path]:
+    """What of the recorder can end up in a firmware with the objects `users`: about half of its files."""
+
+    def compiled(sources: Sequence[Path]) -> list[Path]:
+        return compile_objects(folder, sources, flags, core, compiler, recorder)
+
+    # Each source stands inside its first #if, so one more file can ask the compiler which are empty.
+    texts = {source: source.read_text() for source in recorder_sources(recorder)}
+    questions = ["extern char is_not_empty;"]
+    for n, text in enumerate(texts.values()):
+        before, _, after = text.partition("\n#if ")
+        questions += [f"#include <{name}>" for name in re.findall(r"tracewire/\w+\.h", before)]
+        guard = after.partition("\n")[0] or "1"
+        questions += [f"#if {guard}", f"char source_{n}_has_code;", "#endif\n"]
+    probe = folder.with_name(f"{folder.name}-guards.c")
+    probe.write_text("\n".join(questions))
+    (answer,) = compiled([probe])
+    live = [source for n, source in enumerate(texts) if b"source_%d_has_code" % n in answer.read_bytes()]
+    answer.unlink()
+
+    waiting = [source for source in live if ON_DEMAND.match(source.relative_to(recorder).as_posix())]
+    objects = compiled([source for source in live if source not in waiting])
+    while users:
+        symbols = b"".join(user.read_bytes() for user in users).decode("latin-1")
+        called = [
+            source for source in waiting if any(name in symbols for name in DEFINED.findall(texts[source]))
+        ]
+        waiting = [source for source in waiting if source not in called]
+        users = compiled(called)
+        objects += users
+    return objects
+
+
 def link(
     elf: Path, objects: Sequence[Path], flags: Sequence[str], core: str = "m3", compiler: str = "gcc"
 ) -> Path:
@@ -177,8 +222,9 @@ def build(
     recorder: Path = RECORDER,
 ) -> Path:
     """Build `sources` with the board's start-up code and the recorder, as a user who copied it would."""
-    everything = [*sources, *board_sources(core), *recorder_sources(recorder)]
-    objects = compile_objects(elf.with_suffix(".objects"), everything, flags, core, compiler, recorder)
+    folder = elf.with_suffix(".objects")
+    objects = compile_objects(folder, [*sources, *board_sources(core)], flags, core, compiler, recorder)
+    objects += recorder_objects(folder, objects, flags, core, compiler, recorder)
     return link(elf, objects, flags, core, compiler)
 
 

@@ -21,10 +21,11 @@ def build(elf: Path, sources: Sequence[Path], flags: Sequence[str], heap: str = 
         KERNEL / "portable" / "MemMang" / f"{heap}.c",
     ]
     own = [*sources, *sorted((firmware.RECORDER / "os" / "freertos").glob("*.c"))]
-    own += [firmware.BOARD / "board.c", *firmware.recorder_sources()]
+    own.append(firmware.BOARD / "board.c")
     folder = elf.with_suffix(".objects")
     lenient = ["-Wno-pedantic", "-Wno-conversion", "-Wno-undef"]  # of the kernel's own code
     objects = firmware.compile_objects(folder, own, flags) + firmware.compile_objects(
         folder, kernel, [*flags, *lenient]
     )
+    objects += firmware.recorder_objects(folder, objects, flags)
     return firmware.link(elf, objects, flags)

@@ -32,6 +32,6 @@ mapfile -t own_flags < <(find bench examples recorder tests -name compile_flags.
 printf '%s\n' "${own_flags[@]}" '*' >build/lint/own-flags
 { sources bench recorder examples tests | grep -Ff build/lint/own-flags || true; } | tidy "--extra-arg=-idirafter$newlib"
 { sources recorder examples tests/firmware; find tests/firmware -name '*.cpp'; } | grep -vFf build/lint/own-flags |
-    tidy -- "${firmware[@]}" -DPARTS=63 -DNEGLECT_MS=1 -DCORNER=failing_transport
+    tidy -- "${firmware[@]}" -DNEGLECT_MS=1 -DCORNER=failing_transport
 sources bench | grep -v with_barectf | grep -vFf build/lint/own-flags | tidy -- "${firmware[@]}" -DCALLS=1 '-DTRACER="with_tracewire.h"' -w
 echo bench/m3/with_barectf.c | tidy -- "${firmware[@]}" -isystem build/lint '-DTRACER="with_barectf.h"'

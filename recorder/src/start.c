@@ -70,6 +70,11 @@ __attribute__((noinline)) bool tw_init(const struct tw_setup *setup)
             start_lane(state, space, firmware, how);
         }
         tw_tick();
+        TW__EACH_LANE(state) {
+            if (TW_CORES > 1) {
+                tw__lane_sync(state); /* the host trusts no core's threads until it has heard from all */
+            }
+        }
         first->drain_free = 1;
 #if TW_CONTROL
         while (setup->start == TW_START_WAIT_FOR_HOST && first->clock_hz != 0 && !tw_is_recording()) {

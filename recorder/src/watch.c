@@ -4,6 +4,8 @@
 #include "lane.h"
 #if TW__STREAMS && TW_CONTROL
 #include "remote.h"
+#elif !TW__STREAMS
+#include "black_box/box.h"
 #endif
 
 #define REPEATS_PER_SECOND 2
@@ -152,14 +154,11 @@ static void poll(struct slot *slot, bool repeats)
     }
 }
 
-void tw_watch_poll(void)
+#if TW__STREAMS
+
+static bool is_time_to_repeat(void)
 {
-    static volatile uint32_t is_polling;
     static uint32_t repeated_at, repeated_quarter;
-    if (tw__lanes[TW__LANE_COUNT - 1].head == 0 || !tw__arch_replace(&is_polling, 0, 1)) {
-        return;
-    }
-    tw__fence();
     uint32_t now = tw__upwards(TW__CLOCK_READING()), quarter = tw__lanes[0].context.quarters;
     bool repeats = ((now - repeated_at) & TW__TIME_MASK) > tw__lanes[0].clock_hz / REPEATS_PER_SECOND ||
                    quarter - repeated_quarter >= 4;
@@ -167,6 +166,35 @@ void tw_watch_poll(void)
         repeated_at = now;
         repeated_quarter = quarter;
     }
+    return repeats;
+}
+
+#else
+
+/* Twice in a lap of the ring, so that the box always has a value, and an idle target overwrites nothing. */
+static bool is_time_to_repeat(void)
+{
+    static uint32_t repeated_at[TW__LANE_COUNT];
+    const struct tw__state *state = tw__lane_now();
+    uint32_t number = tw__number_of(state), moves = state->released;
+    uint32_t blocks = (tw__rings[number].last - tw__rings[number].first) / TW_BLOCK_SIZE + 1;
+    bool repeats = moves - repeated_at[number] > blocks / 2;
+    if (repeats) {
+        repeated_at[number] = moves;
+    }
+    return repeats;
+}
+
+#endif
+
+void tw_watch_poll(void)
+{
+    static volatile uint32_t is_polling;
+    if (tw__lanes[TW__LANE_COUNT - 1].head == 0 || !tw__arch_replace(&is_polling, 0, 1)) {
+        return;
+    }
+    tw__fence();
+    bool repeats = is_time_to_repeat();
     for (struct slot *slot = slots; slot < slots + TW_WATCH_SLOTS; slot++) {
         poll(slot, repeats);
     }

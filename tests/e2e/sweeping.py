@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import firmware
 
 SWEEP = firmware.ROOT / "tests" / "firmware" / "sweep"
-RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM, STOPS, ATOMIC_STEPS = (
-    1 << bit for bit in range(8)
+RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM, STOPS, ATOMIC_STEPS, STARTS = (
+    1 << bit for bit in range(9)
 )
 EVERY_PART = 63
 EVERY_WAY = 7  # a bit each for an interrupt over a thread, one over a handler, and NMI
@@ -49,10 +49,13 @@ class Sweep:
 
 
 def sweep(folder, parts, flags=("-O2",), **target):
-    flags = [*flags, f"-I{SWEEP}", f"-DPARTS={parts}"]
+    """The parts are a file of their own, so that sweeps share all other objects."""
+    flags = [*flags, f"-I{SWEEP}"]
     core = target.get("core", "m3")
     cpu, shift = ("riscv", 7) if firmware.CORES[core].family is firmware.RISCV else ("arm", 6)
-    sources = [SWEEP / cpu / "cpu.c", *sorted(SWEEP.glob("*.c"))]
+    folder.mkdir(exist_ok=True)
+    (folder / "parts.c").write_text(f"#include <stdint.h>\nconst uint32_t chosen_parts = {parts};\n")
+    sources = [SWEEP / cpu / "cpu.c", *sorted(SWEEP.glob("*.c")), folder / "parts.c"]
     elf = firmware.build(folder / "sweep.elf", sources, flags, **target)
     return Sweep(elf, firmware.run(elf, core, shift))
 

@@ -152,7 +152,7 @@ def test_it_survives_a_fault_and_a_reset_and_noise_is_no_box(elf, tracewire, tmp
     assert reading.lines[at][2].startswith(f"fault at 0x{udf:x},") and reading.lines[at - 1][2] == "step 300"
     assert reading.lines[-1][1:] == ("even, with too…", "step 300") and len(reading.info["runs"]) == 2
     assert [notice["level"] for notice in reading.info["notices"]] == ["error"]
-    place = r" \((\w+), \S*stories\.c:\d+\)"
+    place = r" \((\w+)\)"
     named = re.search(
         f"by a fault at 0x{udf:08x}{place}, with return address \\w+{place}", reading.notices[0]
     )

@@ -7,6 +7,8 @@ import pytest
 
 import firmware
 
+pytestmark = pytest.mark.once
+
 FOLDER = firmware.ROOT / "tests" / "firmware" / "control"
 PROBLEMS = [
     None,

@@ -168,7 +168,7 @@ def test_the_example_shows_its_inversion_and_its_leak(tracewire, tmp_path):
     leaked = {row["thread"]: row["blocks"] for row in trace.table("heap")["by_thread"]}
     assert leaked["Tmr Svc"] >= 3
     wakers = {row["waker"] for row in trace.table("wakeups")["wakeups"] if row["object"] == "Samples"}
-    assert wakers == {"ADC", None}  # the latter while the timer task had suspended the scheduler
+    assert wakers - {None} == {"ADC"}  # nobody, if the timer task happens to have suspended the scheduler
 
 
 def test_the_example_builds_with_cmake(tmp_path):

@@ -12,6 +12,7 @@ from sweeping import (
     RECORD_PATH,
     RECORDING,
     RETRIES,
+    STARTS,
     STOPS,
     SUSPENDED,
     WAKING,
@@ -35,11 +36,11 @@ def test_every_instruction_of_the_recorder_takes_an_interrupt(tmp_path, tracewir
 @pytest.mark.parametrize(
     "parts, flags, target",
     [
-        pytest.param(EVERY_PART, ["-O2"], {}, id="m3"),
-        pytest.param(RECORD_PATH | RETRIES | SUSPENDED, ["-O2"], {"core": "m4"}, id="m4"),
-        pytest.param(RECORD_PATH | RETRIES | SUSPENDED, ["-O2"], {"core": "m7"}, id="m7"),
-        pytest.param(RECORD_PATH | RETRIES | SUSPENDED, ["-O2"], {"core": "m33"}, id="m33"),
-        pytest.param(RECORD_PATH | RETRIES | AT_RANDOM, ["-O2"], {"compiler": "clang"}, id="clang"),
+        pytest.param(RECORD_PATH | RETRIES | SUSPENDED | AT_RANDOM, ["-O2"], {}, id="m3"),
+        pytest.param(RECORD_PATH | RETRIES, ["-O2"], {"core": "m4"}, id="m4"),
+        pytest.param(RECORD_PATH | RETRIES, ["-O2"], {"core": "m7"}, id="m7"),
+        pytest.param(RECORD_PATH | RETRIES, ["-O2"], {"core": "m33"}, id="m33"),
+        pytest.param(RECORD_PATH | RETRIES | SUSPENDED, ["-O2"], {"compiler": "clang"}, id="clang"),
         pytest.param(
             RECORD_PATH | RETRIES | SUSPENDED, ["-O2", "-DTW_CLOCK_FUNCTION=sweep_clock"], {}, id="function"
         ),
@@ -59,6 +60,14 @@ def test_two_lanes_take_interrupts_that_record_in_either(tmp_path, tracewire):
 
 def test_stopping_and_starting_race_with_writers_and_the_drain(tmp_path, tracewire):
     check(sweep(tmp_path, STOPS, ["-Os", "-DTW_CONTROL=1"]), tracewire)
+
+
+def test_a_start_that_meets_a_stop_leaves_all_lanes_alike(tmp_path):
+    flags = ["-Os", "-DTW_CONTROL=1", "-DTW_LANES=2"]
+    assert sweep(tmp_path, STARTS, flags).run["trials"] > 500
+    recorder = mutant(tmp_path, "src/control.c", r"is_recording != tw_is_recording\(\)", "false")
+    with pytest.raises(firmware.Crashed, match="the_lanes_differ"):
+        sweep(tmp_path, STARTS, flags, recorder=recorder)
 
 
 # The safeguard, the part of the sweep that needs it, the failure without it, and the edit that removes it.

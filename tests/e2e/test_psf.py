@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import wire
 from live import Running, until
 from psf_target import (
     ACTIVATE,
@@ -305,6 +306,20 @@ def test_a_live_target_is_started_and_stopped(program, tracewire, tmp_path):
                 run.stop()
                 assert commands.read()[-8:] == stop
     assert microseconds(Reading(tracewire, saved)) == {"a": 5000, "b": 14000, "irq": 1000}
+
+
+def test_a_live_link_is_not_refused_for_an_elf_without_the_recorder(program, tmp_path):
+    """Until it proves to have the recorder's frames."""
+    elf, saved = tmp_path / "app.elf", tmp_path / "live.twt"
+    elf.write_bytes(wire.elf_file({".text": b"code"}))
+    with Running(program, "record", "listen:0", "--elf", elf, "-o", saved) as run, run.connect() as link:
+        link.sendall(taking_turns().stream())
+        until(lambda: events_in(program, saved) == 102, lambda: run.err.text)
+        run.stop()
+    with Running(program, "log", "listen:0", "--elf", elf) as run, run.connect() as link:
+        link.sendall(wire.Target().status(0))
+        run.wait(1)
+    assert "not built with the Tracewire recorder" in run.err.text
 
 
 def events_in(program, path):

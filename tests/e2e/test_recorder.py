@@ -42,9 +42,8 @@ def expected_log(inner):
 
 def build_features(folder, flags, core="m3", compiler="gcc"):
     sources = [FEATURES / "main.c", FEATURES / "cplusplus.cpp", firmware.BOARD / "board.c"]
-    objects = firmware.compile_objects(
-        folder, [*sources, *firmware.recorder_sources()], flags, core, compiler
-    )
+    objects = firmware.compile_objects(folder, sources, flags, core, compiler)
+    objects += firmware.recorder_objects(folder, objects, flags, core, compiler)
     library = folder / "library.a"
     archiver = "arm-none-eabi-gcc-ar" if compiler == "gcc" else "arm-none-eabi-ar"
     member = firmware.compile_objects(folder, [FEATURES / "library.c"], flags, core, compiler)
@@ -96,6 +95,7 @@ def check_features(tracewire, stream, elf, inner="timer1_handler"):
         ("clang", "-O2 -flto", "m4"),
     ],
 )
+@pytest.mark.once
 def test_every_kind_of_event_arrives(tmp_path, tracewire, compiler, flags, core):
     elf = build_features(tmp_path, flags.split(), core, compiler)
     zones = check_features(tracewire, firmware.run(elf, core).stream, elf)
@@ -114,6 +114,7 @@ def image_of(elf):
     return image.read_bytes()
 
 
+@pytest.mark.once
 def test_names_and_formats_cost_no_flash(tmp_path):
     elf = build_features(tmp_path, ["-Os"])
     for text in (b"shared inline", b"outer begins", b"main.c", b"Filter::apply"):
@@ -122,6 +123,7 @@ def test_names_and_formats_cost_no_flash(tmp_path):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.once
 def test_compiled_out_it_leaves_no_code(tmp_path, compiler):
     flags = ["-O0", "-DTW_ENABLED=0"]
     objects = firmware.compile_objects(tmp_path, firmware.recorder_sources(), flags, compiler=compiler)
@@ -138,6 +140,7 @@ def test_compiled_out_it_leaves_no_code(tmp_path, compiler):
 )
 @pytest.mark.parametrize("language", ["c", "c++"])
 @pytest.mark.parametrize("enabled", [0, 1])
+@pytest.mark.once
 def test_a_format_that_does_not_fit_or_a_jump_into_a_zone_is_a_compile_error(compiler, language, enabled):
     def compiled(statement):
         options = [
@@ -160,6 +163,7 @@ def test_a_format_that_does_not_fit_or_a_jump_into_a_zone_is_a_compile_error(com
         assert compiled("switch (*s) { case 0:; TW_IRQ(); break; case 1: break; }").returncode != 0
 
 
+@pytest.mark.once
 def test_the_example_builds_with_cmake(tmp_path, tracewire):
     example = firmware.ROOT / "examples" / "motor"
     flags = "-DCMAKE_C_FLAGS=-mcpu=cortex-m3 -mthumb -DMOTOR_RUN_MS=100"

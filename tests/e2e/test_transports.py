@@ -9,7 +9,9 @@ import struct
 
 import pytest
 
+import defmt_wire
 import firmware
+from black_boxes import GOLDEN
 from jtag_model import DebugPort
 from live import PATIENCE, Running, messages, reserved_port, until
 
@@ -261,6 +263,31 @@ def test_gdb_says_what_it_cannot_find(program, elf):
         qemu.shows(b"s")
 
 
+def holding(dump, base, folder):
+    """A board that does nothing, with this in its RAM."""
+    idle = folder / "idle.bin"
+    idle.write_bytes(struct.pack("<2I2H", 0x20100000, 9, 0xBF30, 0xE7FD))  # wfi, for ever
+    return Qemu(idle, "-device", f"loader,file={dump},addr={base}")
+
+
+def test_gdb_carries_defmt(program, tmp_path):
+    target, base = defmt_wire.Firmware(tmp_path), 0x20000000
+    frames = [target.log(n, "count {=u16}", struct.pack("<H", n)) for n in range(1, 51)]
+    path, *options = target.save(frames)
+    stream = path.read_bytes()
+    block = b"SEGGER RTT".ljust(16, b"\0") + struct.pack(
+        "<8I", 1, 0, base + 48, base + 64, 1024, len(stream), 0, 1
+    )
+    (tmp_path / "ram").write_bytes(block + b"defmt".ljust(16, b"\0") + stream)
+    with (
+        holding(tmp_path / "ram", base, tmp_path) as qemu,
+        Running(program, "log", qemu.gdb, *options, "--json") as host,
+    ):
+        host.out.wait_for('"count 50"')
+        host.stop()
+    assert own(host.messages()) == COUNTS[:50]
+
+
 def test_gdb_chooses_the_channel_of_percepios_recorder(program, tracewire, elf, corpus, tmp_path):
     dump = corpus / "percepio" / "freertos_rtt.bin"
     expected = json.loads((corpus / "percepio" / "expected.json").read_text())
@@ -269,11 +296,9 @@ def test_gdb_chooses_the_channel_of_percepios_recorder(program, tracewire, elf, 
     _, buffer, _, written, read, _ = struct.unpack_from("<6I", ram, ram.index(b"SEGGER RTT\0") + 48)
     stream = ram[buffer - base + read : buffer - base + written]
 
-    idle = tmp_path / "idle.bin"
-    idle.write_bytes(struct.pack("<2I2H", 0x20100000, 9, 0xBF30, 0xE7FD))  # wfi, for ever
     raw = tmp_path / "raw.bin"
     with (
-        Qemu(idle, "-device", f"loader,file={dump},addr={base}") as qemu,
+        holding(dump, base, tmp_path) as qemu,
         Running(
             program, "record", qemu.gdb, "--format", "psf", "--raw", raw, "-o", tmp_path / "run.twt"
         ) as host,
@@ -325,6 +350,13 @@ def openocd(memory, base, scheme="openocd"):
         ports = {"openocd": tcl.getsockname()[1], "gdb": gdb.getsockname()[1]}
     with Running("openocd", *DebugPort(memory, base).openocd_arguments(*ports.values())):
         yield f"{scheme}:127.0.0.1:{ports[scheme]}"
+
+
+def test_openocd_reads_a_black_box(tracewire):
+    elf, dump = GOLDEN.with_suffix(".elf"), GOLDEN.with_suffix(".bin")
+    with openocd(bytearray(dump.read_bytes()), 0x20000300) as source:
+        texts = texts_in(tracewire, elf, source, "--format", "black-box", "--probe-search", "0x20000000+4096")
+    assert len(texts) > 50 and texts == texts_in(tracewire, elf, dump)
 
 
 def test_openocd_polls_beside_another_block_while_the_target_runs(program, elf, tmp_path):

@@ -39,7 +39,7 @@ struct tw_native_core {
 
 struct tw_native_run {
     struct tw_native_scene scene;
-    bool told_unbalanced, told_unknown_tag, told_of_lanes;
+    bool told_unbalanced, told_unknown_tag, told_malformed, told_of_lanes;
     uint32_t tail_chain_ticks;
     void **parts;
 

@@ -216,7 +216,12 @@ static bool take_for_a_part(struct tw_native_run *run, const struct tw_native_re
 {
     for (size_t i = 0; tw_native_parts[i] != NULL; i++) {
         if (tw_native_parts[i]->tags >> record->tag & 1) {
-            return tw_native_parts[i]->take(run->parts[i], record);
+            bool is_taken = tw_native_parts[i]->take(run->parts[i], record);
+            if (!is_taken && run->scene.sites == NULL) { /* so there is no ELF to blame */
+                tw__native_tell_once(run, &run->told_malformed, "a malformed record is passed over");
+                return true;
+            }
+            return is_taken;
         }
     }
     tw__native_tell_once(run, &run->told_unknown_tag,

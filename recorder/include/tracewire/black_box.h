@@ -52,7 +52,7 @@ bool tw_black_box_send(const struct tw_setup *setup);
 
 #else
 
-#define tw_black_box_is_waiting(...) __extension__({ (void)sizeof(__VA_ARGS__), false; })
+#define tw_black_box_is_waiting(...) __extension__({ (void)sizeof(__VA_ARGS__), (bool)false; })
 #define tw_black_box_send(...) tw_black_box_is_waiting(__VA_ARGS__)
 
 #endif

@@ -31,15 +31,13 @@ enum tw_problem tw_last_error(void);
 
 #define tw_start() ((void)0)
 #define tw_stop() ((void)0)
-#define tw_is_recording() TW__RESULT(false)
+#define tw_is_recording() TW__RESULT((bool)false)
 #define tw_set_level(level) TW__NOTHING("", level)
 #define tw_enable_categories(mask) TW__NOTHING("", mask)
 #define tw_disable_categories(mask) TW__NOTHING("", mask)
-#define tw_last_error() TW__RESULT(TW_NO_PROBLEM)
+#define tw_last_error() TW__RESULT((enum tw_problem)TW_NO_PROBLEM)
 
 #endif
-
-#if TW_ENABLED
 
 /* Try a port before tw_init(), and return the first thing that is wrong with its clock or its transport.
  * `wait_ms` waits for that many milliseconds by a timer that you trust, or always one more, and is called 201
@@ -50,9 +48,9 @@ enum tw_problem tw_self_test(const struct tw_setup *setup, void (*wait_ms)(uint3
 /* What is wrong and what to do, in a sentence. Only firmware that calls this or the self-test holds them. */
 const char *tw_problem_text(enum tw_problem problem);
 
-#else
+#if !TW_ENABLED
 
-#define tw_self_test(...) TW__RESULT(TW__NOTHING("", __VA_ARGS__); TW_NO_PROBLEM)
+#define tw_self_test(...) TW__RESULT((void)(0 && tw_self_test(__VA_ARGS__)); (enum tw_problem)TW_NO_PROBLEM)
 #define tw_problem_text(problem) TW__RESULT(TW__NOTHING("", problem); "")
 
 #endif

@@ -47,7 +47,7 @@ void tw_dma_clean_cortex_m(const uint8_t *bytes, size_t size);
 #define tw_dma_read NULL
 #define tw_dma_clean_cortex_m NULL
 #define tw_dma_done(dma) TW__NOTHING("", dma)
-#define tw_dma_is_busy(dma) TW__RESULT(TW__NOTHING("", dma); false)
+#define tw_dma_is_busy(dma) TW__RESULT(TW__NOTHING("", dma); (bool)false)
 #endif
 
 #ifdef __cplusplus

@@ -56,7 +56,7 @@ int32_t tw_semihost_write(void *semihost, const uint8_t *bytes, size_t size);
 void tw_semihost_close(void *semihost);
 #else
 #define tw_file_write NULL
-#define tw_file_close(file) TW__RESULT(TW__NOTHING("", file); true)
+#define tw_file_close(file) TW__RESULT(TW__NOTHING("", file); (bool)true)
 #define tw_semihost_open NULL
 #define tw_semihost_write NULL
 #define tw_semihost_close NULL

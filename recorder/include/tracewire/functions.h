@@ -45,7 +45,7 @@ bool tw__filter_function(uintptr_t function, bool is_included);
 #define tw__filter_function(function, is_included) \
     __extension__({                                \
         (void)(function);                          \
-        true;                                      \
+        (bool)true;                                \
     })
 #endif
 

@@ -41,7 +41,7 @@ bool tw_drain_turn(void);
 #define TW_KERNEL_EVENT1(code, handle) TW__NOTHING("", code, handle)
 #define TW_KERNEL_EVENT2(code, handle, value) TW__NOTHING("", code, handle, value)
 #define TW_KERNEL_LOW_IS_URGENT() ((void)0)
-#define tw_drain_turn() TW__RESULT(false)
+#define tw_drain_turn() TW__RESULT((bool)false)
 
 #endif
 #endif

@@ -52,8 +52,8 @@ bool tw_rtt_init_beside(struct tw_rtt *rtt, void *control_block);
 size_t tw_rtt_write(void *rtt, const uint8_t *bytes, size_t size);
 size_t tw_rtt_read(void *rtt, uint8_t *bytes, size_t size);
 #else
-#define tw_rtt_init(rtt) TW__RESULT(TW__NOTHING("", rtt); true)
-#define tw_rtt_init_beside(rtt, block) TW__RESULT(TW__NOTHING("", rtt, block); true)
+#define tw_rtt_init(rtt) TW__RESULT(TW__NOTHING("", rtt); (bool)true)
+#define tw_rtt_init_beside(rtt, block) TW__RESULT(TW__NOTHING("", rtt, block); (bool)true)
 #define tw_rtt_write NULL
 #define tw_rtt_read NULL
 #endif

@@ -48,12 +48,12 @@ void tw_watch_poll(void);
 #define TW_WATCH(name, variable)                          \
     __extension__({                                       \
         (void)(0 && ((void)(variable), sizeof("" name))); \
-        false;                                            \
+        (bool)false;                                      \
     })
 #define tw_watch_allow(start, size)                    \
     __extension__({                                    \
         (void)(0 && ((void)(start), (void)(size), 0)); \
-        false;                                         \
+        (bool)false;                                   \
     })
 #define tw_watch_poll() ((void)0)
 

@@ -1,4 +1,4 @@
-/* The sweeps. PARTS has a bit for each that this build runs. */
+/* The sweeps. */
 #include "sweep.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -17,6 +17,9 @@ static const struct way {
 #define RANDOM_TRIALS 20000
 
 static uint32_t trials;
+
+/* A bit for each part to run, in a file that the test writes. */
+extern const uint32_t chosen_parts;
 
 /* Move the plan's intrusion `index` over every instruction that is left when its turn comes. */
 static void sweep(action *state, action *work, bool in_handler, struct intrusion *plan, uint32_t index)
@@ -207,6 +210,14 @@ static void stops(void)
     sweep_every_way(with_young_frame, drain_all, record_while_stopped);
 }
 
+/* Events are not counted here, as a handler may be recorded at one end only. */
+static void starts_against_stops(void)
+{
+    sweep(with_lanes_alike, stop, false, (struct intrusion[]){{TIMER, 0, start}, {0}}, 0);
+    sweep(with_lanes_alike, stop_and_start, false, (struct intrusion[]){{TIMER, 0, stop}, {0}}, 0);
+    with_lanes_alike();
+}
+
 /* A short choice from the parts above, of what a port's atomic steps must withstand. */
 static void atomic_steps(void)
 {
@@ -260,14 +271,14 @@ static void at_random(void)
 
 int main(void)
 {
-    static action *const parts[] = {record_path,    retries,   drain_path, suspended_writers,
-                                    waking_writers, at_random, stops,      atomic_steps};
+    static action *const parts[] = {record_path, retries, drain_path,   suspended_writers,   waking_writers,
+                                    at_random,   stops,   atomic_steps, starts_against_stops};
     intruders_start();
     sweep_every_way(nothing, record_two_words, record_two_words); /* before tw_init(), all are dropped */
     workload_start();
     find_hole();
     for (uint32_t i = 0; i < COUNT(parts); i++) {
-        if ((PARTS >> i & 1) != 0) {
+        if ((chosen_parts >> i & 1) != 0) {
             parts[i]();
         }
     }

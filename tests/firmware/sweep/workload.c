@@ -124,6 +124,20 @@ void stop_and_start(void)
 #endif
 }
 
+void stop(void)
+{
+#if TW_CONTROL
+    tw_stop();
+#endif
+}
+
+void start(void)
+{
+#if TW_CONTROL
+    tw_start();
+#endif
+}
+
 void record_while_stopped(void)
 {
 #if TW_CONTROL
@@ -247,6 +261,20 @@ void with_room(void)
         fill_to(0);
         record_zone();
     }
+}
+
+void with_lanes_alike(void)
+{
+#if TW_CONTROL
+    TW__EACH_LANE(state) {
+        if (((tw__head_address(state->head) & TW__CLOSED_BITS) == TW__STOPPED) == tw_is_recording()) {
+            board_print("the_lanes_differ", 1);
+            board_exit(1);
+        }
+    }
+#endif
+    start();
+    with_room();
 }
 
 void with_exact_room(void)

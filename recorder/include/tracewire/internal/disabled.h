@@ -24,11 +24,15 @@
     } while (0)
 
 /* A statement expression, so that the result may be ignored without a warning. */
-#define TW__RESULT(value) __extension__({ value; })
+#define TW__RESULT(value) \
+    __extension__({       \
+        (void)0;          \
+        value;            \
+    })
 
-#define tw_init(...) TW__RESULT(TW__NOTHING("", (__VA_ARGS__)); true)
-#define tw_drain() TW__RESULT(false)
-#define tw_flush() TW__RESULT(false)
+#define tw_init(...) TW__RESULT(TW__NOTHING("", (__VA_ARGS__)); (bool)true)
+#define tw_drain() TW__RESULT((bool)false)
+#define tw_flush() TW__RESULT((bool)false)
 #define tw_tick() ((void)0)
 #define tw_irq_enter() ((void)0)
 #define tw_irq_exit() ((void)0)
