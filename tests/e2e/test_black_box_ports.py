@@ -15,7 +15,7 @@ FLAGS = ["-O2", *black_boxes.MODE, f"-I{firmware.RECORDER / 'src'}"]
 
 
 def test_deleted_tasks_hold_no_block_and_objects_keep_their_names(tmp_path, tracewire):
-    sources = [black_boxes.FOLDER / "freertos" / "main.c", freertos.EXAMPLE / "setup.c"]
+    sources = [black_boxes.FOLDER.parent / "freertos" / "killed.c", freertos.EXAMPLE / "setup.c"]
     elf = freertos.build(
         tmp_path / "killed.elf",
         sources,

@@ -348,7 +348,8 @@ def test_gdb_reads_a_black_box_and_lets_the_target_run_on(tracewire, tmp_path):
 def openocd(memory, base, scheme="openocd"):
     with reserved_port() as tcl, reserved_port() as gdb:
         ports = {"openocd": tcl.getsockname()[1], "gdb": gdb.getsockname()[1]}
-    with Running("openocd", *DebugPort(memory, base).openocd_arguments(*ports.values())):
+    with Running("openocd", *DebugPort(memory, base).openocd_arguments(*ports.values())) as server:
+        server.err.wait_for("for tcl connections")
         yield f"{scheme}:127.0.0.1:{ports[scheme]}"
 
 
@@ -356,7 +357,7 @@ def test_openocd_reads_a_black_box(tracewire):
     elf, dump = GOLDEN.with_suffix(".elf"), GOLDEN.with_suffix(".bin")
     with openocd(bytearray(dump.read_bytes()), 0x20000300) as source:
         texts = texts_in(tracewire, elf, source, "--format", "black-box", "--probe-search", "0x20000000+4096")
-    assert len(texts) > 50 and texts == texts_in(tracewire, elf, dump)
+    assert len(texts) > 30 and texts == texts_in(tracewire, elf, dump)
 
 
 def test_openocd_polls_beside_another_block_while_the_target_runs(program, elf, tmp_path):

@@ -1,16 +1,63 @@
 /* A task that does nothing but record is deleted at every instruction of that, many more times than there are
- * blocks to lose. */
+ * blocks to lose. A black box is dumped after each life, and after a queue that was named at boot has been
+ * used. */
 #include "FreeRTOS.h"
+#include "queue.h"
 #include "task.h"
 
-#define LIVES 200
-
 static TaskHandle_t killer_task;
+static QueueHandle_t queue;
+
+#if TW_MODE == TW_BLACK_BOX
+#include "../black_box/dump.h"
+
+#define LIVES 900
+#define SHORTEST_LIFE 1500
+
+static void after_a_life(void)
+{
+    dump();
+}
+
+static void finish(void)
+{
+    for (uint32_t n = 0; n < 300; n++) {
+        xQueueSend(queue, &n, 0);
+        xQueueReceive(queue, &n, 0);
+    }
+    uint32_t recent = 0;
+    for (uint32_t block = tw__rings[0].first; block <= tw__rings[0].last; block += TW_BLOCK_SIZE) {
+        recent += tw__tag_at(tw__head_address(tw__lanes[0].head)) - tw__opening_of(block)->tag < 2 * 16;
+    }
+    board_print("leaked_blocks", (tw__rings[0].last - tw__rings[0].first) / TW_BLOCK_SIZE + 1 - recent);
+    dump();
+}
+
+#else
+
+#define LIVES 200
+#define SHORTEST_LIFE 600
+
+static void after_a_life(void)
+{
+    vTaskDelay(300); /* the drain gives up on a record after two heartbeats */
+}
+
+static void finish(void)
+{
+    for (int n = 0; n < 300; n++) {
+        TW_LOG_INFO("still recording");
+    }
+    for (int tries = 0; tries < 1000 && tw_flush(); tries++) {
+    }
+}
+
+#endif
 
 static void victim(void *unused)
 {
     (void)unused;
-    for (uint32_t n = 0;; n++) {
+    for (uint32_t n = 1;; n++) {
         TW_LOG_INFO("victim %u %u", (unsigned)n, (unsigned)~n);
     }
 }
@@ -31,22 +78,20 @@ static void killer(void *unused)
     for (uint32_t life = 0; life < LIVES; life++) {
         TaskHandle_t task = NULL;
         xTaskCreate(victim, "Victim", 192, NULL, 2, &task);
-        BOARD_TIMER0->value = BOARD_TIMER0->reload = 600 + life;
+        BOARD_TIMER0->value = BOARD_TIMER0->reload = SHORTEST_LIFE + life;
         BOARD_TIMER0->control = BOARD_TIMER_RUN_WITH_IRQ;
         ulTaskNotifyTake(pdTRUE, portMAX_DELAY);
         vTaskDelete(task);
-        vTaskDelay(300); /* the drain gives up on a record after two heartbeats */
+        after_a_life();
     }
-    for (int n = 0; n < 300; n++) {
-        TW_LOG_INFO("still recording");
-    }
-    for (int tries = 0; tries < 1000 && tw_flush(); tries++) {
-    }
+    finish();
     board_exit(0);
 }
 
 int main(void)
 {
+    queue = xQueueCreate(1, sizeof(uint32_t));
+    vQueueAddToRegistry(queue, "mailbox");
     xTaskCreate(killer, "Killer", 256, NULL, 5, &killer_task);
     vTaskStartScheduler();
     return 1;
