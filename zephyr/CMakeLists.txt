@@ -7,7 +7,7 @@ if(NOT CONFIG_TRACEWIRE)
   return()
 endif()
 
-if(NOT CONFIG_TRACING_NONE AND NOT CONFIG_TRACING_CUSTOM)
+if(CONFIG_TRACING_CORE OR CONFIG_TRACING_USER OR CONFIG_SEGGER_SYSTEMVIEW OR CONFIG_PERCEPIO_TRACERECORDER)
   message(FATAL_ERROR "CONFIG_TRACEWIRE replaces Zephyr's tracing formats: set CONFIG_TRACING_NONE=y")
 endif()
 if(CONFIG_LTO OR NOT CONFIG_SYS_CLOCK_EXISTS)
@@ -23,7 +23,8 @@ get_target_property(recorder_sources tracewire_recorder INTERFACE_SOURCES)
 zephyr_library_named(tracewire)
 zephyr_library_sources(${recorder_sources})
 zephyr_library_compile_definitions(TW__IN_RECORDER)
-zephyr_library_sources(${port}/clock.c ${port}/interrupts.c ${port}/start.c ${port}/threads.c ${port}/roster.c)
+zephyr_library_sources(${port}/clock.c ${port}/hooks.c ${port}/interrupts.c ${port}/roster.c ${port}/start.c
+                       ${port}/threads.c)
 zephyr_library_sources_ifdef(CONFIG_TRACEWIRE_OBJECTS ${port}/objects.c)
 
 # Where Zephyr has no hook, the linker sends the callers of a function to __wrap_FUNCTION in the port.

@@ -123,6 +123,10 @@ static bool take(void *data, const struct tw_native_record *record)
     for (uint32_t i = 0; i < event.word_count; i++) {
         event.words[i] = record->words[i];
     }
+    if (event.code == TW_KERNEL_CODE(THREAD, IDLE, DONE) &&
+        event.words[1] == TW_KERNEL_IDLE_HAS_HIGHEST_NUMBER) {
+        tw_kernel_set_low_is_urgent(part->kernel, true);
+    }
     if (part->open_gaps == 0 && !is_inner_wait(part, &event)) {
         tw_kernel_event(part->kernel, &event);
     }

@@ -100,6 +100,9 @@
 /* The caller is an interrupt. This only matters if that interrupt is not traced. */
 #define TW_KERNEL_FROM_ISR 0x80u
 
+/* The second word of a thread's IDLE: low numbers are urgent, which a host without the ELF cannot know. */
+#define TW_KERNEL_IDLE_HAS_HIGHEST_NUMBER 1u
+
 enum tw_kernel_class {
 #define TW__X(name, number, role, noun, put, get) TW_CLASS_##name = (number),
     TW_KERNEL_CLASSES(TW__X)

@@ -33,20 +33,3 @@ void __wrap_sys_trace_isr_exit(void)
 }
 
 #endif
-
-/* What an interrupt that is not traced does would seem to be the thread's doing. */
-static inline uint32_t origin(void)
-{
-    bool traces_all = IS_ENABLED(CONFIG_TRACEWIRE_INTERRUPTS) && !IS_ENABLED(CONFIG_TRACEWIRE_IRQ_FILTER);
-    return !traces_all && k_is_in_isr() ? TW_KERNEL_FROM_ISR : 0;
-}
-
-void tw__zephyr_event1(uint32_t code, const void *object)
-{
-    TW_KERNEL_EVENT1(code + origin(), object);
-}
-
-void tw__zephyr_event2(uint32_t code, const void *object, uint32_t value)
-{
-    TW_KERNEL_EVENT2(code + origin(), object, value);
-}

@@ -7,6 +7,8 @@
 
 #include "../../src/control.h"
 
+extern struct k_thread tw__zephyr_thread; /* the control thread */
+
 /* Fill in the setup's transport. The file of the one that Kconfig has chosen defines it. */
 void tw__zephyr_transport(struct tw_setup *setup);
 

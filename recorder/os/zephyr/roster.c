@@ -27,7 +27,7 @@ static struct entry *find(const struct k_thread *thread)
 static void describe(const struct k_thread *thread)
 {
     if (thread->base.prio == K_IDLE_PRIO) {
-        TW__DONE(THREAD, IDLE, thread);
+        TW__DONE_WITH(THREAD, IDLE, thread, TW_KERNEL_IDLE_HAS_HIGHEST_NUMBER);
     }
     TW__DONE_WITH(THREAD, STACK_SIZE, thread, thread->stack_info.size);
 }

@@ -11,6 +11,8 @@
 #define WAITS_EARLY \
     (IS_ENABLED(CONFIG_TRACEWIRE_START_WAIT_FOR_HOST) && IS_ENABLED(CONFIG_TRACEWIRE_NEEDS_NO_KERNEL))
 
+struct k_thread tw__zephyr_thread;
+
 static struct tw_setup setup;
 
 /* A black box has survived a reset, and recording would erase it. */
@@ -116,12 +118,11 @@ static void control(void *a, void *b, void *c)
 static int start_thread(void)
 {
     static K_KERNEL_STACK_DEFINE(stack, CONFIG_TRACEWIRE_THREAD_STACK_SIZE);
-    static struct k_thread tracewire;
     int priority = MIN(CONFIG_TRACEWIRE_THREAD_PRIORITY, K_LOWEST_APPLICATION_THREAD_PRIO);
-    k_thread_create(&tracewire, stack, K_KERNEL_STACK_SIZEOF(stack), control, NULL, NULL, NULL, priority, 0,
-                    K_FOREVER);
-    k_thread_name_set(&tracewire, "Tracewire");
-    k_thread_start(&tracewire);
+    k_thread_create(&tw__zephyr_thread, stack, K_KERNEL_STACK_SIZEOF(stack), control, NULL, NULL, NULL,
+                    priority, 0, K_FOREVER);
+    k_thread_name_set(&tw__zephyr_thread, "Tracewire");
+    k_thread_start(&tw__zephyr_thread);
     if (setup.clock_hz != 0) {
         tw__zephyr_mind_clock(setup.clock_hz);
     }

@@ -56,7 +56,8 @@ void tw__any_record1(uint32_t header, uint32_t a)
 
 void tw__any_record2(uint32_t header, uint32_t a, uint32_t b)
 {
-    tracewire_record(header, (const uint32_t[]){a, b});
+    const uint32_t words[] = {a, b};
+    tracewire_record(header, words);
 }
 
 void tw__any_record(uint32_t header, const uint32_t *words)
