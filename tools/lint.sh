@@ -12,7 +12,7 @@ tidy() {
     xargs -P "$(nproc)" -I{} clang-tidy --quiet {} "$@" 2> >(grep -v 'warnings\? generated' >&2)
 }
 
-find bench examples host recorder tests \( -name '*.[ch]' -o -name '*.cpp' \) -print0 |
+find bench examples host recorder tests zephyr \( -name '*.[ch]' -o -name '*.cpp' \) -print0 |
     xargs -0 clang-format --dry-run --Werror
 shellcheck .ci/run tools/*.sh tools/peers/*.sh
 build/venv/bin/ruff format --check --quiet .

@@ -159,8 +159,8 @@ def test_west_reads_the_builds_trace_with_its_elf(west, tracewire):
 def test_west_opens_the_viewer_on_a_sysbuilds_image(west, tmp_path):
     (tmp_path / "domains.yaml").write_text("default: build\n")
     (tmp_path / ".west/config").write_text("[manifest]\npath = app\n[tracewire]\nprogram = echo\n")
-    done = west(["TRACEWIRE=y", "TRACEWIRE_RTT=y"], "-d", ".", "--no-open")
-    assert done.stdout == "view openocd:localhost:6666 --elf build/zephyr/zephyr.elf --no-open\n"
+    done = west(["TRACEWIRE=y", "TRACEWIRE_RTT=y"], "-d", ".", "--port", "0")
+    assert done.stdout == "view openocd:localhost:6666 --elf build/zephyr/zephyr.elf --port 0\n"
     assert west(SEMIHOSTED, "tcp:board:1", "--port", "0").stdout.startswith("view tcp:board:1 --elf")
 
 

@@ -43,12 +43,13 @@ def elf_in(build: Path) -> Path:
     return build / "zephyr" / "zephyr.elf"
 
 
-class Tracewire(WestCommand):  # type: ignore[misc]
+class Tracewire(WestCommand):
     def __init__(self) -> None:
         super().__init__(
             "tracewire",
             "open the trace of a build in Tracewire's viewer",
-            "Runs `tracewire view SOURCE --elf ELF`. Further options, after SOURCE, are passed on.",
+            "Runs `tracewire view SOURCE --elf ELF`. SOURCE is a link or a file; semihosting and RTT "
+            "have a default. Further options are passed on.",
             accepts_unknown_args=True,
         )
 
@@ -56,7 +57,7 @@ class Tracewire(WestCommand):  # type: ignore[misc]
         self, parser_adder: "argparse._SubParsersAction[argparse.ArgumentParser]"
     ) -> argparse.ArgumentParser:
         parser = parser_adder.add_parser(self.name, description=self.description, allow_abbrev=False)
-        parser.add_argument("source", nargs="?", help="a link or a file; semihosting and RTT have a default")
+        parser.usage = "west tracewire [SOURCE] [-d BUILD_DIR] [--run COMMAND] [OPTION...]"
         parser.add_argument("-d", "--build-dir", type=Path, help="by default the current folder, or build")
         parser.add_argument("--run", default="view", metavar="COMMAND", help="such as record, stats or log")
         return parser
@@ -69,7 +70,12 @@ class Tracewire(WestCommand):  # type: ignore[misc]
         if "" not in options:
             self.die(f"{build} was built without CONFIG_TRACEWIRE=y")
         program = self.program()
-        source = args.source or self.source(build, options)
+        # The parser would take the value of an option that it does not know for the source.
+        source = (
+            unknown.pop(0)
+            if unknown and (unknown[0] == "-" or unknown[0][:1] != "-")
+            else self.source(build, options)
+        )
         os.execv(program, [program, args.run, source, "--elf", str(elf_in(build)), *unknown])
 
     def program(self) -> str:

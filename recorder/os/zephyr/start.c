@@ -8,6 +8,8 @@
 /* A transport that fails for this long in a fault handler is given up. */
 #define LAST_ATTEMPTS 100000
 
+#define BOX_OFFERS_PER_TURN 64
+
 #define WAITS_EARLY \
     (IS_ENABLED(CONFIG_TRACEWIRE_START_WAIT_FOR_HOST) && IS_ENABLED(CONFIG_TRACEWIRE_NEEDS_NO_KERNEL))
 
@@ -82,14 +84,16 @@ static int start_early(void)
 
 SYS_INIT(start_early, PRE_KERNEL_2, UTIL_INC(CONFIG_SYSTEM_CLOCK_INIT_PRIORITY));
 
-/* Offer a box that is waiting, once. Returns whether some of it is left. */
+/* Go on sending a box that is waiting, unless it has gone. Returns whether some of it is left. */
 static bool send_box(void)
 {
     static bool was_sent;
     if (was_sent || setup.write == NULL || !tw_black_box_is_waiting(&setup)) {
         return false;
     }
-    was_sent = !tw_black_box_send(&setup);
+    for (int offers = 0; offers < BOX_OFFERS_PER_TURN && !was_sent; offers++) {
+        was_sent = !tw_black_box_send(&setup);
+    }
     if (was_sent && holds_old_box) {
         was_sent = holds_old_box = false;
         start_recorder();
