@@ -75,19 +75,8 @@ static void follow_first_lane(void)
     } while (TW__LANE_COUNT > 1 && is_recording != tw_is_recording());
 }
 
-/* A gap reaches from a lane's last record to its next, and cuts spans in others. So each marks the moment. */
-static void mark_edge_of_gap(void)
-{
-    TW__EACH_LANE(state) {
-        if (state->head != 0) {
-            tw__lane_sync(state);
-        }
-    }
-}
-
 void tw_stop(void)
 {
-    mark_edge_of_gap();
     tw__control.has_stopped = true;
     tw__lane_stop(tw__lanes);
     follow_first_lane();
@@ -98,7 +87,11 @@ void tw_start(void)
     bool was_stopped = tw__lane_resume(tw__lanes);
     follow_first_lane();
     if (was_stopped) {
-        mark_edge_of_gap();
+        TW__EACH_LANE(state) {
+            if (state->head != 0) {
+                tw__lane_sync(state); /* a gap lasts until the lane's next record, and cuts spans in others */
+            }
+        }
         tw__names_repeat_all();
     }
 }

@@ -86,6 +86,7 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
 
 void tw__lane_stop(struct tw__state *state)
 {
+    tw__lane_sync(state);
     tw__head_stop(&state->head);
 }
 

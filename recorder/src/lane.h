@@ -46,7 +46,8 @@ void tw__lane_sync(struct tw__state *state);
 /* Add the record to the total of lost events, if it is an event. */
 void tw__lane_count_lost(struct tw__state *state, uint32_t header);
 
-/* Refuse every record from now on, and take them again. The second returns whether the lane was stopped. */
+/* Mark the time, at which the gap begins, and refuse every record from now on; and take them again. The
+ * second returns whether the lane was stopped. */
 void tw__lane_stop(struct tw__state *state);
 bool tw__lane_resume(struct tw__state *state);
 

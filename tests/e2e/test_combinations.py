@@ -20,7 +20,7 @@ OPTIONS = {
     "optimisation": ["-O0", "-Os", "-O2 -flto"],
     "mode": ["", "-DTW_MODE=TW_BLACK_BOX"],
     "control": ["", "-DTW_CONTROL=1"],
-    "lanes": ["", "-DTW_LANES=3"],
+    "lanes": ["", "-DTW_LANES=3 -DTW_URGENT_BUFFER_SIZE=2048"],
     "cores": ["", "-DTW_CORES=2 -DTW_CORE_FUNCTION=first_core"],
     "functions": ["", "-finstrument-functions", "-finstrument-functions -DTW_FUNCTION_DEPTH=3"],
     "watches": ["", "-DTW_WATCH_SLOTS=2"],

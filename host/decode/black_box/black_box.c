@@ -179,8 +179,14 @@ static struct sighting look_through(const uint8_t *bytes, size_t size)
     struct tw_box_search search;
     tw_box_search_start(&search, &(struct tw_box_finder){
                                      .context = &sighting, .found = note_box, .unreadable = note_remains});
+    bool may_be_hex = tw_hex_may_be_in(bytes, size);
     for (size_t at = 0; at < size && !sighting.has_box; at += TW_FORMAT_PROBE_SIZE) {
-        tw_box_search_feed(&search, bytes + at, MIN(size - at, TW_FORMAT_PROBE_SIZE));
+        size_t piece = MIN(size - at, TW_FORMAT_PROBE_SIZE);
+        if (may_be_hex) {
+            tw_box_search_feed(&search, bytes + at, piece);
+        } else {
+            tw_box_finder_feed(&search.in_bytes, bytes + at, piece);
+        }
     }
     tw_box_search_end(&search);
     return sighting;

@@ -143,6 +143,21 @@ void tw_hex_feed(struct tw_hex_reader *reader, const uint8_t *bytes, size_t size
     }
 }
 
+bool tw_hex_may_be_in(const uint8_t *bytes, size_t size)
+{
+    const uint8_t *end = bytes + size;
+    for (const uint8_t *at = bytes; size > 0 && (at = memchr(at, ':', (size_t)(end - at))) != NULL; at++) {
+        const uint8_t *before = at;
+        while (before > bytes && before[-1] != '\n' && before[-1] != '\r' && !g_ascii_isgraph(before[-1])) {
+            before--;
+        }
+        if (before == bytes || !g_ascii_isgraph(before[-1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void tw_hex_end(struct tw_hex_reader *reader)
 {
     end_line(reader);

@@ -35,5 +35,8 @@ struct tw_hex_reader {
 
 void tw_hex_feed(struct tw_hex_reader *reader, const uint8_t *bytes, size_t size);
 
+/* Whether any line starts as a record does. It is much quicker than reading them. */
+bool tw_hex_may_be_in(const uint8_t *bytes, size_t size);
+
 /* Act as at an end-of-file record, which frees everything. */
 void tw_hex_end(struct tw_hex_reader *reader);

@@ -85,8 +85,10 @@ static struct tw_native_step go_on(struct tw_native_continuity *last, struct tw_
         gap.cause = TW_GAP_CLOCK;
     }
 
-    /* After a skipped record the header has the time of the one before, and it lies up to the one after. */
-    if (field[TW_FIELD_THREAD] == TW_UNKNOWN_THREAD && frame->record_count > 0) {
+    /* After a skipped record the header has the time of the one before, and it lies up to the one after. A
+     * lane in which no thread runs has the same thread, but a time of its own. */
+    bool has_own_time = gap.end > gap.start && (gap.cause == TW_GAP_DROPPED || gap.cause == TW_GAP_STOPPED);
+    if (field[TW_FIELD_THREAD] == TW_UNKNOWN_THREAD && frame->record_count > 0 && !has_own_time) {
         gap.end = frame->records[0].time;
     }
 

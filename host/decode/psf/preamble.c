@@ -9,11 +9,16 @@
 
 size_t tw_psf_find_magic(const uint8_t *bytes, size_t size)
 {
-    /* Both byte orders have "S" and "F" in the middle. */
-    for (size_t at = 0; at + TW_PSF_MAGIC_SIZE <= size; at++) {
-        if ((bytes[at + 1] ^ bytes[at + 2]) == ('S' ^ 'F') && tw_psf_is_magic(bytes + at)) {
-            return at;
+    /* Both byte orders have an "F" in the middle. */
+    const uint8_t *letter;
+    for (size_t from = 1; from < size && (letter = memchr(bytes + from, 'F', size - from)) != NULL;) {
+        size_t found = (size_t)(letter - bytes);
+        for (size_t at = found > 1 ? found - 2 : 0; at < found; at++) {
+            if (at + TW_PSF_MAGIC_SIZE <= size && tw_psf_is_magic(bytes + at)) {
+                return at;
+            }
         }
+        from = found + 1;
     }
     return size;
 }

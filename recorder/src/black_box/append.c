@@ -130,6 +130,8 @@ void tw__lane_sync(struct tw__state *state)
 /* A diverted head repeats the real one's closing bits, for tw_is_recording(). */
 void tw__lane_stop(struct tw__state *state)
 {
+    uint32_t quarters = tw__lanes[0].context.quarters;
+    tw__lane_append(QUARTERS_HEADER(state), &quarters);
     tw__head_stop(&state->head);
     if (tw__head_address(state->head) >= TW__DIVERTED) {
         tw__head_stop(&tw__rings[tw__number_of(state)].head);
