@@ -12,8 +12,8 @@
 #define TW__HEADER_BYTES 0
 #endif
 
-/* Whole, aligned blocks of zeros. */
-struct tw__space {
+/* Whole, aligned blocks of zeros. As a pair of words, it is copied without memcpy even at -O0. */
+struct __attribute__((aligned(8))) tw__space {
     volatile uint32_t *start;
     uint32_t size;
 };

@@ -134,8 +134,8 @@ static uint32_t take_turns(uint32_t flush)
             tw__lane_sync(state);
         }
     }
+    flushed = flush && is_flushing ? flushed : 0;
     is_flushing = flush;
-    flushed = flush ? flushed : 0;
     turn += sending == NULL;
     for (uint32_t place = 0; place < TW__LANE_COUNT;) {
         struct tw__state *state = sending != NULL ? sending : lane_in_turn(turn, place++);
@@ -149,7 +149,6 @@ static uint32_t take_turns(uint32_t flush)
             flushed |= bit;
         }
     }
-    flushed = 0;
     is_flushing = false;
     return false;
 }

@@ -123,7 +123,7 @@ void tw_thread_switch(uint32_t thread)
 
 uint32_t *tw__put_text(uint32_t *out, const char *text, uint32_t most)
 {
-    uint8_t *byte = (uint8_t *)out;
+    volatile uint8_t *byte = (uint8_t *)out; /* volatile: or a compiler would call memset */
     while (text != NULL && *text != '\0') {
         if (most-- == 0) {
             byte[-1] = TW_WIRE_CUT;
@@ -134,7 +134,7 @@ uint32_t *tw__put_text(uint32_t *out, const char *text, uint32_t most)
     do {
         *byte++ = 0;
     } while ((uint32_t)byte % 4 != 0);
-    return (uint32_t *)(void *)byte;
+    return (uint32_t *)(uintptr_t)byte;
 }
 
 #endif

@@ -57,7 +57,7 @@ TW__INLINE void open_frame(struct tw__state *state, uint32_t header)
     if (tw__tag_of(header) == TW__TAG_SYNC) {
         state->next.flags |= TW_CONTROL || TW__LANE_COUNT > 1 ? (uint16_t)header : (uint8_t)header;
         state->next.clock = tw__upwards(at[-2]);
-        state->next.context = ((const volatile struct tw__context *)(at - 2))[-1];
+        tw__copy_context(&state->next.context, (const volatile struct tw__context *)(at - 2) - 1);
         state->at = tw__reader_erase(at);
     }
 

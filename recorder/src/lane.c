@@ -44,7 +44,7 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
             uint32_t words[TW__SYNC_WORDS];
         } sync;
         if (closed || wanted == TW__SYNC_HEADER(state)) {
-            sync.context = state->context;
+            tw__copy_context(&sync.context, &state->context);
             header = TW__SYNC_HEADER(state) + (TW_CONTROL && closed == TW__RESUMED ? TW__GAP_FLAGS : closed);
             words = sync.words;
         }

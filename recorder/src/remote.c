@@ -62,7 +62,7 @@ static void obey(uint32_t command, const uint32_t *words, uint32_t count)
 /* Sealing the bytes again must give the CRC that came with them. */
 static bool is_intact(uint8_t *end)
 {
-    uint8_t crc[TW_WIRE_CRC_SIZE];
+    volatile uint8_t crc[TW_WIRE_CRC_SIZE]; /* volatile: or a compiler would call memcpy */
     for (uint32_t i = 0; i < TW_WIRE_CRC_SIZE; i++) {
         crc[i] = end[i];
     }

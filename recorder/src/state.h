@@ -14,6 +14,19 @@ struct tw__context {
     uint32_t depth;
 };
 
+/* Some compilers would call memcpy for an assignment, which a firmware may lack, or trace. */
+TW__INLINE void tw__copy_context(struct tw__context *to, const volatile struct tw__context *from)
+{
+#if TW__ARM_MAINLINE && !defined(__clang__)
+    *to = *from;
+#else
+    to->lost = from->lost;
+    to->quarters = from->quarters;
+    to->thread = from->thread;
+    to->depth = from->depth;
+#endif
+}
+
 /* The fields of a frame's header that change, in order. */
 struct tw__header {
     uint32_t sequence, events, clock, flags;

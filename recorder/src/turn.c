@@ -9,7 +9,7 @@
 #define PATIENCE_PER_SECOND 3000 /* a byte's time at 38,400 baud, and a little more */
 #define PATIENCES_PER_TURN 300
 
-/* A number that changes whenever the transport has taken something. */
+/* A number that changes whenever the transport has taken something, or a frame has grown. */
 static uint32_t progress(void)
 {
     uint32_t sum = 0;
@@ -17,7 +17,7 @@ static uint32_t progress(void)
     sum = tw__control.status_bytes;
 #endif
     TW__EACH_LANE(state) {
-        sum += (uint32_t)state->unsent + (state->next.sequence << 16);
+        sum += (uint32_t)state->unsent + (uint32_t)state->end + (state->next.sequence << 16);
     }
     return sum;
 }

@@ -137,7 +137,8 @@ static void poll(struct slot *slot, bool repeats)
 {
     uint32_t label = slot->label;
     tw__fence();
-    uint32_t words[3] = {slot->address};
+    uint32_t words[3];
+    words[0] = slot->address;
     tw__fence();
     uint32_t size = size_of(label), site = label & SITE_MASK;
     if (site == 0 || slot->label != label) {

@@ -56,6 +56,10 @@ def test_every_feature_arrives(tmp_path, tracewire, mix):
     source.write_text(f'#include "{FOLDER / "main.c"}"\n')
     everything = [source, *firmware.board_sources(core), *firmware.recorder_sources()]
     objects = firmware.compile_objects(tmp_path, everything, flags, core, mix["compiler"])
+    own = objects[-len(firmware.recorder_sources()) :]
+    if "-flto" not in flags:
+        needed = firmware.output_of(firmware.tool("nm", own[0]), "-uA", *own)
+        assert re.findall(r".*mem(?:cpy|set|move|clr).*", needed) == [], "it needs a C library"
     elf = firmware.link(tmp_path / "app.elf", objects, flags, core, mix["compiler"])
     assert firmware.run(elf, core).printed == [("self_test", 0), ("started", 1)]
 

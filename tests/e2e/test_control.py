@@ -137,3 +137,10 @@ def test_the_self_test_names_each_fault_of_a_port(tmp_path):
     assert [PROBLEMS[value] or "sound" for _, value in run.printed] == [name for name, _ in run.printed]
     lines = run.stream.read_text().splitlines()
     assert lines[0] == "Tracewire self-test: no problem" and "TW_CLOCK_BITS" in lines[-1]
+
+
+def test_a_flush_leaves_out_no_lane_that_a_drain_was_done_with(tmp_path, tracewire):
+    elf = firmware.build(tmp_path / "flush.elf", [FOLDER / "flush.c"], ["-O2", "-DTW_LANES=2"])
+    assert firmware.run(elf)["had_more"] == 1
+    log = tracewire("log", tmp_path / "stream.bin", "--elf", elf).stdout
+    assert "urgent" in log and log.count("plain") == 150

@@ -8,7 +8,8 @@
 
 static void record(uint32_t tag, const volatile struct tw__box_name *name, bool has_ended)
 {
-    uint32_t words[CHECKED_WORDS] = {name->key};
+    uint32_t words[CHECKED_WORDS];
+    words[0] = name->key;
     for (uint32_t i = 0; i < TW__BOX_NAME_WORDS; i++) {
         words[1 + i] = name->text[i];
     }

@@ -50,6 +50,8 @@ static void take_a_turn(int turn)
     tw_thread_switch(0);
 }
 
+int main(void) __asm__("main"); /* which freestanding C++ would mangle */
+
 TW_UNTRACED int main(void)
 {
     static struct tw_setup setup;

@@ -213,8 +213,8 @@ static void stops(void)
 /* Events are not counted here, as a handler may be recorded at one end only. */
 static void starts_against_stops(void)
 {
-    sweep(with_lanes_alike, stop, false, (struct intrusion[]){{TIMER, 0, start}, {0}}, 0);
-    sweep(with_lanes_alike, stop_and_start, false, (struct intrusion[]){{TIMER, 0, stop}, {0}}, 0);
+    sweep(with_lanes_alike, stop_recording, false, (struct intrusion[]){{TIMER, 0, start_recording}, {0}}, 0);
+    sweep(with_lanes_alike, stop_and_start, false, (struct intrusion[]){{TIMER, 0, stop_recording}, {0}}, 0);
     with_lanes_alike();
 }
 

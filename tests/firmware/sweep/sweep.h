@@ -58,7 +58,7 @@ bool first_record_unfinished(void);
 
 action record_zone, record_one_word, record_two_words, record_three_words, record_texts, record_far_sites;
 action rename_thread, drain_once, drain_all, beat, overflow, give_up_waiting, run_out_of_blocks, lap_the_ring;
-action stop, start, stop_and_start, record_while_stopped;
+action stop_recording, start_recording, stop_and_start, record_while_stopped;
 
 /* A state, which first checks that the last trial left every lane stopped or none. */
 action with_lanes_alike;

@@ -124,14 +124,14 @@ void stop_and_start(void)
 #endif
 }
 
-void stop(void)
+void stop_recording(void)
 {
 #if TW_CONTROL
     tw_stop();
 #endif
 }
 
-void start(void)
+void start_recording(void)
 {
 #if TW_CONTROL
     tw_start();
@@ -273,7 +273,7 @@ void with_lanes_alike(void)
         }
     }
 #endif
-    start();
+    start_recording();
     with_room();
 }
 
