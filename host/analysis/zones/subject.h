@@ -1,6 +1,8 @@
-/* Subjects: the things that happen again and again and take time, as a user names them, and their instances. */
+/* Subjects: the things that happen again and again and take time, as a user names them, and their instances.
+ */
 #pragma once
 
+#include <glib.h>
 #include <jansson.h>
 
 #include "analysis/query.h"
@@ -18,15 +20,17 @@ enum tw_subject_kind {
 struct tw_subject {
     enum tw_subject_kind kind;
     char *name;
-    char *selector; /* a text that chooses it again */
+    char *selector;   /* a text that chooses it again */
     const char *file; /* empty if it is not known, or if there are several */
     uint32_t line;
-    GArray *ids; /* tw_id: its sites, or for jobs its threads; one for each run that has it */
+    uint32_t source; /* counted from 1 */
+    GArray *ids;     /* tw_id: its sites, or for jobs its threads; one for each run that has it */
 };
 
 /* `text` is NAME, or KIND:NAME with a kind of zone, interrupt, frame or job. Zones of one name in several
- * places are told apart by NAME@FILE:LINE, or taken together by NAME@*. Letter case matters only where it
- * tells two apart. NULL, with a TW_ERR_USAGE that suggests the nearest, if the text fits none or several. */
+ * places are told apart by NAME@FILE:LINE, those of several sources by NAME@N, and all are taken together by
+ * NAME@*. Letter case matters only where it tells two apart. NULL, with a TW_ERR_USAGE that suggests the
+ * nearest, if the text fits none or several. */
 struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const char *text,
                                      struct tw_error *err);
 
@@ -58,7 +62,8 @@ enum {
 
 /* Visit the complete instances that start in the range, those of one track in the order in which they end,
  * until the visitor returns false. With no subject, those of every zone, interrupt and frame set. `left_out`
- * may be NULL; it counts those that a gap or the end of a run has cut. Memory does not grow with the trace. */
+ * may be NULL; it counts those that a gap or the end of a run has cut (jobs: of any thread). Memory does not
+ * grow with the trace. */
 typedef bool tw_instance_visitor(void *context, const struct tw_instance *instance);
 TW_MUST_CHECK bool tw_query_instances(const struct tw_query *query, const struct tw_subject *subject,
                                       unsigned with, tw_instance_visitor *visit, void *context,
