@@ -36,7 +36,9 @@ def logged(tracewire, name):
 @pytest.mark.parametrize("sample", ["philosophers", "synchronization", "objects"])
 @pytest.mark.parametrize(("board", "cores"), [("m3", 1), ("rv32-smp", 2)])
 def test_nothing_is_lost_and_each_core_has_an_idle_thread(tracewire, table, sample, board, cores):
-    info = json.loads(tracewire("info", GOLDEN / f"{sample}-{board}.bin", "--json").stdout)
+    done = tracewire("info", GOLDEN / f"{sample}-{board}.bin", "--json")
+    assert "skipped" not in done.stdout + done.stderr
+    info = json.loads(done.stdout)
     assert (info["lost"], info["gaps"], info["unmatched_ends"]) == (0, 0, 0)
     idle = [row["core"] for row in table(f"{sample}-{board}", "cpu")["threads"] if row["idle"]]
     assert sorted(idle) == [f"CPU {core}" for core in range(cores)]
@@ -94,8 +96,9 @@ def test_every_kind_of_object(table, board):
     }
 
 
-@pytest.mark.parametrize(("board", "tolerance"), [("m3", 0.01), ("rv32-smp", 0.02)])
-def test_run_times_and_stacks_agree_with_zephyrs_own(tracewire, table, board, tolerance):
+@pytest.mark.parametrize("board", ["m3", "rv32-smp"])
+def test_run_times_and_stacks_agree_with_zephyrs_own(tracewire, table, board):
+    """With SMP, Zephyr counts from when it chooses a thread, and the trace from the switch."""
     name = f"objects-{board}"
     own = [words for words in logged(tracewire, name) if len(words) == 3 and words[1] > 10_000]
     threads = table(name, "threads")["threads"]
@@ -103,7 +106,8 @@ def test_run_times_and_stacks_agree_with_zephyrs_own(tracewire, table, board, to
     assert len(own) == 2
     for index, microseconds, unused in own:
         (thread,) = (row for row in threads if row["priority"] == 3 + index)
-        assert thread["running_ns"] == pytest.approx(microseconds * 1000, rel=tolerance)
+        switching = thread["ready_ns"] + thread["preempted_ns"] if board == "rv32-smp" else 0
+        assert 0.99 * thread["running_ns"] < microseconds * 1000 < 1.01 * thread["running_ns"] + switching
         assert stacks[thread["name"]]["headroom_bytes"] == unused
 
 
