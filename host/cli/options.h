@@ -31,6 +31,8 @@ struct tw_args {
     const char *budgets, *junit, *threshold;
     const char *baseline; /* it is also the last source */
     bool csv, view;
+    const struct tw_snapshot *baseline_trace; /* these two are what --view hands on to `view` */
+    const char *budgets_text;
 
     const char *client_address; /* these two are tracy-capture's, and make the last source */
     int client_port;            /* -1 if not given */
