@@ -11,7 +11,8 @@ SWEEP = firmware.ROOT / "tests" / "firmware" / "sweep"
 RECORD_PATH, RETRIES, DRAIN_PATH, SUSPENDED, WAKING, AT_RANDOM, STOPS, ATOMIC_STEPS, STARTS = (
     1 << bit for bit in range(9)
 )
-EVERY_PART = 63
+SYSTEMATIC = RECORD_PATH | RETRIES | DRAIN_PATH | SUSPENDED | WAKING
+THRICE = 1 << 31
 EVERY_WAY = 7  # a bit each for an interrupt over a thread, one over a handler, and NMI
 
 RECORDING = {"tw__record0", "tw__record1", "tw__record2", "tw__record", "tw__lane_append"}
@@ -54,7 +55,7 @@ def sweep(folder, parts, flags=("-O2",), **target):
     core = target.get("core", "m3")
     cpu, shift = ("riscv", 7) if firmware.CORES[core].family is firmware.RISCV else ("arm", 6)
     folder.mkdir(exist_ok=True)
-    (folder / "parts.c").write_text(f"#include <stdint.h>\nconst uint32_t chosen_parts = {parts};\n")
+    (folder / "parts.c").write_text(f"#include <stdint.h>\nconst uint32_t chosen_parts = {parts}u;\n")
     sources = [SWEEP / cpu / "cpu.c", *sorted(SWEEP.glob("*.c")), folder / "parts.c"]
     elf = firmware.build(folder / "sweep.elf", sources, flags, **target)
     return Sweep(elf, firmware.run(elf, core, shift))

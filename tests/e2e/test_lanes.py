@@ -8,13 +8,14 @@ from sweeping import (
     ATOMIC_STEPS,
     BROKEN,
     DRAIN_PATH,
-    EVERY_PART,
     RECORD_PATH,
     RECORDING,
     RETRIES,
     STARTS,
     STOPS,
     SUSPENDED,
+    SYSTEMATIC,
+    THRICE,
     WAKING,
     check,
     mutant,
@@ -26,11 +27,16 @@ pytestmark = pytest.mark.once
 
 def test_every_instruction_of_the_recorder_takes_an_interrupt(tmp_path, tracewire):
     """At -Os, where the compiler leaves no inlined copies that can never run."""
-    done = sweep(tmp_path, EVERY_PART, ["-Os"])
+    done = sweep(tmp_path, SYSTEMATIC, ["-Os"])
     check(done, tracewire)
     instructions = done.instructions()
     assert len(instructions) > 700
-    assert done.missed(instructions) == []
+    missed = done.missed(instructions)
+    if missed:  # the one trial that aimed at it may have taken another path
+        again = sweep(tmp_path, SYSTEMATIC | THRICE, ["-Os"])
+        check(again, tracewire)
+        missed = again.missed(missed)
+    assert missed == []
 
 
 @pytest.mark.parametrize(

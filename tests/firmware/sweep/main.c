@@ -21,10 +21,15 @@ static uint32_t trials;
 /* A bit for each part to run, in a file that the test writes. */
 extern const uint32_t chosen_parts;
 
+/* Try each delay three times. A state leaves the head in varying places, so paths differ between trials. */
+#define THRICE (1u << 31)
+
 /* Move the plan's intrusion `index` over every instruction that is left when its turn comes. */
 static void sweep(action *state, action *work, bool in_handler, struct intrusion *plan, uint32_t index)
 {
-    for (plan[index].delay = 0;; plan[index].delay++) {
+    uint32_t tries = (chosen_parts & THRICE) != 0 ? 3 : 1;
+    for (uint32_t trial = 0;; trial++) {
+        plan[index].delay = trial / tries;
         state();
         trials++;
         if (run_under(work, in_handler, plan) <= index) {
