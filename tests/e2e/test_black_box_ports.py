@@ -80,3 +80,24 @@ def test_the_same_source_builds_in_every_mode(tmp_path, compiler, option, calls)
         )
         needed = firmware.output_of("arm-none-eabi-nm", "-u", made)
         assert calls in needed if calls else "tw_" not in needed
+
+
+def test_a_watched_value_outlasts_the_wrap_and_idle_polls_overwrite_nothing(tmp_path, tracewire):
+    (tmp_path / "app.c").write_text(f"""#include <tracewire/watch.h>
+        #include "{black_boxes.FOLDER / "dump.h"}"
+        static int steady = 7;
+        int main(void) {{
+            tw_init(&(struct tw_setup){{.clock_hz = 1000}}); /* so that the polls seem to take minutes */
+            TW_WATCH("steady", steady);
+            for (int n = 0; n < 3000; n++) {{
+                if (n < 1000) TW_LOG_INFO("step %d", n);
+                tw_watch_poll();
+            }}
+            dump();
+            return 0;
+        }}""")
+    elf = firmware.build(tmp_path / "app.elf", [tmp_path / "app.c"], [*FLAGS, "-DTW_WATCH_SLOTS=1"])
+    firmware.run(elf)
+    reading = black_boxes.read(tracewire, tmp_path, (tmp_path / "dump.bin").read_bytes(), elf)
+    assert reading.steps[-1] == 999 and 250 < len(reading.steps) < 400
+    assert [track["events"] for track in reading.info["tracks"] if track["name"] == "steady"] in ([1], [2])
