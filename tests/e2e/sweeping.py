@@ -61,9 +61,16 @@ def sweep(folder, parts, flags=("-O2",), **target):
     return Sweep(elf, firmware.run(elf, core, shift))
 
 
-def check_logs(lines, numbered, tracks=TRACKS, threads=2):
+def end_of_gap(line):
+    """In seconds, at the latest: its length is rounded."""
+    start, length, unit = re.match(r" *([\d.]+) +----- +gap(?: of ([\d.]+) (\w+))?", line).groups("0")
+    return float(start) + 1.001 * float(length) * {"0": 0, "ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1}[unit]
+
+
+def check_logs(lines, numbered, tracks=TRACKS, threads=2, migrates=False):
     """Each context's logs are whole, on its track and in order, and one is missing only where a gap is."""
     expected, gaps_at_last, gaps = [0] * len(numbered), [0] * len(numbered), 0
+    open_until = 0  # a thread that logs on one core may then move into a gap that another is still in
     for line in lines:
         match = LINE.fullmatch(line)
         assert match, f"corrupted: {line}"
@@ -73,6 +80,7 @@ def check_logs(lines, numbered, tracks=TRACKS, threads=2):
                 f"out of order: {line}"
             )
             gaps += 1
+            open_until = max(open_until, end_of_gap(line)) if migrates else 0
             continue
 
         word = int(first)
@@ -89,7 +97,7 @@ def check_logs(lines, numbered, tracks=TRACKS, threads=2):
             "unknown thread" if after_gap else None,
         )
         assert track.partition(",")[0] in (own, *hidden_by_gap), f"on the wrong track: {line}"
-        expected[who], gaps_at_last[who] = number + 1, gaps
+        expected[who], gaps_at_last[who] = number + 1, gaps - (float(line.split()[0]) < open_until)
 
     for who, count in enumerate(numbered):
         assert expected[who] == count or gaps > gaps_at_last[who], "missing without a gap at the end"

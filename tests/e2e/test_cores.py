@@ -19,7 +19,9 @@ def capture(folder, tracewire, flags):
     run = firmware.run(elf, "rv32", None, ["-smp", "2", "-accel", "tcg,thread=multi"])
     saved = folder / "cores.twt"
     log = tracewire("log", folder / "stream.bin", "--elf", elf, "-o", saved).stdout.splitlines()
-    check_logs(log, [value for name, value in run.printed if name == "numbered"], TRACKS, threads=5)
+    check_logs(
+        log, [value for name, value in run.printed if name == "numbered"], TRACKS, threads=5, migrates=True
+    )
 
     info = json.loads(tracewire("info", saved, "--json").stdout)
     assert info["events"] + info["lost"] == run["attempted"], "miscounted"
