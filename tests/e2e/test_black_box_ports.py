@@ -101,3 +101,14 @@ def test_a_watched_value_outlasts_the_wrap_and_idle_polls_overwrite_nothing(tmp_
     reading = black_boxes.read(tracewire, tmp_path, (tmp_path / "dump.bin").read_bytes(), elf)
     assert reading.steps[-1] == 999 and 250 < len(reading.steps) < 400
     assert [track["events"] for track in reading.info["tracks"] if track["name"] == "steady"] in ([1], [2])
+
+
+def test_a_trigger_takes_a_low_register_on_armv6m(tmp_path):
+    """Its site's number lives across calls, for which only high registers are left here."""
+    (tmp_path / "use.c").write_text(
+        "#include <tracewire/black_box.h>\n"
+        'void use(void) { TW_ZONE_WITH_BUDGET("zone", 1, 0);'
+        '__asm__ volatile("" ::: "r4", "r5", "r6", "r7"); }'
+    )
+    (made,) = firmware.compile_objects(tmp_path, [tmp_path / "use.c"], FLAGS, "m0")
+    assert "tw__box_trigger" in firmware.output_of("arm-none-eabi-nm", "-u", made)

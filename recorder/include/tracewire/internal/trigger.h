@@ -28,7 +28,7 @@ uint32_t tw__box_now(void);
     __extension__({                                                                                         \
         uint32_t tw__number;                                                                                \
         TW__SITE(TW__SITE_NUMBERS, TW_TAG_LOG, level, format, "", (type) << 4 | (type), 0, TW__LOAD_NUMBER, \
-                 "=r"(tw__number));                                                                         \
+                 TW__INTO(tw__number));                                                                     \
         tw__number;                                                                                         \
     })
 
