@@ -33,6 +33,10 @@ static const struct route {
     {"GET", "/api/messages", ASK, tw_route_messages},
     {"GET", "/api/instants", ASK, tw_route_instants},
     {"GET", "/api/subjects", ASK, tw_route_subjects},
+    {"GET", "/api/query", ASK, tw_route_query},
+    {"GET", "/api/references", ASK, tw_route_references},
+    {"GET", "/api/diff", ASK, tw_route_diff},
+    {"GET", "/api/check", ASK, tw_route_check},
     {"GET", "/api/models", ASK, tw_route_models},
     {"GET", "/api/gauges", ASK, tw_route_gauges},
 };

@@ -1,0 +1,77 @@
+#include "analysis/check/worst.h"
+
+#include "analysis/kernel/tables.h"
+
+#define MAX_NAMED 3
+
+static void say(json_t *sentences, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static void say(json_t *sentences, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_array_append_new(sentences, json_string(valid));
+}
+
+/* Name the rows of a table's list that have the most of `key`, in which order they stand. */
+static void name_largest(json_t *sentences, const char *lead, const json_t *list, const char *name_key,
+                         const char *key, enum tw_unit unit, tw_id only_track)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0, named = 0; i < json_array_size(list) && named < MAX_NAMED; i++) {
+        const json_t *row = json_array_get(list, i);
+        const char *name = json_string_value(json_object_get(row, name_key));
+        if (name != NULL &&
+            (only_track == 0 || json_integer_value(json_object_get(row, "track")) == only_track)) {
+            g_autofree char *amount = tw_unit_text(unit, json_number_value(json_object_get(row, key)));
+            g_string_append_printf(text, "%s%s (%s)", named++ > 0 ? ", " : "", name, amount);
+        }
+    }
+    if (text->len > 0) {
+        say(sentences, "%s %s.", lead, text->str);
+    }
+}
+
+static void explain_stretch(json_t *sentences, const struct tw_query *query, struct tw_spot spot)
+{
+    struct tw_query stretch = {query->snapshot, spot.start_ns, spot.end_ns, query->cancel};
+    json_auto_t *cpu = tw_report_cpu(&stretch, &(struct tw_error){0});
+    name_largest(sentences, "The threads that ran most in it:", json_object_get(cpu, "threads"), "name",
+                 "cpu_ns", TW_UNIT_NS, 0);
+    name_largest(sentences, "The interrupts that ran most in it:", json_object_get(cpu, "interrupts"), "name",
+                 "cpu_ns", TW_UNIT_NS, 0);
+}
+
+static void explain_heap(json_t *sentences, const struct tw_query *query, struct tw_spot spot, tw_id heap)
+{
+    struct tw_query until = {query->snapshot, INT64_MIN, spot.end_ns + 1, query->cancel};
+    json_auto_t *table = tw_report_heap(&until, &(struct tw_error){0});
+    name_largest(sentences, "The most that was not freed by then had been allocated by",
+                 json_object_get(table, "by_thread"), "thread", "bytes", TW_UNIT_BYTES, heap);
+}
+
+json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *series, struct tw_spot spot)
+{
+    json_t *sentences = json_array();
+    struct tw_query whole = {query->snapshot, INT64_MIN, INT64_MAX, query->cancel};
+    struct tw_track_info info;
+    if (!tw_query_track(query->snapshot, spot.track, &info)) {
+        return sentences;
+    }
+    if (spot.end_ns > spot.start_ns) {
+        g_autofree char *length = tw_unit_text(TW_UNIT_NS, (double)(spot.end_ns - spot.start_ns));
+        say(sentences, "The worst %s starts at %.6f s on %s, and lasts %s.",
+            tw_measures[series->measure].is_share ? "stretch" : "case", (double)spot.start_ns / 1e9,
+            info.track.name, length);
+        explain_stretch(sentences, &whole, spot);
+    } else {
+        say(sentences, "The worst case is at %.6f s on %s.", (double)spot.start_ns / 1e9, info.track.name);
+    }
+    if (series->kind == TW_OF_HEAP) {
+        explain_heap(sentences, &whole, spot, info.track.role == TW_AS_HEAP ? spot.track : info.track.parent);
+    }
+    return sentences;
+}

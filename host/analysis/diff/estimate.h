@@ -1,0 +1,25 @@
+/* How well one run pins down a figure of the program that made it. docs/diff.md gives the method. */
+#pragma once
+
+#include "analysis/series/series.h"
+
+enum tw_figure {
+    TW_FIGURE_MEDIAN,
+    TW_FIGURE_MEAN,
+    TW_FIGURE_P99,
+    TW_FIGURE_COUNT
+};
+
+struct tw_estimate {
+    double value;
+    double variance; /* NaN if there are too few samples to tell */
+    double freedom;  /* degrees of */
+    double slack;    /* by which the clock's step may have moved it */
+};
+
+/* The series has samples. */
+struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure figure);
+
+/* Half the width of an interval around the difference of two estimates, which misses the true difference
+ * with this probability. NaN if either has no variance. */
+double tw_margin(struct tw_estimate a, struct tw_estimate b, double risk);

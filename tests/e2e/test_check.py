@@ -1,0 +1,203 @@
+"""`tracewire check`, and the examples of the three pages."""
+
+import json
+import re
+import shlex
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+
+from control_loop import control_loop, noisy, save
+from tef import event
+from traced import Traced
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+DURATIONS = [*noisy(1, 1999), 190]
+P99 = sorted(DURATIONS)[1979]
+
+
+@pytest.fixture(scope="module")
+def folder(tracewire, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("check")
+    save(tracewire, control_loop(DURATIONS), folder / "run.twt")
+    save(tracewire, control_loop(noisy(2)), folder / "before.twt")
+    save(tracewire, control_loop(noisy(3, 200, 115)), folder / "slow.twt")
+    save(tracewire, control_loop(noisy(4, 200), drop_at=50), folder / "gap.twt")
+    return folder
+
+
+@pytest.fixture
+def check(tracewire, folder, tmp_path):
+    def run(budgets, *options, trace="run.twt", status=0):
+        (tmp_path / "b.yaml").write_bytes(budgets if isinstance(budgets, bytes) else budgets.encode())
+        done = tracewire(
+            "check", trace, "--budgets", tmp_path / "b.yaml", "--json", *options, status=status, cwd=folder
+        )
+        return done.stderr if status == 2 else json.loads(done.stdout)["results"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("key", "holds", "fails"),
+    [
+        ("p99", f"{P99} us", f"{P99 * 1000 - 1}ns"),
+        ("max", "0.19 MS", "189.999 µs"),
+        ("p99.96", "190us", "189us"),
+        ("min", "90 us", "91 us"),
+        ("self_max", "180 us", "179 us"),
+        ("period", "1 ms .. 1 ms", "1.001 ms to 2 ms"),
+        ("period.jitter", "0", "at least 1 ns"),
+        ("count", "at least 2000", "at most 1999"),
+        ("total", f"{sum(DURATIONS)} us", f"{sum(DURATIONS) - 1} us"),
+    ],
+)
+def test_a_limit_holds_exactly_up_to_the_figure(check, key, holds, fails):
+    results = check(f"zone control:\n  {key}: {holds}\n  {key}: {fails}\n", status=1)
+    assert results[0]["status"] == "pass"
+    assert [result["line"] for result in results if result["status"] != "pass"] == [3]
+
+
+def test_the_worst_case_is_explained(tracewire, check, folder, tmp_path):
+    mild, worst = check("zone filter: {max: 9 us}\nzone control: {max: 120 us}", status=1)
+    assert "explanation" not in mild and worst["worst"]["start_ns"] == 2 * 10**9
+    assert "190 µs" in " ".join(worst["explanation"])
+    text = tracewire("check", folder / "run.twt", "--budgets", tmp_path / "b.yaml", status=1).stdout
+    assert "190 µs is over the limit of 120 µs by 70 µs" in text and worst["explanation"][0] in text
+
+
+def test_limits_on_change(check):
+    budgets = "zone control:\n  median: baseline + 5%\n  mean: baseline + 5 us"
+    assert len(check(budgets, "--baseline", "before.twt")) == 2
+    assert [r["status"] for r in check(budgets, "--baseline", "before.twt", trace="slow.twt", status=1)] == [
+        "fail"
+    ] * 2
+    assert check(budgets, "--baseline", "gap.twt", status=1)[0]["status"] == "unproven"
+    assert "--baseline" in check(budgets, status=2)
+
+
+@pytest.mark.parametrize(
+    ("budgets", "said"),
+    [
+        ("zone contrl: {max: 1 s}", "control"),
+        ("zone x*: {count: at most 5}", "no duration"),
+        ("thread main: {response: 1 s}", "no response"),
+        ("flow frame: {latency: 1 s}", "any flow"),
+        ("stack: {headroom: 0}", "any stack"),
+    ],
+)
+def test_a_missing_subject_is_no_pass(check, budgets, said):
+    (result,) = check(budgets, status=1)
+    assert result["status"] == "unproven" and said in result["message"]
+
+
+def test_a_gap_is_no_pass(check):
+    results = check("zone control: {max: 1 s}\nlosses: {events: 17, gaps: 0}", trace="gap.twt", status=1)
+    assert [result["status"] for result in results] == ["unproven", "pass", "fail"]
+    assert check("zone control: {period: 1 ms, allow gaps: 1}", trace="gap.twt")[0]["count"] == 198
+
+
+def test_a_zone_that_hangs_fails(check, tmp_path):
+    events = [event("X", "a", 0, 1), event("B", "a", 5), event("X", "b", 900, 1, tid=2)]
+    (tmp_path / "t.json").write_text(json.dumps(events))
+    assert "not ended" in check("zone a: {max: 10 us}", trace=tmp_path / "t.json", status=1)[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("budgets", "said"),
+    [
+        ("zone control:\n  p9g: 1 ms", ":2: p9g: no such key"),
+        ("zone control:\n  p999: 1 ms", "no such key"),
+        ("zone control:\n\n  max: 120", ":3: 120: this figure is a time"),
+        ("zone control:\n  max: 1,5 ms", "comma"),
+        ("zone control:\n  max: +10%", "baseline + 10%"),
+        ("zone control:\n  count: 5", "at least 5"),
+        ("zone control:\n  max:", "no limit"),
+        ("zone control:\nmax: 1 ms", "no limit"),
+        ("zoen control:\n  max: 1 ms", "a subject starts with"),
+        ("zone control:\n\tmax: 1 ms", "indent with spaces"),
+        ("# nothing\n", "no budget"),
+        (b"zone control:\n  max: 1 \xb5s", "UTF-8"),
+        pytest.param("#" * 2**20 + "\n", "1 MiB", id="large"),
+    ],
+)
+def test_a_mistake_is_named(check, budgets, said):
+    assert said in check(budgets, status=2)
+
+
+def test_a_file_as_people_save_it(check):
+    clean = check("zone control:\n  period max: 1 ms\n")
+    for encoding in "utf-8-sig", "utf-16":
+        assert (
+            check("ZONE  control :  # loop\r\n  Period: {MAX: 1\u00a0MS}  \r\n\r\n".encode(encoding)) == clean
+        )
+
+
+def test_kernel_limits_agree_with_the_tables(tracewire, check, corpus):
+    trace = corpus / "percepio/freertos_stream.psf"
+
+    def table(name, rows):
+        return json.loads(tracewire("stats", trace, "--table", name, "--json").stdout)[rows]
+
+    budgets = "thread Control: {response p99: 1 ns}\ncpu: {load: 0%}\n"
+    budgets += "heap: {used: 1, unfreed: 0}\nstack: {headroom: 1 MB}"
+    response, load, used, unfreed, *stacks = check(budgets, trace=trace, status=1)
+    assert (
+        response["value"]
+        == next(j for j in table("jobs", "jobs") if j["name"] == "Control")["response"]["p99_ns"]
+    )
+    assert load["value"] == pytest.approx(100 * table("cpu", "cores")[0]["load"], rel=1e-4)
+    (heap,) = table("heap", "heaps")
+    assert (used["value"], unfreed["value"]) == (heap["peak_bytes"], heap["unfreed_bytes"])
+    assert {s["name"]: s["value"] for s in stacks} == {
+        s["name"]: s["headroom_bytes"] for s in table("stacks", "stacks")
+    }
+
+
+@pytest.mark.once
+def test_a_flow_and_intervals_of_real_firmware(tracewire, check, tmp_path):
+    run = Traced(tracewire, tmp_path, ["marked.c"], ["-O2"])
+    events = run.json("query", "SELECT phase, id, time_ns FROM flows WHERE name = 'packet' ORDER BY 3")[
+        "rows"
+    ]
+    assert [row[:2] for row in events] == [[phase, 0x100000002] for phase in ("begin", "step", "end")]
+    budgets = "flow packet: {latency: 5 ms}\ninterval request: {count: 2 .. 2}"
+    flow, *interval = check(budgets, "--elf", run.elf, trace=run.stream, status=1)
+    assert (flow["status"], flow["value"]) == ("fail", events[2][2] - events[0][2])
+    assert [result["status"] for result in interval] == ["pass", "pass"]
+
+
+@pytest.mark.once
+def test_a_percentile_is_exact_past_what_is_kept(check, tmp_path):
+    """Two series of 1.1 million samples are more than are kept."""
+    count = 1_100_000
+    line = '{"ph":"X","name":"z","pid":1,"tid":1,"ts":%d,"dur":%d}'
+    durations = [i * 7919 % 9973 for i in range(count)]
+    (tmp_path / "t.json").write_text(f"[{','.join(line % (i * 10_000, d) for i, d in enumerate(durations))}]")
+    results = check("zone z: {p99.9: 1 s, self median: 1 s}", trace=tmp_path / "t.json")
+    durations.sort()
+    assert [r["value"] / 1000 for r in results] == [durations[1_098_899], durations[549_999]]
+
+
+def test_junit_keeps_hostile_names_as_text(check, tmp_path):
+    name = "]]><a b=\"&\x01\uffff'"
+    (tmp_path / "t.json").write_text(json.dumps([event("X", name, 0, 5)]))
+    budgets = "zone: {max: 1 us, min: 1 us}\nzone <gone>: {max: 1 s}"
+    check(budgets, "--junit", tmp_path / "r.xml", trace=tmp_path / "t.json", status=1)
+    suite = ET.parse(tmp_path / "r.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
+    assert [case[0].tag for case in suite] == ["failure", "system-out", "error"]
+    assert suite[0].get("name") == "zone ]]><a b=\"&\\u0001\\uffff': duration max at most"
+    assert "overwrite" in check(budgets, "--junit", "run.twt", status=2)
+
+
+@pytest.mark.parametrize("page", ["query", "diff", "check"])
+def test_the_manuals_examples_run(tracewire, folder, page):
+    (folder / "budgets.yaml").write_text(
+        re.search(r"```yaml\n(.*?)```", (DOCS / "check.md").read_text(), re.S)[1]
+    )
+    commands = re.findall(r"^tracewire (.*)", (DOCS / f"{page}.md").read_text(), re.M)
+    assert commands and all(
+        tracewire(*shlex.split(command), cwd=folder).stdout.strip() for command in commands
+    )

@@ -1,0 +1,108 @@
+"""`tracewire diff`."""
+
+import json
+import math
+import random
+
+import pytest
+
+from tef import event
+
+
+def write(path, zones, counter=None):
+    """`zones` maps a name to its durations in microseconds; each has a thread, and starts every 10 ms."""
+    events = [
+        event("X", name, i * 10_000, round(duration, 3), tid=tid)
+        for tid, (name, durations) in enumerate(zones.items(), 1)
+        for i, duration in enumerate(durations)
+    ]
+    events += [event("C", "depth", i * 10_000, args={"value": v}) for i, v in enumerate(counter or [])]
+    path.write_text(json.dumps(events))
+    return path
+
+
+def wander(rng, count, memory, spread=0.1, mean=100):
+    """Each sample keeps this much of the one before."""
+    level, values = rng.gauss(0, 1), []
+    for _ in range(count):
+        level = memory * level + math.sqrt(1 - memory**2) * rng.gauss(0, 1)
+        values.append(mean * math.exp(spread * level))
+    return values
+
+
+@pytest.fixture
+def diff(tracewire):
+    return lambda *args: json.loads(tracewire("diff", *args, "--json").stdout)
+
+
+def durations(report):
+    return {row["name"]: row for row in report["rows"] if row["measure"] == "duration"}
+
+
+@pytest.mark.parametrize("memory", [0, 0.9, 0.99])
+def test_many_correlated_zones_show_no_change_even_with_no_threshold(diff, tmp_path, memory):
+    rng = random.Random(1)
+    runs = [
+        write(tmp_path / f"{k}.json", {f"z{i}": wander(rng, 500, memory) for i in range(40)}) for k in "ab"
+    ]
+    rows = durations(diff(*runs, "--threshold", "0"))
+    assert len(rows) == 40 and {row["verdict"] for row in rows.values()} == {"unclear"}
+
+
+def test_a_planted_tenth_is_found_among_them(tracewire, diff, tmp_path):
+    rng = random.Random(2)
+    before, after = ({f"z{i}": wander(rng, 1000, 0.2) for i in range(20)} for _ in range(2))
+    after["z3"], after["z4"] = [d * 1.1 for d in after["z3"]], [d * 0.9 for d in after["z4"]]
+    before["old"], after["new"] = [5], [5]
+    runs = write(tmp_path / "a.json", before, [3, 4] * 50), write(tmp_path / "b.json", after, [7, 8] * 50)
+    report = diff(*runs)
+    rows = durations(report)
+    told = {name: row["verdict"] for name, row in rows.items() if row["verdict"] not in ("same", "unclear")}
+    assert told == {"z3": "worse", "z4": "better", "old": "vanished", "new": "appeared"}
+    mean = rows["z3"]["figures"]["mean"]
+    assert mean["after"] == pytest.approx(sum(after["z3"]), rel=1e-4)
+    assert 0 < mean["low_percent"] < 10 < mean["high_percent"]
+    assert sum(rows["z3"]["histograms"]["before"]) == pytest.approx(1)
+    assert [row["verdict"] for row in report["rows"] if row["kind"] == "counter"] == ["changed"]
+    text = tracewire("diff", *runs).stdout
+    assert text.splitlines()[1].split()[:3] == ["worse", "zone", "z3"] and "Regression: 1 worse" in text
+    assert diff(*runs, "--threshold", "15%")["counts"]["worse"] == 0
+
+
+def test_an_even_slowdown_and_a_slower_tail_are_found(diff, tmp_path):
+    rng = random.Random(3)
+    runs = [
+        write(tmp_path / f"{mean}.json", {f"z{i}": wander(rng, 300, 0, 0.02, mean) for i in range(10)})
+        for mean in (100, 110)
+    ]
+    assert {row["verdict"] for row in durations(diff(*runs)).values()} == {"worse"}
+    runs = [
+        write(tmp_path / f"{n}.json", {"z": [n if i % 50 == 0 else 100 for i in range(3200)]})
+        for n in (120, 200)
+    ]
+    assert [durations(diff(*runs))["z"][key] for key in ("verdict", "figure")] == ["worse", "p99"]
+
+
+def test_the_interval_is_students(diff, tmp_path):
+    """The zone has one interval, and its thread's busy share another. t(8, 0.0025) is 3.833."""
+    values = [10, 12, 11, 13, 9]
+    runs = (
+        write(tmp_path / "a.json", {"z": values}),
+        write(tmp_path / "b.json", {"z": [v + 1 for v in values]}),
+    )
+    mean = durations(diff(*runs))["z"]["figures"]["mean"]
+    assert mean["high"] - mean["change"] == pytest.approx(
+        3.833 * 1000 * math.sqrt(2 * 2.5 / 5) + 50, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("service", ["camera", "model", "encoder"])
+def test_two_real_runs_of_a_service_show_no_regression(diff, corpus, service):
+    runs = [corpus / f"tracy/pipeline-{version}/{service}.client.bin" for version in ("p76", "p82")]
+    counts = diff(*runs)["counts"]
+    assert counts["worse"] == counts["better"] == 0 and counts["same"] + counts["unclear"] > 3
+
+
+def test_two_real_runs_of_a_kernel_compare_its_threads(diff, corpus):
+    report = diff(corpus / "percepio/freertos_stream.psf", corpus / "percepio/freertos_rtt.bin")
+    assert {"load", "response", "period"} <= {r["measure"] for r in report["rows"] if r["name"] == "Control"}
