@@ -102,7 +102,7 @@ static void print_json(struct tw_sql *sql, uint64_t gaps, struct tw_error *err)
 static void print_table(struct tw_sql *sql, struct tw_error *err)
 {
     size_t count = (size_t)tw_sql_column_count(sql);
-    g_autofree struct tw_column *columns = g_new(struct tw_column, count);
+    struct tw_column *columns = g_new(struct tw_column, count);
     g_autoptr(GString) text = g_string_new(NULL);
     bool goes_on = has_row(sql, err);
     while (err->status == TW_OK) {
@@ -128,6 +128,7 @@ static void print_table(struct tw_sql *sql, struct tw_error *err)
             break;
         }
     }
+    g_free(columns);
 }
 
 static bool answer(void *context, const struct tw_snapshot *snapshot, struct tw_error *err)

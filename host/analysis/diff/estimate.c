@@ -59,7 +59,8 @@ static void shuffle(double *values, size_t count)
 struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure figure)
 {
     size_t count = series->kept->len;
-    g_autofree double *in_order = g_new(double, 2 * count);
+    g_autoptr(GArray) both = g_array_set_size(g_array_new(false, false, sizeof(double)), 2 * count);
+    double *in_order = &g_array_index(both, double, 0);
     double *shuffled = in_order + count;
     for (size_t i = 0; i < count; i++) {
         in_order[i] = shuffled[i] = g_array_index(series->kept, struct tw_sample, i).value;

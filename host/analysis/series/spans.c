@@ -194,7 +194,7 @@ void tw_gather_spans(struct tw_series_set *set)
     struct tw_overview overview;
     tw_query_overview(sheet->query.snapshot, &overview);
     g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(struct tw_period));
-    g_autofree struct site_series *sites = g_new0(struct site_series, overview.site_count + 1);
+    struct site_series *sites = g_new0(struct site_series, overview.site_count + 1);
     struct spans spans = {.set = set, .sites = sites, .site_count = overview.site_count, .gaps = gaps};
     for (spans.track = 1; sheet->ok && spans.track <= sheet->track_count; spans.track++) {
         const struct tw_track *track = &sheet->tracks[spans.track];
@@ -203,4 +203,5 @@ void tw_gather_spans(struct tw_series_set *set)
             read_track(&spans, track);
         }
     }
+    g_free(sites);
 }
