@@ -11,6 +11,7 @@ import pytest
 from control_loop import control_loop, noisy, save
 from tef import event
 from traced import Traced
+from zephyr_board import EVENTS, Board
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 DURATIONS = [*noisy(1, 1999), 190]
@@ -96,6 +97,29 @@ def test_a_gap_is_no_pass(check):
     results = check("zone control: {max: 1 s}\nlosses: {events: 17, gaps: 0}", trace="gap.twt", status=1)
     assert [result["status"] for result in results] == ["unproven", "pass", "fail"]
     assert check("zone control: {period: 1 ms, allow gaps: 1}", trace="gap.twt")[0]["count"] == 198
+
+
+def test_a_job_that_waits_for_ever_fails(check, tmp_path):
+    more = {
+        "thread_sched_ready": "thread_id:I name:20s",
+        "k_sleep_enter": "timeout:I",
+        "k_sleep_exit": "timeout:I ret:i",
+    }
+    board, a, b = Board(events=EVENTS | more), (0x1000, "a"), (0x2000, "b")
+    board.switch(0, b, a)
+    for time in 100, 200, 300:
+        board.add(time, "k_sleep_enter", 1)
+        board.switch(time + 1, a, b)
+        board.add(time + 90, "thread_sched_ready", *a)
+        board.switch(time + 91, b, a)
+        board.add(time + 92, "k_sleep_exit", 1, 0)
+    budgets = "thread a: {response: 50 us}"
+    assert check(budgets, trace=board.save(tmp_path / "well"))[0]["value"] == 11_000
+    board.add(400, "mutex_lock_enter", 0x3000)
+    board.add(401, "mutex_lock_blocking", 0x3000)
+    board.switch(402, a, b)
+    board.pair(900, 901, "mutex_lock", 0x4000)
+    assert "not ended" in check(budgets, trace=board.save(tmp_path / "stuck"), status=1)[0]["message"]
 
 
 def test_a_zone_that_hangs_fails(check, tmp_path):

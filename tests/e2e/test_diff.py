@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+import firmware
 from tef import event
 
 
@@ -106,3 +107,21 @@ def test_two_real_runs_of_a_service_show_no_regression(diff, corpus, service):
 def test_two_real_runs_of_a_kernel_compare_its_threads(diff, corpus):
     report = diff(corpus / "percepio/freertos_stream.psf", corpus / "percepio/freertos_rtt.bin")
     assert {"load", "response", "period"} <= {r["measure"] for r in report["rows"] if r["name"] == "Control"}
+
+
+@pytest.mark.once
+def test_real_firmware_shows_only_what_was_planted(diff, tmp_path):
+    def run(seed, extra):
+        source = firmware.ROOT / "tests" / "firmware" / "budgets" / "stages.c"
+        (tmp_path / str(seed)).mkdir()
+        flags = ["-O2", f"-DSEED={seed}", f"-DEXTRA={extra}"]
+        elf = firmware.build(tmp_path / str(seed) / "app.elf", [source], flags, "m3", "gcc")
+        return elf, firmware.run(elf, "m3").stream
+
+    def worse(before, after):
+        rows = durations(diff(before[1], after[1], "--elf", f"1={before[0]}", "--elf", f"2={after[0]}"))
+        assert len(rows) == 3
+        return [name for name, row in rows.items() if row["verdict"] not in ("same", "unclear")]
+
+    first = run(1, 0)
+    assert worse(first, run(2, 0)) == [] and worse(first, run(3, 10)) == ["filter"]

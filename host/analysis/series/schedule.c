@@ -30,12 +30,39 @@ static void add_job(void *context, const struct tw_job *job)
     }
 }
 
+static void note_span(void *last, const struct tw_span_item *span)
+{
+    *(struct tw_span_item *)last = *span;
+}
+
+/* A thread that is still in a job at the end, as in a deadlock, has been for at least its last state. */
+static void add_unended_job(const struct jobs *jobs, tw_id states)
+{
+    struct tw_sheet *sheet = &jobs->set->sheet;
+    tw_id thread = sheet->tracks[states].parent;
+    int64_t end_ns = tw_sheet_period(sheet, sheet->tracks[states].run).end_ns;
+    struct tw_query at_end = {sheet->query.snapshot, end_ns - 1, end_ns, sheet->query.cancel};
+    struct tw_span_item last = {0};
+    sheet->ok = sheet->ok && tw_query_spans(&at_end, states, 0, 0, note_span, &last, sheet->err);
+    enum tw_state state = tw_state_of(tw_sheet_code(sheet, last.label));
+    bool is_in_job = state != TW_STATE_UNKNOWN && state != TW_STATE_BLOCKED && state < TW_STATE_SLEEPING;
+    if (is_in_job && jobs->threads[thread][0] != NULL) {
+        tw_gather_unended(jobs->set, jobs->threads[thread][0],
+                          (struct tw_spot){last.start_ns, last.end_ns, thread, 0});
+    }
+}
+
 static void gather_jobs(struct tw_series_set *set)
 {
     struct tw_sheet *sheet = &set->sheet;
     struct jobs jobs = {set, g_malloc0_n(sheet->track_count + 1, sizeof *jobs.threads)};
     uint64_t left_out;
     sheet->ok = sheet->ok && tw_query_jobs(&sheet->query, add_job, &jobs, &left_out, sheet->err);
+    for (tw_id id = 1; id <= sheet->track_count; id++) {
+        if (sheet->tracks[id].role == TW_AS_THREAD_STATE) {
+            add_unended_job(&jobs, id);
+        }
+    }
     g_free(jobs.threads);
 }
 
