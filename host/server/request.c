@@ -47,9 +47,22 @@ bool tw_request_range(struct tw_request *request)
            tw_fail(&request->err, TW_ERR_USAGE, "end_ns must be greater than start_ns");
 }
 
+bool tw_request_track(struct tw_request *request, tw_id *out)
+{
+    int64_t id = *out;
+    struct tw_track_info info;
+    if (!tw_request_integer(request, "track", 1, UINT32_MAX, &id)) {
+        return false;
+    }
+    *out = (tw_id)id;
+    return id == 0 || tw_query_track(request->query.snapshot, *out, &info) ||
+           tw_fail(&request->err, TW_ERR_USAGE, "the trace has no track %u", (unsigned)id);
+}
+
 static bool is_time(const char *key)
 {
-    return strcmp(key, "start_ns") == 0 || strcmp(key, "end_ns") == 0 || strcmp(key, "time_ns") == 0;
+    return strcmp(key, "start_ns") == 0 || strcmp(key, "end_ns") == 0 || strcmp(key, "time_ns") == 0 ||
+           strcmp(key, "at_ns") == 0 || g_str_has_suffix(key, "_at_ns");
 }
 
 static void count_from(json_t *json, int64_t origin_ns)
@@ -77,7 +90,7 @@ bool tw_request_answer(struct tw_request *request, json_t *json)
         count_from(json, request->origin_ns);
     }
     request->json = json;
-    return true;
+    return json != NULL;
 }
 
 json_t *tw_request_string(const char *text)

@@ -24,12 +24,15 @@ TW_MUST_CHECK bool tw_request_integer(struct tw_request *request, const char *na
 TW_MUST_CHECK bool tw_request_time(struct tw_request *request, const char *name, int64_t *out);
 /* Narrows the query to `start_ns` and `end_ns`. */
 TW_MUST_CHECK bool tw_request_range(struct tw_request *request);
+/* Reads `track`, which must be one of the trace. */
+TW_MUST_CHECK bool tw_request_track(struct tw_request *request, tw_id *out);
 
 /* NULL if the parameter is absent. */
 const char *tw_request_text(const struct tw_request *request, const char *name);
 TW_MUST_CHECK bool tw_request_require(struct tw_request *request, const char *name);
 
-/* Make `json`, whose times are on the trace's timeline, the answer. Takes the reference; returns true. */
+/* Make `json`, whose times are on the trace's timeline, the answer. Takes the reference. False for the NULL
+ * of a query that has failed. */
 bool tw_request_answer(struct tw_request *request, json_t *json);
 
 /* Terminated text from the trace or the command line as a JSON string; NULL gives null. */

@@ -12,11 +12,19 @@ bool tw_route_subjects(struct tw_request *request)
     }
     present[TW_SUBJECT_MEMORY] |= tw_query_document(snapshot, "static_memory") != NULL;
 
+    bool has_samples = false;
+    if (!tw_has_samples(&request->query, 0, &has_samples, &request->err)) {
+        return false;
+    }
+
     json_t *names = json_array();
     for (enum tw_subject subject = TW_SUBJECT_NONE + 1; subject < TW_SUBJECT_COUNT; subject++) {
         if (present[subject]) {
             json_array_append_new(names, json_string(tw_subject_name(subject)));
         }
+    }
+    if (has_samples) {
+        json_array_append_new(names, json_string("samples"));
     }
     return tw_request_answer(request, json_pack("{so}", "subjects", names));
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/kernel.h"
 #include "server/routes.h"
 
 enum {
@@ -18,6 +19,8 @@ struct timeline {
     struct tw_request *request;
     int64_t resolution_ns;
     json_t *sites;       /* the names of the sites that the spans refer to, by id */
+    json_t *states;      /* what those of a kernel's states mean */
+    bool has_states;     /* the current row is a thread's states, or an object's */
     bool name_sites;     /* the labels of the current row are sites */
     tw_id last_site;     /* saves a look-up for each span of a long series */
     uint64_t item_count; /* of the current row */
@@ -35,6 +38,19 @@ static void add_item(struct timeline *timeline, const double *numbers, size_t co
     timeline->item_count++;
 }
 
+static void explain_state(struct timeline *timeline, const char *key, uint32_t code)
+{
+    static const char *const names[TW_STATE_COUNT] = {
+        NULL,         "running",  "running",   "ready", "preempted", "blocked",
+        "contending", "sleeping", "suspended", "held",  "shared",    "handling",
+    };
+    if (tw_state_of(code) != TW_STATE_UNKNOWN) {
+        json_object_set_new(timeline->states, key,
+                            json_pack("{ss sI}", "state", names[tw_state_of(code)], "track",
+                                      (json_int_t)tw_state_other(code)));
+    }
+}
+
 static void name_site(struct timeline *timeline, tw_id id)
 {
     char key[16];
@@ -42,6 +58,9 @@ static void name_site(struct timeline *timeline, tw_id id)
     const struct tw_site *site = tw_query_site(timeline->request->query.snapshot, id);
     if (site != NULL && json_object_get(timeline->sites, key) == NULL) {
         json_object_set_new(timeline->sites, key, tw_request_string(site->name));
+        if (timeline->has_states) {
+            explain_state(timeline, key, site->line);
+        }
     }
     timeline->last_site = id;
 }
@@ -176,6 +195,7 @@ static bool add_row(struct timeline *timeline, const char *row)
 
     if (is_track && count == 3 && strcmp(parts[0], "spans") == 0 && parse_id(parts[2], &depth)) {
         timeline->name_sites = track.track.kind != TW_TRACK_CPU;
+        timeline->has_states = track.track.role == TW_AS_THREAD_STATE || track.track.role == TW_AS_MUTEX;
         return depth >= track.depth_count ||
                tw_query_spans(query, id, depth, resolution_ns, add_span, timeline, err);
     }
@@ -233,7 +253,9 @@ bool tw_route_timeline(struct tw_request *request)
 
     json_t *counts = json_array();
     timeline.sites = json_object();
-    request->json = json_pack("{so so}", "counts", counts, "sites", timeline.sites);
+    timeline.states = json_object();
+    request->json =
+        json_pack("{so so so}", "counts", counts, "sites", timeline.sites, "states", timeline.states);
     request->numbers = g_array_new(false, false, sizeof(double));
     return add_rows(&timeline, counts);
 }

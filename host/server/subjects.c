@@ -46,3 +46,17 @@ const char *tw_subject_name(enum tw_subject subject)
 {
     return subjects[subject].name;
 }
+
+static bool note_sample(void *has, const struct tw_event_item *item)
+{
+    (void)item;
+    *(bool *)has = true;
+    return false;
+}
+
+bool tw_has_samples(const struct tw_query *query, tw_id track, bool *has, struct tw_error *err)
+{
+    struct tw_event_filter filter = {.track = track, .kinds = 1u << TW_EVENT_SAMPLE};
+    *has = false;
+    return tw_query_events(query, &filter, note_sample, has, err);
+}

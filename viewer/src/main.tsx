@@ -6,6 +6,7 @@ import './ui/page.css';
 import './ui/timeline.css';
 import './ui/panels/panels.css';
 import './ui/panels/gauges.css';
+import './ui/panels/views.css';
 
 const app = new App();
 render(<Page app={app} />, document.body);

@@ -238,7 +238,7 @@ static bool take_event(void *context, const struct tw_event_item *item)
             tell_begin(sweep, core, event->track);
         }
     }
-    return true;
+    return !sweep->is_stopped;
 }
 
 /* ---- The start of the range ---- */

@@ -40,6 +40,7 @@ struct tw_sweep {
     uint32_t *states;         /* by track */
     GArray *gaps, *damage;    /* the second are those of the file */
     guint next_gap, next_damage;
+    bool is_stopped; /* a visitor sets it to read no further events */
 };
 
 void tw_sweep_open(struct tw_sweep *sweep, struct tw_sheet *sheet, struct tw_sweep_visitor visitor);

@@ -41,8 +41,9 @@ json_t *tw_report_load(const struct tw_query *query, uint32_t count, struct tw_e
 json_t *tw_report_object(const struct tw_query *query, tw_id track, uint32_t limit, struct tw_error *err);
 
 /* The first `limit` wakeups whose waker is known.
- * {arrows: [{time_ns, waker, waker_track, thread, thread_track, object, object_track, running_ns}], more}
- * `running_ns` is when the thread began to run; null if that is not in the range. */
+ * {arrows: [{time_ns, waker, waker_track, thread, thread_track, object, object_track, running_at_ns}], more}
+ * `running_at_ns` is when the thread began to run; null if that is not in the range, or lies beyond the first
+ * wakeup that is not listed, where the query stops. */
 json_t *tw_report_arrows(const struct tw_query *query, uint32_t limit, struct tw_error *err);
 
 /* What a thread does from being woken until it next waits for something to do. */

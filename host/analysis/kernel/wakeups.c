@@ -15,13 +15,14 @@ struct search {
     json_t *arrows;                  /* NULL if none are wanted */
     uint32_t limit;
     bool has_more;
+    struct tw_sweep sweep;
 };
 
 static void add_arrow(struct search *search, struct wakeup *wakeup, tw_id thread)
 {
     const struct tw_sheet *sheet = &search->sheet;
     if (json_array_size(search->arrows) == search->limit) {
-        search->has_more = true;
+        search->has_more = search->sweep.is_stopped = true;
         return;
     }
     wakeup->arrow = tw_sheet_row(sheet, search->arrows, 0);
@@ -29,7 +30,7 @@ static void add_arrow(struct search *search, struct wakeup *wakeup, tw_id thread
     tw_row_track(sheet, wakeup->arrow, "waker", wakeup->waker);
     tw_row_track(sheet, wakeup->arrow, "thread", thread);
     tw_row_track(sheet, wakeup->arrow, "object", wakeup->object);
-    tw_row_int_if(wakeup->arrow, "running_ns", false, 0);
+    tw_row_int_if(wakeup->arrow, "running_at_ns", false, 0);
 }
 
 static void on_state(void *context, tw_id track, int64_t time, uint32_t before, uint32_t code, tw_id waker,
@@ -43,7 +44,7 @@ static void on_state(void *context, tw_id track, int64_t time, uint32_t before, 
         tw_spread_add(tw_groups_at(&search->delays, wakeup->waker, thread, wakeup->object),
                       time - wakeup->time_ns, wakeup->time_ns);
         if (wakeup->arrow != NULL) {
-            tw_row_int(wakeup->arrow, "running_ns", time);
+            tw_row_int(wakeup->arrow, "running_at_ns", time);
         }
     }
     search->sheet.left_out += wakeup->is_open && is_cut;
@@ -58,13 +59,12 @@ static void on_state(void *context, tw_id track, int64_t time, uint32_t before, 
 
 static void find(struct search *search)
 {
-    struct tw_sweep sweep;
     search->last = g_new0(struct wakeup, search->sheet.track_count + 1);
     search->counts = tw_groups_new();
     search->delays = tw_groups_new();
-    tw_sweep_open(&sweep, &search->sheet, (struct tw_sweep_visitor){search, .state = on_state});
-    tw_sweep_run(&sweep);
-    tw_sweep_close(&sweep);
+    tw_sweep_open(&search->sweep, &search->sheet, (struct tw_sweep_visitor){search, .state = on_state});
+    tw_sweep_run(&search->sweep);
+    tw_sweep_close(&search->sweep);
 }
 
 static json_t *finish(struct search *search)

@@ -1,7 +1,7 @@
 /** What the user is pointing at, has selected or is measuring. */
 import type { App } from '../model/app';
 import { exact } from '../model/format';
-import { laneOf, marksStrip, RULER_HEIGHT, spanStrip } from '../model/layout';
+import { laneOf, marksStrip, RULER_HEIGHT, stripOf } from '../model/layout';
 import { clamp, lengthOf, touches, type Range } from '../model/range';
 import type { Pen } from './pen';
 
@@ -32,12 +32,13 @@ export function drawHighlights(pen: Pen, { hovered, selection, scroll }: App): v
 
   const [thing, extent, message] = [selection.thing.value, selection.extent.value, selection.message.value];
   if (!thing || !extent) return;
-  const track =
-    thing.kind === 'span' ? thing.track : thing.kind === 'mark' ? thing.row.track : message?.track;
+  const track = 'track' in thing ? thing.track : thing.kind === 'mark' ? thing.row.track : message?.track;
   const lane = laneOf(scroll.layout.value, track ?? 0);
   if (!lane) return;
-  if (thing.kind !== 'span') frame(pen, extent, marksStrip(lane), 12, 1.5);
-  else if (thing.depth === 0 || !lane.collapsed) frame(pen, extent, spanStrip(lane, thing.depth), 2, 2);
+  if (thing.kind === 'stretch') frame(pen, extent, { top: lane.top + 2, height: lane.height - 5 }, 4, 1.5);
+  else if (thing.kind !== 'span') frame(pen, extent, marksStrip(lane), 12, 1.5);
+  else if (thing.depth === 0 || !lane.collapsed)
+    frame(pen, extent, stripOf(lane, thing.track, thing.depth), 2, 2);
 }
 
 export function drawMeasurement(pen: Pen, range: Range): void {

@@ -1,6 +1,5 @@
+import { SERIES, THREAD_STATES, type Tint } from '../model/tint';
 import type { Level } from '../model/types';
-
-const SERIES = 10;
 
 /** The style sheet's colours, read once for each theme. */
 export interface Palette {
@@ -16,16 +15,18 @@ export interface Palette {
   onAccent: string;
   onSeries: string;
   levels: Record<Level, string>;
-  series: (id: number) => string;
+  series: (tint: Tint) => string;
 }
 
-/** The custom property that colours a site, a thread or a counter. */
-export const seriesProperty = (id: number): string => `--series-${id % SERIES}`;
+/** The custom property that colours a site, a thread, a counter or a state. */
+export const seriesProperty = (tint: Tint): string =>
+  typeof tint === 'number' ? `--series-${tint % SERIES}` : `--${tint}`;
 
 export function readPalette(element: Element): Palette {
   const style = getComputedStyle(element);
   const read = (name: string): string => style.getPropertyValue(name).trim();
   const series = Array.from({ length: SERIES }, (_, id) => read(seriesProperty(id)));
+  const states = new Map(THREAD_STATES.map((state) => [state, read(seriesProperty(state))]));
   return {
     font: style.fontFamily,
     surface: read('--surface'),
@@ -45,6 +46,6 @@ export function readPalette(element: Element): Palette {
       warn: read('--warn'),
       error: read('--error'),
     },
-    series: (id) => series[id % SERIES] ?? '',
+    series: (tint) => (typeof tint === 'number' ? series[tint % SERIES] : states.get(tint)) ?? '',
   };
 }

@@ -44,7 +44,7 @@ function gather(pen: Pen, row: Row, items: SpanItem[]): Columns {
   return { first, shades, labels };
 }
 
-function drawDensity(pen: Pen, row: Row, { first, shades, labels }: Columns): void {
+function drawDensity(pen: Pen, row: Row, { first, shades, labels }: Columns, loaded: Loaded): void {
   for (let left = 0, right = 1; left < shades.length; left = right++) {
     const [shade, label] = [shades[left] ?? -1, labels[left] ?? 0];
     while (labels[right] === label && shades[right] === shade) right++;
@@ -52,8 +52,9 @@ function drawDensity(pen: Pen, row: Row, { first, shades, labels }: Columns): vo
     const alone = right - left <= MIN_BOX && (shades[left - 1] === -1 || shades[right] === -1);
     const faintest = alone ? FAINTEST_ALONE : FAINTEST;
     const strength = faintest + ((1 - faintest) * shade) / SHADES;
-    if (shade >= 0)
-      pen.fill(pen.palette.series(label), first + left, row.top, right - left, row.height, strength);
+    if (shade < 0) continue;
+    const colour = pen.palette.series(loaded.tintOf(row.track, label));
+    pen.fill(colour, first + left, row.top, right - left, row.height, strength);
   }
 }
 
@@ -88,8 +89,8 @@ function drawLabel(pen: Pen, row: Row, item: SpanItem, name: string, left: numbe
 }
 
 /** A complete span is solid, an incomplete one is hatched, and one that is still open fades out. */
-function drawBox(pen: Pen, row: Row, item: SpanItem, name: string): void {
-  const colour = pen.palette.series(item.label);
+function drawBox(pen: Pen, row: Row, item: SpanItem, loaded: Loaded): void {
+  const colour = pen.palette.series(loaded.tintOf(row.track, item.label));
   const [left, right] = [pen.x(item.start), pen.x(item.end)];
   const width = right - left - (right - left > 4 ? pen.hair : 0);
   if (item.state === 'incomplete') {
@@ -106,14 +107,15 @@ function drawBox(pen: Pen, row: Row, item: SpanItem, name: string): void {
   } else {
     pen.fill(colour, left, row.top, width, row.height);
   }
-  if (width >= MIN_LABELLED && !row.lane.collapsed) drawLabel(pen, row, item, name, left, right);
+  if (width >= MIN_LABELLED && !row.lane.collapsed)
+    drawLabel(pen, row, item, loaded.nameOf(row, item.label), left, right);
 }
 
 /** The flag goes on the outermost unusual span only: `flagged` collects those of a track, depth by depth. */
-function drawUnusual(pen: Pen, row: Row, item: SpanItem, flagged: Range[]): void {
+function drawUnusual(pen: Pen, row: Row, item: SpanItem, loaded: Loaded, flagged: Range[]): void {
   const span = { start: item.longestStart, end: item.longestStart + item.longest };
   const [x, top] = [pen.snap(pen.x((span.start + span.end) / 2)), row.top];
-  pen.fill(pen.palette.series(item.label), x - 1, top, 2, row.height);
+  pen.fill(pen.palette.series(loaded.tintOf(row.track, item.label)), x - 1, top, 2, row.height);
   if (flagged.some((outer) => touches(outer, span))) return;
   flagged.push(span);
   pen.polygon(pen.palette.surface, [x - 5.5, top - 1], [x + 5.5, top - 1], [x, top + 7.5]);
@@ -127,12 +129,13 @@ export function drawSpans(pen: Pen, row: Row, loaded: Loaded, flagged: Range[]):
   pen.font(500);
   if (narrow.length > 0) {
     const columns = gather(pen, row, narrow);
-    drawDensity(pen, row, columns);
+    drawDensity(pen, row, columns, loaded);
     if (!row.lane.collapsed) nameBand(pen, row, columns, loaded);
   }
-  for (const item of items.filter(isBox)) drawBox(pen, row, item, loaded.nameOf(row, item.label));
+  for (const item of items.filter(isBox)) drawBox(pen, row, item, loaded);
   if (row.lane.kind === 'cpu') return;
   for (const item of items) {
-    if (item.unusual && item.longest * pen.pixelsPerNs < MAX_FLAGGED) drawUnusual(pen, row, item, flagged);
+    if (item.unusual && item.longest * pen.pixelsPerNs < MAX_FLAGGED)
+      drawUnusual(pen, row, item, loaded, flagged);
   }
 }

@@ -8,6 +8,7 @@ import type { Pen } from './pen';
 import { drawRuler, ticksOf } from './ruler';
 import { drawGaps, drawRunGround, drawRunLabels } from './runs';
 import { drawSpans } from './spans';
+import { drawStates, drawWakeups } from './states';
 
 /** Time that is not loaded yet must not look like time in which nothing happened. */
 function veilUnloaded(pen: Pen, app: App): void {
@@ -38,13 +39,15 @@ export function drawTimeline(pen: Pen, app: App): void {
   let flagged: Range[] = [];
   for (const row of rows) {
     if (row.depth === 0) flagged = [];
-    if (row.kind === 'spans') drawSpans(pen, row, loaded, flagged);
+    if (row.isStates) drawStates(pen, row, loaded);
+    else if (row.kind === 'spans') drawSpans(pen, row, loaded, flagged);
     if (row.kind === 'marks') drawMarks(pen, row, loaded);
     const summary = row.kind === 'counter' && app.counters.value.get(row.lane);
     if (summary) drawCounter(pen, row, loaded, summary);
   }
   for (const band of layout.bands) drawRunLabels(pen, band);
   for (const row of rows) if (row.kind === 'gaps') drawGaps(pen, row, loaded, top);
+  drawWakeups(pen, app);
   drawHighlights(pen, app);
 
   pen.shift(0);

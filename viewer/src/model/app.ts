@@ -7,12 +7,13 @@ import { Loader } from './loader';
 import { MarkContent } from './marks';
 import { Models } from './models';
 import { pick, type Hit } from './pick';
-import { lengthOf } from './range';
+import { lengthOf, type Range } from './range';
 import { Scroll } from './scroll';
 import { Selection } from './selection';
 import { Session } from './session';
 import { Statistics } from './statistics';
 import type { Message, StatsRow, Subject } from './types';
+import { Wakeups } from './wakeups';
 
 /** The viewer's whole state, and the actions that concern several of its parts. */
 export class App {
@@ -23,6 +24,7 @@ export class App {
   readonly selection = new Selection(this.session);
   readonly statistics = new Statistics(this.session, this.selection);
   readonly models = new Models(this.session, this.selection);
+  readonly wakeups = new Wakeups(this.session, this.camera, this.loader);
   /** What the trace has that calls for a panel of its own. */
   readonly subjects = new Answer<{ subjects: Subject[] }>(this.session, 'subjects', 'subjects', () =>
     this.session.info.value ? {} : null,
@@ -74,11 +76,24 @@ export class App {
   }
 
   showSlowest({ slowest, max_ns }: StatsRow): void {
+    this.showSpan(slowest.track, slowest.depth, slowest.start_ns, max_ns);
+  }
+
+  showSpan(track: number, depth: number, time: number, length: number): void {
     batch(() => {
-      const { track, depth, start_ns: time } = slowest;
       this.selection.thing.value = { kind: 'span', track, depth, time };
-      this.camera.show({ start: time, end: time + max_ns }, 2);
+      this.camera.show({ start: time, end: time + length }, 2);
       this.scroll.reveal(track, depth);
+    });
+  }
+
+  /** Go to something that is no single span, such as a job. A moment keeps the zoom. */
+  showStretch(title: string, track: number, item: Range): void {
+    batch(() => {
+      this.selection.thing.value = { kind: 'stretch', title, track, item };
+      if (lengthOf(item) > 0) this.camera.show(item, 1);
+      else this.camera.centre(item.start, true);
+      this.scroll.reveal(track);
     });
   }
 

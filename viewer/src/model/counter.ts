@@ -1,5 +1,6 @@
 import { within, type SampleItem } from './items';
-import type { Lane, Row } from './layout';
+import type { Lane } from './lanes';
+import type { Row } from './layout';
 import type { Loaded } from './loader';
 import type { Range } from './range';
 

@@ -92,19 +92,32 @@ function flagUnusual(items: SpanItem[]): void {
   }
 }
 
+/** What a kernel's state means, and the track of the object or the owner that it names. */
+interface Meaning {
+  state: string;
+  track: number;
+}
+
+export interface Contents {
+  items: Map<string, Item[]>;
+  sites: Map<number, string>;
+  states: Map<number, Meaning>;
+}
+
 /** Read an answer of /api/timeline into the items of each row and the names of their sites. */
 export function readTimeline(
   body: ArrayBuffer,
   rows: readonly { id: string; kind: RowKind }[],
-  items: Map<string, Item[]>,
-  sites: Map<number, string>,
+  { items, sites, states }: Contents,
 ): void {
   const headSize = new Uint8Array(body).indexOf(0x0a) + 1;
   const head = JSON.parse(new TextDecoder().decode(body.slice(0, headSize))) as {
     counts: number[];
     sites: Record<string, string>;
+    states: Record<string, Meaning>;
   };
   for (const [id, name] of Object.entries(head.sites)) sites.set(Number(id), name);
+  for (const [id, meaning] of Object.entries(head.states)) states.set(Number(id), meaning);
 
   const numbers = new Float64Array(body, headSize);
   let at = 0;

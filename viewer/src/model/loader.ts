@@ -1,10 +1,11 @@
 import { batch, computed, effect, signal, untracked } from '@preact/signals';
 import type { Camera } from './camera';
-import { readTimeline, type Item, type ItemTypes } from './items';
+import { readTimeline, type Contents, type Item, type ItemTypes } from './items';
 import { rowsIn, type Row, type RowKind } from './layout';
 import { contains, lengthOf, rangeOf, touches, widen, type Range } from './range';
 import type { Scroll } from './scroll';
 import type { Session } from './session';
+import { THREAD_STATES, trackTint, type Tint } from './tint';
 import type { Info } from './types';
 
 /** The server's limits on one request. */
@@ -27,11 +28,21 @@ interface Window {
 export class Loaded {
   readonly items = new Map<string, Item[]>();
   readonly sites = new Map<number, string>();
+  readonly states: Contents['states'] = new Map();
 
   constructor(readonly window?: Window) {}
 
   of<Kind extends RowKind>(kind: Kind, row: Row): ItemTypes[Kind][] {
     return row.kind === kind ? ((this.items.get(row.id) ?? []) as ItemTypes[Kind][]) : [];
+  }
+
+  /** A thread has one colour, on a CPU and in the mutexes that it holds. */
+  tintOf(track: number, label: number): Tint {
+    const info = this.window?.info;
+    if (info?.tracks[track - 1]?.kind === 'cpu') return trackTint(info, label);
+    const meaning = this.states.get(label);
+    if (!meaning) return label;
+    return THREAD_STATES.find((state) => state === meaning.state) ?? trackTint(info, meaning.track);
   }
 
   /** A CPU's spans are named after threads, and others after their site or else their track. */
@@ -130,7 +141,7 @@ export class Loader {
           rows: rows.map((row) => row.id).join(),
         };
         const response = await this.session.client.send('timeline', params, { signal });
-        readTimeline(await response.arrayBuffer(), rows, loaded.items, loaded.sites);
+        readTimeline(await response.arrayBuffer(), rows, loaded);
       }
     } catch (error) {
       if (!signal.aborted) this.failed = window;

@@ -4,12 +4,13 @@ import { within, type GapItem, type MarkItem, type SampleItem, type SpanItem } f
 import type { Row } from './layout';
 import type { Loaded } from './loader';
 import { lengthOf, rangeOf, touches, widen, type Range } from './range';
+import type { Tint } from './tint';
 import { LEVELS } from './types';
 
 const REACH_PIXELS = 4;
 
 export type Hit = { row: Row } & (
-  | { kind: 'span'; item: SpanItem; name: string }
+  | { kind: 'span'; item: SpanItem; name: string; tint: Tint }
   | { kind: 'sample'; item: SampleItem }
   | { kind: 'mark'; item: MarkItem }
   | { kind: 'gap'; item: GapItem }
@@ -42,7 +43,10 @@ export function pick(loaded: Loaded, rows: Row[], time: number, y: number, nsPer
 
   for (const row of under) {
     const span = pickSpan(within(loaded.of('spans', row), around), time, reach);
-    if (span) return { kind: 'span', row, item: span, name: loaded.nameOf(row, span.label) };
+    if (span) {
+      const [name, tint] = [loaded.nameOf(row, span.label), loaded.tintOf(row.track, span.label)];
+      return { kind: 'span', row, item: span, name, tint };
+    }
     const marks = within(loaded.of('marks', row), around);
     const mark = best(marks, (item) => LEVELS.indexOf(item.level) - distance(item, time) / (2 * reach));
     if (mark) return { kind: 'mark', row, item: mark };

@@ -1,5 +1,6 @@
 import { computed, signal } from '@preact/signals';
-import { laneOf, layOut, marksStrip, spanStrip, type Layout } from './layout';
+import { foldKey, type Lane } from './lanes';
+import { holds, laneOf, layOut, marksStrip, stripOf, type Layout } from './layout';
 import { clamp } from './range';
 import type { Info } from './types';
 
@@ -7,7 +8,7 @@ import type { Info } from './types';
 export class Scroll {
   /** Of the window below the ruler, in CSS pixels. */
   readonly height = signal(0);
-  private readonly collapsed = signal<ReadonlySet<string>>(new Set());
+  private readonly toggled = signal<ReadonlySet<string>>(new Set());
   private readonly wantedTop = signal(0);
 
   /** The snapshot that is ready to draw. */
@@ -20,7 +21,7 @@ export class Scroll {
   readonly bottom = computed(() => this.top.value + this.height.value);
 
   layoutFor(info: Info | null): Layout {
-    return layOut(info, this.collapsed.value);
+    return layOut(info, this.toggled.value);
   }
 
   to(top: number): void {
@@ -28,22 +29,22 @@ export class Scroll {
   }
 
   toggle(key: string): void {
-    const keys = new Set(this.collapsed.value);
+    const keys = new Set(this.toggled.value);
     if (!keys.delete(key)) keys.add(key);
-    this.collapsed.value = keys;
+    this.toggled.value = keys;
   }
 
   /** Open and scroll to one depth of a track, or with no depth to its messages. */
   reveal(track: number, depth?: number): void {
-    const open = layOut(this.info.value, new Set());
-    const lane = laneOf(open, track);
-    const head = open.bands.find((band) => lane && lane.top < band.bottom)?.head;
-    this.collapsed.value = new Set(
-      [...this.collapsed.value].filter((key) => key !== lane?.key && key !== head?.key),
-    );
+    const find = (lane: Lane): Lane[] => (holds(lane, track) ? [lane] : lane.children.flatMap(find));
+    const keys = new Set(this.toggled.value);
+    const [found] = this.layout.value.bands.flatMap(({ head }) => find(head));
+    for (let lane = found; lane; lane = lane.parent) keys.delete(lane.key);
+    if (found?.minor && found.parent) keys.add(foldKey(found.parent));
+    this.toggled.value = keys;
 
     const shown = laneOf(this.layout.value, track);
-    const strip = shown && (depth === undefined ? marksStrip(shown) : spanStrip(shown, depth));
+    const strip = shown && (depth === undefined ? marksStrip(shown) : stripOf(shown, track, depth));
     if (strip && (strip.top < this.top.value || strip.top + strip.height > this.bottom.value)) {
       this.to(strip.top - this.height.value / 2);
     }

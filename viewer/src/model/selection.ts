@@ -10,6 +10,7 @@ export type Selected =
   | { kind: 'span'; track: number; depth: number; time: number }
   | { kind: 'message'; message: Message }
   | { kind: 'layer'; site: number }
+  | { kind: 'stretch'; title: string; track: number; item: Range }
   | Exclude<Hit, { kind: 'span' }>;
 
 const LISTED_INSTANTS = 20;

@@ -5,7 +5,7 @@ import type { Session } from './session';
 import type { Stats, StatsRow } from './types';
 
 /** Up to this many events, a trace that has stopped is scanned for exact percentiles without being asked. */
-const QUICK_SCAN_EVENTS = 2e6;
+export const QUICK_SCAN_EVENTS = 2e6;
 
 export const STATS_KINDS = ['zones', 'interrupts', 'frames'] as const;
 export type StatsKind = (typeof STATS_KINDS)[number];

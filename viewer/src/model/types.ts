@@ -144,7 +144,7 @@ export interface InstantPage {
 }
 
 export type GaugeSubject = 'memory' | 'cpu_load' | 'die_temp';
-export type Subject = 'inference' | 'layer' | GaugeSubject;
+export type Subject = 'inference' | 'layer' | 'samples' | GaugeSubject;
 
 /** With the arguments of its slowest span. */
 export type ModelRow = StatsRow & { args: Argument[] };

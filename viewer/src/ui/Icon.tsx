@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { seriesProperty } from '../draw/palette';
+import type { Tint } from '../model/tint';
 
 /** Strokes on a grid of 16. */
 const PATHS = {
@@ -28,6 +29,6 @@ export function Icon({ name }: { name: IconName }): VNode {
 }
 
 /** The colour that a site, thread or counter has on the timeline. */
-export function Swatch({ id }: { id: number }): VNode {
+export function Swatch({ id }: { id: Tint }): VNode {
   return <i class="swatch" style={{ background: `var(${seriesProperty(id)})` }} />;
 }

@@ -7,6 +7,7 @@ import { clamp, lengthOf } from '../model/range';
 import { Canvas } from './Canvas';
 import { drag } from './drag';
 import { Gutter } from './Gutter';
+import { Legend } from './Legend';
 import { Tooltip } from './Tooltip';
 
 function Empty({ app: { session } }: { app: App }): VNode | null {
@@ -77,6 +78,7 @@ export function Timeline({ app }: { app: App }): VNode {
         <div style={{ height: Math.max(0, scroll.contentHeight.value - scroll.height.value) }} />
       </div>
       <Position app={app} />
+      <Legend app={app} />
       <Empty app={app} />
     </section>
   );

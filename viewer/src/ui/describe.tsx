@@ -5,6 +5,7 @@ import { causeOf, type MarkItem } from '../model/items';
 import type { MarkContent } from '../model/marks';
 import type { Hit } from '../model/pick';
 import { lengthOf } from '../model/range';
+import type { Tint } from '../model/tint';
 import type { Argument, Instant, Level, Message, SpanState } from '../model/types';
 import type { Fact } from './Facts';
 import { Swatch } from './Icon';
@@ -25,9 +26,9 @@ export const lengthName = (state: SpanState): string => (state === 'complete' ? 
 
 export const levelBadge = (level: Level): ComponentChildren => <span class={`level ${level}`}>{level}</span>;
 
-export const spanTitle = (label: number, name: string): ComponentChildren => (
+export const spanTitle = (tint: Tint, name: string): ComponentChildren => (
   <>
-    <Swatch id={label} />
+    <Swatch id={tint} />
     {name}
   </>
 );
@@ -67,7 +68,7 @@ export function describeHit(hit: Hit, mark: MarkContent): Description {
   switch (hit.kind) {
     case 'span': {
       const { item } = hit;
-      const title = spanTitle(item.label, hit.name);
+      const title = spanTitle(hit.tint, hit.name);
       if (item.count === 1) {
         return {
           title,

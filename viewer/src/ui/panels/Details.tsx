@@ -40,7 +40,7 @@ function describeSpan(app: App, span: Span, trackId: number, depth: number): Des
   const track = app.session.info.value?.tracks[trackId - 1];
   const nests = track?.kind === 'thread' || track?.kind === 'interrupt';
   return {
-    title: spanTitle(span.label, span.name || (track?.name ?? '')),
+    title: spanTitle(app.loader.loaded.value.tintOf(trackId, span.label), span.name || (track?.name ?? '')),
     note: STATE_NOTES[span.state],
     facts: [
       [lengthName(span.state), exact(span.duration_ns)],
@@ -65,6 +65,8 @@ function describeSelected(app: App): (Description | null)[] {
       return [span && describeSpan(app, span, thing.track, thing.depth), layer && describeOperator(layer)];
     case 'layer':
       return layer ? [describeOperator(layer), describeLayer(layer)] : [];
+    case 'stretch':
+      return [describeStretch(thing.title, thing.item)];
     case 'message':
       return [describeMessage(thing.message)];
     default:
@@ -75,18 +77,24 @@ function describeSelected(app: App): (Description | null)[] {
   }
 }
 
-const describeRange = (range: Range): Description => ({
-  title: 'Measured range',
-  facts: [
-    ['Duration', exact(lengthOf(range))],
-    ['Start', exact(range.start)],
-    ['End', exact(range.end)],
-  ],
+const describeStretch = (title: string, range: Range): Description => ({
+  title,
+  facts:
+    lengthOf(range) === 0
+      ? [['Time', exact(range.start)]]
+      : [
+          ['Duration', exact(lengthOf(range))],
+          ['Start', exact(range.start)],
+          ['End', exact(range.end)],
+        ],
 });
 
 export function Details({ app }: { app: App }): VNode {
   const { measured, thing } = app.selection;
-  const parts = [...describeSelected(app), measured.value && describeRange(measured.value)];
+  const parts = [
+    ...describeSelected(app),
+    measured.value && describeStretch('Measured range', measured.value),
+  ];
   const chosen = Boolean(thing.value ?? measured.value);
   return (
     <aside class="details" aria-label="Details">

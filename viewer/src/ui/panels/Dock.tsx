@@ -4,13 +4,24 @@ import type { App } from '../../model/app';
 import { controlsOf } from '../../model/control';
 import { roughly } from '../../model/format';
 import { clamp } from '../../model/range';
-import type { Info, Subject } from '../../model/types';
+import { QUICK_SCAN_EVENTS } from '../../model/statistics';
+import type { Info, Subject, Track } from '../../model/types';
 import { drag } from '../drag';
 import { Details } from './Details';
 import { LoadPanel, TemperaturePanel } from './ChartPanels';
+import { FramesPanel } from './FramesPanel';
+import { CpuPanel } from './kernel/CpuPanel';
+import { HeapPanel } from './kernel/HeapPanel';
+import { JobsPanel } from './kernel/JobsPanel';
+import { LocksPanel, ObjectsPanel } from './kernel/ObjectsPanel';
+import { IntervalsPanel, StatesPanel } from './kernel/StatesPanel';
+import { StacksPanel, ThreadsPanel } from './kernel/ThreadsPanel';
+import { WakeupsPanel } from './kernel/WakeupsPanel';
 import { MemoryPanel } from './MemoryPanel';
 import { MessagesPanel } from './MessagesPanel';
 import { ModelsPanel } from './ModelsPanel';
+import { FlamePanel } from './profile/FlamePanel';
+import { SamplesPanel } from './profile/SamplesPanel';
 import { StatisticsPanel } from './StatisticsPanel';
 import { TargetPanel } from './TargetPanel';
 import { TracePanel } from './TracePanel';
@@ -30,9 +41,35 @@ interface Panel {
   when?: (app: App) => boolean;
 }
 
+const having =
+  (test: (track: Track) => boolean) =>
+  ({ session }: App): boolean =>
+    session.info.value?.tracks.some(test) ?? false;
+const havingRole = (...roles: string[]): ((app: App) => boolean) =>
+  having(({ role }) => roles.includes(role));
+const havingSpans = (kind: Track['kind']): ((app: App) => boolean) =>
+  having((track) => track.kind === kind && track.depth > 0);
+const hasSchedule = (app: App): boolean => havingSpans('cpu')(app) && havingRole('thread_state')(app);
+const OTHER_OBJECTS = 'semaphore queue buffer condition event notification timer work work_queue slab'.split(
+  ' ',
+);
+
 /** A new panel is one file and one row. */
 const PANELS: readonly Panel[] = [
   { title: 'Statistics', Body: StatisticsPanel },
+  { title: 'Frames', Body: FramesPanel, when: havingSpans('frames') },
+  { title: 'Flame graph', Body: FlamePanel, when: havingSpans('thread') },
+  { title: 'Samples', Body: SamplesPanel, needs: ['samples'] },
+  { title: 'CPU', Body: CpuPanel, when: havingSpans('cpu') },
+  { title: 'Threads', Body: ThreadsPanel, when: havingRole('thread_state') },
+  { title: 'Jobs', Body: JobsPanel, when: hasSchedule },
+  { title: 'Wakeups', Body: WakeupsPanel, when: hasSchedule },
+  { title: 'Locks', Body: LocksPanel, when: havingRole('mutex') },
+  { title: 'Objects', Body: ObjectsPanel, when: havingRole(...OTHER_OBJECTS) },
+  { title: 'Heap', Body: HeapPanel, when: havingRole('heap') },
+  { title: 'Stacks', Body: StacksPanel, when: havingRole('stack_headroom') },
+  { title: 'States', Body: StatesPanel, when: havingRole('state_machine', 'cpu_state') },
+  { title: 'Intervals', Body: IntervalsPanel, when: havingRole('interval') },
   { title: 'Inferences', Body: ModelsPanel, needs: ['inference', 'layer'] },
   { title: 'Memory', Body: MemoryPanel, needs: ['memory'] },
   { title: 'CPU load', Body: LoadPanel, needs: ['cpu_load'] },
@@ -42,13 +79,22 @@ const PANELS: readonly Panel[] = [
   { title: 'Trace', Body: TracePanel, alerts: (info) => info.notices.length + Number(info.truncated) },
 ];
 
+/** A kernel's trace with no zones has little for Statistics. The CPU panel scans, so a large one waits to be asked. */
+function firstPanel(app: App): Panel | undefined {
+  const isSmall =
+    (app.session.info.value?.events ?? 0) <= QUICK_SCAN_EVENTS && !app.session.hasLiveSource.value;
+  const isKernels = isSmall && hasSchedule(app) && !havingSpans('thread')(app);
+  return PANELS.find(({ Body }) => Body === (isKernels ? CpuPanel : StatisticsPanel));
+}
+
 function Alerts({ app, panel }: { app: App; panel: Panel }): VNode | null {
   const alerts = useComputed(() => app.session.info.value && panel.alerts?.(app.session.info.value)).value;
   return alerts ? <span class="alerts">{roughly(alerts)}</span> : null;
 }
 
 export function Dock({ app }: { app: App }): VNode {
-  const chosen = useSignal(PANELS[0]);
+  const picked = useSignal<Panel | undefined>(undefined);
+  const chosen = useComputed(() => picked.value ?? firstPanel(app));
   const height = useSignal<number | undefined>(undefined);
   const resize = (press: PointerEvent): void => {
     const before = innerHeight - press.clientY;
@@ -72,7 +118,7 @@ export function Dock({ app }: { app: App }): VNode {
               type="button"
               role="tab"
               aria-selected={panel === chosen.value}
-              onClick={() => (chosen.value = panel)}
+              onClick={() => (picked.value = panel)}
             >
               {panel.title}
               <Alerts app={app} panel={panel} />

@@ -7,6 +7,7 @@ import type { App } from '../../model/app';
 import { laneOf, laneSeries } from '../../model/layout';
 import { lengthOf, rangeOf, type Range } from '../../model/range';
 import type { Gauge, GaugeList, GaugeSubject } from '../../model/types';
+import { runNote } from './columns';
 
 export function useGauges({ session }: App, subject: GaugeSubject, columns: number): GaugeList | null {
   const answer = useMemo(
@@ -28,11 +29,7 @@ export const timeOf = ({ session }: App, gauge: Gauge): Range =>
 
 /** Tells the gauges of different runs apart. */
 export function RunNote({ app, gauge }: { app: App; gauge: Gauge }): VNode | null {
-  const runs = app.session.info.value?.runs ?? [];
-  const source = runs[gauge.run - 1]?.source;
-  const own = runs.filter((run) => run.source === source);
-  const ordinal = own.length > 1 && `run ${own.findIndex((run) => run.id === gauge.run) + 1}`;
-  const note = [own.length < runs.length && source, ordinal].filter(Boolean).join(', ');
+  const note = runNote(app.session.info.value, gauge.run);
   return note ? <small>{note}</small> : null;
 }
 
