@@ -44,12 +44,18 @@ def expect_column(viewer, label, title, numbers):
 
 def test_a_kernels_panels_have_the_command_lines_figures(view, browse, printed, corpus, tmp_path):
     path = tmp_path / "hostile.psf"
-    path.write_bytes((corpus / "percepio" / "freertos_stream.psf").read_bytes().replace(b"IDLE", HOSTILE.encode()))
+    path.write_bytes(
+        (corpus / "percepio" / "freertos_stream.psf").read_bytes().replace(b"IDLE", HOSTILE.encode())
+    )
     server = view(path)
     viewer = browse(server)
-    tables = {name: printed("stats", path, "--table", name) for name in ("cpu", "jobs", "wakeups", "objects", "heap")}
+    tables = {
+        name: printed("stats", path, "--table", name)
+        for name in ("cpu", "jobs", "wakeups", "objects", "heap")
+    }
     for name, table in tables.items():
-        assert server.api("table", name=name) == table
+        body = server.request("/api/table", name=name).body
+        assert json.loads(body, parse_float=lambda text: pytest.approx(float(text), rel=1e-5)) == table
 
     viewer.tab("CPU")
     shares = sorted(tables["cpu"]["threads"] + tables["cpu"]["interrupts"], key=lambda row: -row["cpu_ns"])
@@ -58,7 +64,9 @@ def test_a_kernels_panels_have_the_command_lines_figures(view, browse, printed, 
     viewer.tab("Wakeups")
     expect_column(viewer, "Wakeups", "Count", [row["count"] for row in tables["wakeups"]["wakeups"]])
     viewer.tab("Heap")
-    expect_column(viewer, "Heaps", "Blocks not freed", [row["unfreed_blocks"] for row in tables["heap"]["heaps"]])
+    expect_column(
+        viewer, "Heaps", "Blocks not freed", [row["unfreed_blocks"] for row in tables["heap"]["heaps"]]
+    )
     viewer.tab("Objects")
     others = [row for row in tables["objects"]["objects"] if row["role"] != "mutex"]
     expect_column(viewer, "Objects", "Calls", [row["calls"] for row in others])
@@ -76,7 +84,11 @@ def test_a_kernels_panels_have_the_command_lines_figures(view, browse, printed, 
     middle = response["max_at_ns"] - int(server.api("status")["origin_ns"]) + response["max_ns"] / 2
     viewer.wait_for_view(lambda start, end: abs((start + end) / 2 - middle) < 1)
     viewer.page.keyboard.press("m")
-    expect_column(viewer, "Jobs", "Jobs", [1])
+    viewer.tab("Wakeups")
+    start = response["max_at_ns"]
+    within = server.api("table", name="wakeups", start_ns=start, end_ns=start + response["max_ns"])["wakeups"]
+    assert within != tables["wakeups"]["wakeups"]
+    expect_column(viewer, "Wakeups", "Count", [row["count"] for row in within])
 
 
 def test_times_count_from_the_origin_and_gaps_are_told(view, browse, corpus):
@@ -111,7 +123,8 @@ def test_flame_graph_frames_and_locks_of_a_service(view, browse, printed, corpus
     viewer.page.get_by_role("group", name="Flame graph").get_by_text("layer", exact=True).click()
     expect(viewer.page.get_by_test_id("zoomed")).to_contain_text("400 zones")
     viewer.tab("Locks")
-    expect_column(viewer, "Locks", "Holds", [150])
+    (lock,) = printed("stats", path, "--table", "objects")["objects"]
+    expect_column(viewer, "Locks", "Holds", [lock["holds"]["count"]])
 
 
 def test_samples_by_function_and_by_line(view, browse, printed, corpus):

@@ -25,14 +25,18 @@ function stays(app: App, key: 'waits' | 'holds', total: string, noun: string): C
 
 const FAILED = number<ObjectRow>('Failed', (row) => row.failed, { optional: true, hint: 'Timeouts too' });
 
+/** By time, because some inputs report a wait for every hold, however short. */
+const contention = ({ waits, holds }: ObjectRow): number =>
+  waits.total_ns / Math.max(1, waits.total_ns + holds.total_ns);
+
 const lockColumns = (app: App): Column<ObjectRow>[] => [
   { ...own(app, 'Lock'), kind: 'wide' },
   number('Holds', (row) => row.holds.count),
   ...stays(app, 'holds', 'Held', 'hold'),
   number('Waits', (row) => row.waits.count),
-  number('Contended', ({ waits, holds }) => (holds.count > 0 ? waits.count / holds.count : null), {
-    hint: 'Waits for each hold',
-    show: ({ waits, holds }) => percent(waits.count / holds.count),
+  number('Contention', contention, {
+    hint: 'The time waited, as a part of the time waited and held',
+    show: (row) => percent(contention(row)),
   }),
   ...stays(app, 'waits', 'Waited', 'wait'),
   FAILED,
