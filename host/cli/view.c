@@ -104,7 +104,7 @@ static bool serve(struct view *view, struct tw_error *err)
         .token = args->token,
         .allow_origins = (const char *const *)args->allow_origins->pdata,
         .address_options = "--port or --host",
-        .actions = {view, set},
+        .actions = {view, set, args->baseline_trace, args->baseline, args->budgets_text},
     };
     view->server = tw_server_start(&setup, port >= 0 ? err : &(struct tw_error){0});
     if (view->server == NULL && port < 0) {
