@@ -131,6 +131,8 @@ def test_a_core_that_is_never_heard_hides_nothing_of_the_others(tracewire, tmp_p
 
 
 STOPPED_AND_DRAINED = 2
+RECORDING = 1
+NAMES_ARE_FULL = 1 << 14
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -165,3 +167,25 @@ def test_a_restart_into_a_stop_ends_the_run_though_the_next_first_frames_are_los
     (tmp_path / "app.bin").write_bytes(data + target.take_frames()[-1])
     runs = json.loads(tracewire("info", tmp_path / "app.bin", "--elf", elf, "--json").stdout)["runs"]
     assert [run["events"] for run in runs] == [1, 1]
+
+
+@pytest.mark.parametrize("restart", ["none", "into a stop", "into frames"])
+def test_a_problem_is_told_once_in_each_life_of_the_target(tracewire, tmp_path, restart):
+    target = Target()
+    log = target.log("hello")
+    elf = target.write_elf(tmp_path / "app.elf")
+
+    def stretch(*times):
+        for time in times:
+            target.heartbeat(time)
+            target.event(time, log)
+        return target.take() + target.status(RECORDING, problems=NAMES_ARE_FULL) * 2
+
+    data = stretch(10, 20)
+    if restart != "none":
+        target.reset()
+    data += stretch() if restart == "into a stop" else stretch(30)
+    (tmp_path / "app.bin").write_bytes(data)
+    done = tracewire("info", tmp_path / "app.bin", "--elf", elf, "--json")
+    told = [notice for notice in json.loads(done.stdout)["notices"] if "TW_NAME_SLOTS" in notice["text"]]
+    assert len(told) == (1 if restart == "none" else 2)

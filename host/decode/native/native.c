@@ -190,7 +190,10 @@ static bool end_run(struct native *native, uint64_t offset, struct tw_error *err
         tw_native_run_stop(native->run);
     }
     report_tally(native, offset);
-    native->run_offset = native->merge != NULL ? offset : native->run_offset;
+    if (native->merge != NULL) {
+        native->run_offset = offset;
+        tw_native_remote_restart(native->remote);
+    }
     g_clear_pointer(&native->merge, tw_native_merge_free);
     g_clear_pointer(&native->run, tw_native_run_free);
     return ok;

@@ -58,6 +58,11 @@ void tw_native_remote_problem(struct tw_native_remote *remote, uint32_t problem,
     }
 }
 
+void tw_native_remote_restart(struct tw_native_remote *remote)
+{
+    remote->told_problems = 0;
+}
+
 struct tw_native_remote *tw_native_remote_new(const struct tw_decoder_setup *setup,
                                               struct tw_sites *const *sites, const tw_id *run,
                                               struct tw_error *err)

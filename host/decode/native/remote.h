@@ -24,5 +24,8 @@ bool tw_native_remote_is_heard(const struct tw_native_remote *remote);
 /* Tell the user of one of the recorder's problems, unless that has been done. */
 void tw_native_remote_problem(struct tw_native_remote *remote, uint32_t problem, uint64_t offset);
 
+/* The target has restarted, so its problems are news again. */
+void tw_native_remote_restart(struct tw_native_remote *remote);
+
 /* What to say of a problem, and how loudly. */
 const char *tw_native_problem(uint32_t problem, enum tw_level *level);
