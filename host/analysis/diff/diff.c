@@ -8,7 +8,6 @@
 
 #define RISK 0.01 /* that any interval of a comparison misses */
 #define MIN_WITNESSES 6
-#define MAD_TO_SIGMA 1.4826
 
 /* In the order in which rows are listed. */
 enum verdict {
@@ -169,7 +168,7 @@ static double scatter_between_runs(const GArray *rows)
     for (guint i = 0; i < changes->len; i++) {
         g_array_index(changes, double, i) = fabs(g_array_index(changes, double, i) - typical);
     }
-    return fmax(0, pow(MAD_TO_SIGMA * median_of(changes), 2) - median_of(errors));
+    return fmax(0, pow(TW_MAD_TO_SIGMA * median_of(changes), 2) - median_of(errors));
 }
 
 static void widen(struct row *row, double scatter)

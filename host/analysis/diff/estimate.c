@@ -33,16 +33,24 @@ static double figure_of(double *values, size_t count, enum tw_figure figure)
     return sum / (double)count;
 }
 
-/* The variance of the figure over consecutive batches, about its value for all of them. */
-static double scatter(double *values, size_t count, size_t batches, enum tw_figure figure, double overall)
+/* Variances of the figure over consecutive batches, about its value for all of them. */
+struct scatter {
+    double plain;
+    double typical; /* which a few disturbed batches do not move */
+};
+
+static struct scatter scatter(double *values, size_t count, size_t batches, enum tw_figure figure,
+                              double overall)
 {
-    double squares = 0;
+    double squares[MAX_BATCHES];
+    double sum = 0;
     for (size_t i = 0; i < batches; i++) {
         size_t from = count * i / batches;
         double off = figure_of(values + from, count * (i + 1) / batches - from, figure) - overall;
-        squares += off * off;
+        sum += squares[i] = off * off;
     }
-    return squares / (double)(batches - 1);
+    double middle = tw_select(squares, batches, tw_fractional_rank(batches, 50));
+    return (struct scatter){sum / (double)(batches - 1), TW_MAD_TO_SIGMA * TW_MAD_TO_SIGMA * middle};
 }
 
 static void shuffle(double *values, size_t count)
@@ -80,10 +88,11 @@ struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure fi
     /* What batches in time order scatter by, beyond what shuffled ones do, is drift. More samples do not
      * average it away: two runs may lie as far apart as a batch of one lay from the rest. */
     shuffle(shuffled, count);
-    double in_time = scatter(in_order, count, batches, figure, of_kept);
-    double by_chance = scatter(shuffled, count, batches, figure, of_kept);
-    double drift = fmax(0, in_time - 2 * by_chance);
-    estimate.variance = in_time / (double)batches + drift / 2;
+    struct scatter in_time = scatter(in_order, count, batches, figure, of_kept);
+    double by_chance = scatter(shuffled, count, batches, figure, of_kept).plain;
+    double seen = figure == TW_FIGURE_MEDIAN ? fmin(in_time.plain, in_time.typical) : in_time.plain;
+    double drift = fmax(0, seen - 2 * by_chance);
+    estimate.variance = in_time.plain / (double)batches + drift / 2;
     estimate.freedom = (double)batches - 1;
     return estimate;
 }

@@ -3,6 +3,8 @@
 
 #include "analysis/series/series.h"
 
+#define TW_MAD_TO_SIGMA 1.4826 /* for a normal distribution */
+
 enum tw_figure {
     TW_FIGURE_MEDIAN,
     TW_FIGURE_MEAN,
