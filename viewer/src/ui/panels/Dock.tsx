@@ -4,9 +4,13 @@ import type { App } from '../../model/app';
 import { controlsOf } from '../../model/control';
 import { roughly } from '../../model/format';
 import { clamp } from '../../model/range';
+import { referencesOf } from '../../model/references';
 import { QUICK_SCAN_EVENTS } from '../../model/statistics';
 import type { Info, Subject, Track } from '../../model/types';
 import { drag } from '../drag';
+import { BudgetsPanel } from './budgets/BudgetsPanel';
+import { DiffPanel } from './budgets/DiffPanel';
+import { QueryPanel } from './budgets/QueryPanel';
 import { Details } from './Details';
 import { LoadPanel, TemperaturePanel } from './ChartPanels';
 import { FramesPanel } from './FramesPanel';
@@ -75,12 +79,18 @@ const PANELS: readonly Panel[] = [
   { title: 'CPU load', Body: LoadPanel, needs: ['cpu_load'] },
   { title: 'Temperature', Body: TemperaturePanel, needs: ['die_temp'] },
   { title: 'Messages', Body: MessagesPanel, alerts: ({ messages }) => messages.warn + messages.error },
+  { title: 'Diff', Body: DiffPanel, when: ({ session }) => Boolean(referencesOf(session)?.baseline) },
+  { title: 'Budgets', Body: BudgetsPanel },
+  { title: 'Query', Body: QueryPanel },
   { title: 'Target', Body: TargetPanel, when: ({ session }) => controlsOf(session.status.value).length > 0 },
   { title: 'Trace', Body: TracePanel, alerts: (info) => info.notices.length + Number(info.truncated) },
 ];
 
 /** A kernel's trace with no zones has little for Statistics. The CPU panel scans, so a large one waits to be asked. */
 function firstPanel(app: App): Panel | undefined {
+  const given = referencesOf(app.session);
+  const asked = given?.budgets ? BudgetsPanel : given?.baseline ? DiffPanel : null;
+  if (asked) return PANELS.find(({ Body }) => Body === asked);
   const isSmall =
     (app.session.info.value?.events ?? 0) <= QUICK_SCAN_EVENTS && !app.session.hasLiveSource.value;
   const isKernels = isSmall && hasSchedule(app) && !havingSpans('thread')(app);
