@@ -9,9 +9,9 @@
 #include "cli/console.h"
 
 static const struct tw_command *const commands[] = {
-    &tw_command_view,  &tw_command_record,  &tw_command_zephelin, &tw_command_convert, &tw_command_info,
-    &tw_command_log,   &tw_command_stats,   &tw_command_profile,  &tw_command_diff,    &tw_command_check,
-    &tw_command_query, &tw_command_control, &tw_command_doctor,
+    &tw_command_view,  &tw_command_record,  &tw_command_zephelin, &tw_command_convert,  &tw_command_info,
+    &tw_command_log,   &tw_command_stats,   &tw_command_profile,  &tw_command_diff,     &tw_command_check,
+    &tw_command_query, &tw_command_control, &tw_command_doctor,   &tw_command_discover,
 };
 
 static const char source_help[] =
@@ -75,7 +75,9 @@ static void run_command(const struct tw_command *command, int argc, char **argv,
     if (tw_args_parse(&args, command->options, argc, argv, err)) {
         if (args.help) {
             tw_console_write(TW_STDOUT, command_help(command));
-        } else if (args.source_count == 0) {
+        } else if (args.source_count > 0 && command->takes_no_source) {
+            tw_fail(err, TW_ERR_USAGE, "%s takes no source", command->name);
+        } else if (args.source_count == 0 && !command->takes_no_source) {
             tw_fail(err, TW_ERR_USAGE, "%s needs %s", command->name, command->operands);
         } else if (args.source_count > 1 && !command->several_sources) {
             tw_fail(err, TW_ERR_USAGE, "%s takes one %s, but there are %zu", command->name, command->operands,
