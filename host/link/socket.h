@@ -33,7 +33,9 @@ struct tw_connection {
     bool (*refuses)(const char *bytes, size_t size);
     bool has_spoken;
 
-    char buffer[1 << 15]; /* libuv fills it up to 32 times in one turn of the loop */
+    /* Several of Tracy's blocks fit, and are read where they lie. libuv fills it up to 32 times in one turn
+     * of the loop, if the system holds that much. */
+    char buffer[1 << 18];
 };
 
 /* Make a socket for the caller to connect, or to accept into. */

@@ -45,6 +45,12 @@ enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const u
     return TW_TRACY_YES;
 }
 
+size_t tw_tracy_blocks_missing(const uint8_t *bytes, size_t size)
+{
+    size_t whole = sizeof(uint32_t) + (size < sizeof(uint32_t) ? 0 : (size_t)tw_tracy_u32(bytes));
+    return whole - MIN(whole, size);
+}
+
 void tw_tracy_blocks_clear(struct tw_tracy_blocks *blocks)
 {
     g_clear_pointer(&blocks->output, g_rc_box_release);

@@ -20,4 +20,7 @@ enum tw_tracy_match tw_tracy_blocks_next(struct tw_tracy_blocks *blocks, const u
                                          struct tw_tracy_block *out);
 
 /* Free the memory. The next block is the first of a connection. */
+/* How many more bytes the block that begins with these needs, at least. */
+size_t tw_tracy_blocks_missing(const uint8_t *bytes, size_t size);
+
 void tw_tracy_blocks_clear(struct tw_tracy_blocks *blocks);

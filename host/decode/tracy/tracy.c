@@ -233,23 +233,29 @@ static bool step(struct tracy *self, struct input *in, struct tw_error *err)
     }
 }
 
-static bool read_pending(struct tracy *self, bool is_all, struct tw_error *err)
+static bool read_input(struct tracy *self, struct input *in, struct tw_error *err)
 {
-    struct input in = {self->pending->data, self->pending->len, is_all};
     if (self->offset == 0 && self->setup.peer == NULL) {
-        const char *refusal = refusal_of(in.at, in.size);
+        const char *refusal = refusal_of(in->at, in->size);
         if (refusal != NULL) {
             return tw_fail(err, TW_ERR_UNSUPPORTED, "%s: %s", self->setup.source, refusal);
         }
-        if (in.size < strlen("TracyPrf") && !is_all) {
+        if (in->size < strlen("TracyPrf") && !in->is_all) {
             return true;
         }
     }
     struct tw_error failure = {0};
-    while (in.size > 0 && step(self, &in, &failure)) {
+    while (in->size > 0 && step(self, in, &failure)) {
     }
-    g_byte_array_remove_range(self->pending, 0, (guint)(self->pending->len - in.size));
     return failure.status == TW_OK || tw_fail(err, failure.status, "%s", failure.text);
+}
+
+static bool read_pending(struct tracy *self, bool is_all, struct tw_error *err)
+{
+    struct input in = {self->pending->data, self->pending->len, is_all};
+    bool ok = read_input(self, &in, err);
+    g_byte_array_remove_range(self->pending, 0, (guint)(self->pending->len - in.size));
+    return ok;
 }
 
 /* ---- The decoder ---- */
@@ -257,8 +263,22 @@ static bool read_pending(struct tracy *self, bool is_all, struct tw_error *err)
 static bool feed(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, struct tw_error *err)
 {
     struct tracy *self = (struct tracy *)decoder;
-    g_byte_array_append(self->pending, bytes, (guint)size);
-    return read_pending(self, false, err);
+
+    /* Only a block that two reads share is copied. */
+    while (self->pending->len > 0 && size > 0) {
+        size_t missing = tw_tracy_blocks_missing(self->pending->data, self->pending->len);
+        size_t taken = self->stage == RUNNING && missing > 0 ? MIN(missing, size) : size;
+        g_byte_array_append(self->pending, bytes, (guint)taken);
+        bytes += taken;
+        size -= taken;
+        if (!read_pending(self, false, err)) {
+            return false;
+        }
+    }
+    struct input in = {bytes, size, false};
+    bool ok = size == 0 || read_input(self, &in, err);
+    g_byte_array_append(self->pending, in.at, (guint)in.size);
+    return ok;
 }
 
 static void disconnect(struct tw_decoder *decoder)
