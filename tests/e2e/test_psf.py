@@ -201,6 +201,19 @@ def test_a_wait_that_is_not_traced_is_no_preemption(read):
     ]
 
 
+def test_a_stream_buffers_wait_is_not_hidden_by_its_notification(read):
+    target = Target(TABLE)
+    target.add(0, START, NO_TASK)
+    for time, code, *words in [
+        (0, 0x18, QUEUE, 32), (0, NAME, QUEUE), (0, ACTIVATE, A, 3), (5, 0xD7, QUEUE, 0), (6, 0xCB, A, 9),
+        (7, ACTIVATE, B, 1), (30, 0xD3, QUEUE, 4), (31, READY, A), (32, ACTIVATE, A, 3), (33, 0xCA, A, 9),
+        (35, 0xD6, QUEUE, 0),
+    ]:  # fmt: skip
+        target.add(time, code, *words, text="bytes" if code == NAME else None)
+    waits = {name: row["waits"]["max_ns"] for name, row in read(target).named("objects").items()}
+    assert waits == {"bytes": 30 * US}
+
+
 def test_overlapping_intervals_and_jobs_that_the_program_ends(read):
     target = Target(TABLE, kernel=BARE_METAL)
     target.add(0, START, A)

@@ -132,6 +132,17 @@ static void call_cpu(struct tw_kernel *kernel, const struct tw_call *call, uint3
     tw__kernel_put(kernel, cpu->state_track, cpu->time, TW_EVENT_STATE, site);
 }
 
+/* FreeRTOS waits for a stream buffer by waiting for a notification, which would hide what it waits for. */
+static bool is_inner_wait(const struct tw_call *call)
+{
+    if (call->class != TW_CLASS_NOTIFICATION || call->operation != TW_CALL_GET || call->thread == NULL) {
+        return false;
+    }
+    const struct tw_object *awaited = call->thread->wait.object;
+    return awaited != NULL &&
+           (awaited->class == TW_CLASS_STREAM_BUFFER || awaited->class == TW_CLASS_MESSAGE_BUFFER);
+}
+
 void tw_kernel_event(struct tw_kernel *kernel, const struct tw_kernel_event *event)
 {
     struct tw_call call = {
@@ -167,7 +178,7 @@ void tw_kernel_event(struct tw_kernel *kernel, const struct tw_kernel_event *eve
         call_cpu(kernel, &call, event->cpu);
     } else if (call.operation >= TW_CALL_ALLOCATE && call.operation <= TW_CALL_SYSTEM_FREE) {
         tw__heap_call(kernel, &call);
-    } else {
+    } else if (!is_inner_wait(&call)) {
         tw__object_call(kernel, &call);
     }
 }

@@ -9,7 +9,6 @@ struct part {
     struct tw_kernel *kernel;
     struct tw_kernel_objects *objects; /* NULL until they are needed */
     struct tw_addresses *addresses;    /* likewise; for what the DWARF does not name */
-    GHashTable *in_buffer_wait;        /* the tracks of threads */
 
     /* With several lanes: the model is told nothing while one is in a gap, and then what runs. */
     uint32_t open_gaps;
@@ -50,7 +49,6 @@ static void *open_part(struct tw_native_scene *scene)
     part->scene = scene;
     part->batch.sink = scene->sink;
     part->batch.run = scene->run_id;
-    part->in_buffer_wait = g_hash_table_new(NULL, NULL);
     part->kernel = tw_kernel_new(&(struct tw_kernel_setup){
         .batch = &part->batch,
         .ticks_per_second = scene->ticks_per_second,
@@ -71,29 +69,7 @@ static void free_part(void *data)
     tw_kernel_free(part->kernel);
     g_clear_pointer(&part->objects, tw_kernel_objects_free);
     g_clear_pointer(&part->addresses, tw_addresses_free);
-    g_hash_table_destroy(part->in_buffer_wait);
     g_free(part);
-}
-
-/* FreeRTOS waits for a stream buffer by waiting for a notification, which would hide what it waits for. */
-static bool is_inner_wait(struct part *part, const struct tw_kernel_event *event)
-{
-    uint32_t class = TW_KERNEL_CLASS(event->code);
-    gpointer caller = GUINT_TO_POINTER(event->caller);
-    if ((event->code & TW_KERNEL_FROM_ISR) != 0) {
-        return false;
-    }
-    if (class == TW_CLASS_NOTIFICATION) {
-        return TW_KERNEL_OPERATION(event->code) == TW_CALL_GET &&
-               g_hash_table_contains(part->in_buffer_wait, caller);
-    }
-    if (class == TW_CLASS_STREAM_BUFFER || class == TW_CLASS_MESSAGE_BUFFER) {
-        g_hash_table_remove(part->in_buffer_wait, caller);
-        if (TW_KERNEL_OUTCOME(event->code) == TW_OUTCOME_BLOCKS) {
-            g_hash_table_add(part->in_buffer_wait, caller);
-        }
-    }
-    return false;
 }
 
 static void name_object(struct part *part, const struct tw_native_record *record)
@@ -127,7 +103,7 @@ static bool take(void *data, const struct tw_native_record *record)
         event.words[1] == TW_KERNEL_IDLE_HAS_HIGHEST_NUMBER) {
         tw_kernel_set_low_is_urgent(part->kernel, true);
     }
-    if (part->open_gaps == 0 && !is_inner_wait(part, &event)) {
+    if (part->open_gaps == 0) {
         tw_kernel_event(part->kernel, &event);
     }
     return true;
@@ -151,7 +127,6 @@ static void stop(void *data)
 {
     struct part *part = data;
     tw_kernel_break(part->kernel);
-    g_hash_table_remove_all(part->in_buffer_wait);
 }
 
 static void count_open_gaps(struct part *part)
