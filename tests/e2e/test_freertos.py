@@ -118,8 +118,9 @@ def test_a_host_that_joins_late_learns_names_priorities_and_the_idle_task(object
     assert late.rows("objects")["static_tickets"]["role"] == "semaphore"
     idle = [row for row in late.table("threads")["threads"] if row["priority"] == 0]
     assert len(idle) == 1 and late.table("cpu")["cores"][0]["idle_ns"] == idle[0]["running_ns"]
-    peaks = [trace.rows("heap", "heaps")["heap"]["peak_bytes"] for trace in (late, objects)]
-    assert peaks[0] == peaks[1] > 3000
+    part, whole = (trace.rows("heap", "heaps")["heap"] for trace in (late, objects))
+    assert part["peak_bytes"] == whole["peak_bytes"] > 3000 and not part["peak_is_exact"]
+    assert part["used_bytes"] == whole["used_bytes"] > 0
 
 
 def test_scheduling_alone_with_the_tick_and_control(tracewire, tmp_path):

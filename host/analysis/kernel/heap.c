@@ -20,7 +20,7 @@ struct heap {
     GHashTable *live;
     GHashTable *stack_numbers;
     GPtrArray *stacks; /* GBytes, each with an array of sites as an event has it */
-    int64_t last_gap_ns;
+    int64_t last_gap_ns, last_allocation_ns;
 };
 
 static uint32_t number_stack(struct heap *heap, struct tw_value_reader in)
@@ -54,6 +54,7 @@ static bool take_block(void *context, const struct tw_event_item *item)
         block.stack = number_stack(heap, stack);
         g_hash_table_add(heap->live, g_memdup2(&block, sizeof block));
         heap->allocations++;
+        heap->last_allocation_ns = block.size > 0 ? block.time_ns : heap->last_allocation_ns;
         heap->allocated += (uint64_t)block.size;
     } else if (code == TW_KERNEL_CODE(HEAP, FREE, DONE)) {
         g_hash_table_remove(heap->live, &block);
@@ -180,7 +181,12 @@ static void describe(struct heap *heap)
     if (heap->allocations + heap->frees + heap->failures + use.count + growth.count == 0) {
         return;
     }
-    bool is_exact = use.count > 0 && growth.count == 0 && heap->last_gap_ns == INT64_MIN;
+
+    /* A target may restate its use after a gap. A heap with too many blocks has no readings from then on. */
+    bool is_current = use.count > 0 && use.last_ns > heap->last_gap_ns &&
+                      use.last_ns >= heap->last_allocation_ns &&
+                      (growth.count == 0 || use.last_ns > growth.last_ns);
+    bool is_exact = is_current && growth.count == 0 && heap->last_gap_ns == INT64_MIN;
     const struct tw_readings *peak = use.count > 0 && use.max >= growth.max ? &use : &growth;
     json_t *row = tw_sheet_row(sheet, json_object_get(sheet->result, "heaps"), heap->track);
     tw_row_count(row, "allocations", heap->allocations);
@@ -188,7 +194,7 @@ static void describe(struct heap *heap)
     tw_row_count(row, "failures", heap->failures);
     tw_row_count(row, "allocated_bytes", heap->allocated);
     tw_row_int_if(row, "size_bytes", use.limit != 0, (int64_t)MIN(use.limit, INT64_MAX));
-    tw_row_int_if(row, "used_bytes", is_exact, use.last);
+    tw_row_int_if(row, "used_bytes", is_current, use.last);
     tw_row_int_if(row, "peak_bytes", peak->count > 0, peak->max);
     tw_row_int_if(row, "peak_at_ns", peak->count > 0, peak->max_ns);
     json_object_set_new(row, "peak_is_exact", json_boolean(is_exact));
@@ -209,7 +215,7 @@ json_t *tw_report_heap(const struct tw_query *query, struct tw_error *err)
             g_autoptr(GHashTable) numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
             g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
             describe(&(struct heap){&sheet, id, .live = live, .stack_numbers = numbers, .stacks = stacks,
-                                    .last_gap_ns = INT64_MIN});
+                                    .last_gap_ns = INT64_MIN, .last_allocation_ns = INT64_MIN});
         }
     }
     return tw_sheet_close(&sheet);

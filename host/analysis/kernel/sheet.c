@@ -171,6 +171,7 @@ static bool add_reading(void *context, const struct tw_event_item *item)
         return true;
     }
     readings->last = args[0].i;
+    readings->last_ns = item->time_ns;
     if (readings->count == 0 || readings->last < readings->min) {
         readings->min = readings->last;
         readings->min_ns = item->time_ns;

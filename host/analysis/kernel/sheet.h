@@ -62,7 +62,8 @@ struct tw_readings {
     uint64_t count;
     int64_t min, max, last;
     int64_t min_ns, max_ns; /* when it first had each */
-    uint64_t limit;         /* 0 if it is not known */
+    int64_t last_ns;
+    uint64_t limit; /* 0 if it is not known */
 };
 
 /* Of tw_sheet_samples. None for track 0. */
