@@ -396,7 +396,10 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     if (args->source_count > 0 && args->baseline != NULL) {
         args->sources[args->source_count++].name = args->baseline;
     }
-    if (args->client_address != NULL || args->client_port >= 0) {
+    bool is_as_tracy_capture = args->source_count == 0 && args->output != NULL &&
+                               g_ptr_array_find(all, &tw_option_client_port, NULL) &&
+                               g_regex_match_simple("\\.tracy$", args->output, G_REGEX_CASELESS, 0);
+    if (args->client_address != NULL || args->client_port >= 0 || is_as_tracy_capture) {
         args->sources[args->source_count++].name = args->client_source = client_source(args);
     }
     for (size_t i = 0; i < args->source_count; i++) {

@@ -216,7 +216,8 @@ static bool examine_opened_trace(struct tw_session *session, struct tw_error *er
 
 bool tw_session_run(struct tw_session *session, struct tw_error *err)
 {
-    if (session->args->duration_ms > 0) {
+    if (session->args->duration_ms > 0 &&
+        session->args->client_source == NULL) { /* that waits for its client */
         uv_update_time(&session->loop);
         uv_timer_start(&session->deadline, on_deadline, session->args->duration_ms, 0);
     }
