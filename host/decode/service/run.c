@@ -113,7 +113,8 @@ static void define_thread(struct tw_service_run *run, struct tw_service_thread *
                                    .kind = TW_TRACK_THREAD,
                                    .handle = thread->identity.tid,
                                    .generation = thread->generation,
-                                   .name = name};
+                                   .name = name,
+                                   .lane = TW_SERVICE_THREAD_LANE};
     thread->track = run->setup->sink->track(run->setup->sink, thread->track, &track);
     tw_kernel_name_thread(run->kernel, thread->track, name);
 }
@@ -139,6 +140,11 @@ struct tw_service_thread *tw_service_thread(struct tw_service_run *run, struct t
         thread->identity = identity;
         g_ptr_array_add(run->threads, thread);
         g_hash_table_insert(run->by_tid, key, thread);
+    }
+
+    if (identity.serial != 0) {
+        thread->has_moved |= thread->identity.serial != 0 && thread->identity.lane != identity.lane;
+        thread->identity.lane = identity.lane;
     }
 
     /* A block has the kernel's name as it was when the block was opened, and may be sent from for hours. */
@@ -213,6 +219,7 @@ bool tw_service_run_add(struct tw_service_run *run, uint16_t lane, size_t count,
 
 void tw_service_run_gap(struct tw_service_run *run, uint16_t lane, struct tw_gap gap)
 {
+    gap.lane = gap.cause == TW_GAP_DROPPED ? lane : 0;
     gap.offset = gap.offset != 0 ? gap.offset : run->offset;
     *tw_service_queue_room(&run->lanes[lane], 1) =
         (struct tw_service_record){.time = MIN(gap.start, UINT64_MAX - 1), .args_size = sizeof gap};
@@ -221,16 +228,24 @@ void tw_service_run_gap(struct tw_service_run *run, uint16_t lane, struct tw_gap
 
 void tw_service_run_cut(struct tw_service_run *run, struct tw_gap gap)
 {
+    for (guint i = 0; i < run->threads->len; i++) {
+        struct tw_service_thread *thread = run->threads->pdata[i];
+        bool is_hit = thread->identity.lane == gap.lane || thread->has_moved;
+        for (; gap.lane != 0 && is_hit && thread->depth > 0; thread->depth--) {
+            tw_batch_add(&run->batch,
+                         (struct tw_event){.time = gap.start, .track = thread->track, .kind = TW_EVENT_CUT});
+        }
+        if (gap.lane == 0 || is_hit) {
+            thread->depth = 0;
+            g_clear_pointer(&thread->notes, g_byte_array_unref);
+        }
+    }
+    gap.lane = gap.lane != 0 ? 0 : TW_SERVICE_THREAD_LANE;
     gap.run = run->batch.run;
     gap.end = MAX(gap.end, gap.start);
     tw_kernel_break(run->kernel);
     run->setup->sink->gap(run->setup->sink, &gap);
     run->tally.lost += gap.lost;
-    for (guint i = 0; i < run->threads->len; i++) {
-        struct tw_service_thread *thread = run->threads->pdata[i];
-        thread->depth = 0;
-        g_clear_pointer(&thread->notes, g_byte_array_unref);
-    }
 }
 
 static void take(void *context, const struct tw_service_record *record, const uint8_t *args)

@@ -8,11 +8,15 @@
 /* More than the largest buffer of a service can hold. */
 #define TW_SERVICE_MAX_WAITING (UINT64_C(1) << 30)
 
+/* The model's lane of threads' tracks, so that one thread's loss spares the zones of the others. */
+#define TW_SERVICE_THREAD_LANE 1
+
 struct tw_service_thread {
     struct tw_lx_thread identity; /* its serial is 0 while it is known only by its tid */
     uint32_t generation;
     char *name;
     bool has_own_name;
+    bool has_moved; /* from one of the service's lanes to another */
     uint64_t named_at;
     tw_id track;
     uint32_t depth;    /* of its open zones */
@@ -68,7 +72,8 @@ bool tw_service_run_add(struct tw_service_run *run, uint16_t lane, size_t count,
 /* A gap takes its turn in a lane, at its start. */
 void tw_service_run_gap(struct tw_service_run *run, uint16_t lane, struct tw_gap gap);
 
-/* For a record that is being released. */
+/* For a record that is being released. The gap's lane is the service's whose events are missing; 0 for all.
+ */
 void tw_service_run_cut(struct tw_service_run *run, struct tw_gap gap);
 
 void tw_service_run_release(struct tw_service_run *run, uint64_t until);

@@ -230,7 +230,8 @@ void tw_service_stream_cut(struct tw_service_stream *stream, uint64_t offset)
                                    .cause = TW_GAP_LINK,
                                    .start = sure_until,
                                    .end = run->tally.last_tick,
-                                   .offset = offset};
+                                   .offset = offset,
+                                   .lane = TW_SERVICE_THREAD_LANE};
         stream->setup->sink->gap(stream->setup->sink, &gap);
         tell(stream, offset,
              "the recording breaks off, so its last events are missing: the service was killed or gave up "
