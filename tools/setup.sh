@@ -10,7 +10,7 @@ declare -A groups=(
              libiberty-dev liblz4-dev libsqlite3-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev"
     [firmware]="ccache=ccache gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
     [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2 g++=g++ valgrind=valgrind iproute2=ip
-             util-linux=unshare gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"
+             time util-linux=unshare gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"
     [peers]=""
     [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core
             gdb-multiarch=gdb-multiarch openocd=openocd gcc-aarch64-linux-gnu=aarch64-linux-gnu-gcc libc6-dev-arm64-cross
