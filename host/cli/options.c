@@ -125,6 +125,17 @@ OPTION(tw_option_threshold, "threshold", 0, "PERCENT", threshold, store_text,
        "the least change that counts; 5 by default");
 OPTION(tw_option_view, "view", 0, NULL, view, store_flag, "show the result in the viewer");
 
+OPTION(tw_option_at, "at", 0, "TIME", at, store_text, "the instance at this time, not the slowest");
+OPTION(tw_option_by, "by", 0, "TIME", by, store_text, "measure total, self or cpu time");
+OPTION(tw_option_end, "end", 0, "TIME", end, store_text, "only what starts before this time");
+OPTION(tw_option_group, "group", 0, "KEY", group, store_text, "group a --zone by thread, parent or arg:NAME");
+OPTION(tw_option_search, "search", 0, "TEXT", search, store_text,
+       "list the zones and messages that hold this text");
+OPTION(tw_option_start, "start", 0, "TIME", start, store_text,
+       "only what starts from this time on, such as 1.5 or 20ms");
+OPTION(tw_option_zone, "zone", 0, "NAME", zone, store_text,
+       "the histogram of this zone, interrupt, frame set or thread's jobs");
+
 OPTION(tw_option_client_address, "client-address", 'a', "HOST", client_address, store_text,
        "record one connection of this Tracy client; 127.0.0.1 by default");
 OPTION(tw_option_client_port, "client-port", 'p', "N", client_port, store_port,

@@ -28,6 +28,8 @@ struct tw_args {
     GPtrArray *settings; /* names and values in turn, as given; NULL if none is */
     const char *table;   /* of `stats` */
 
+    const char *start, *end, *at, *by, *zone, *group, *search; /* of `stats` and `explain` */
+
     const char *budgets, *junit, *threshold;
     const char *baseline; /* it is also the last source */
     bool csv, view;
@@ -57,6 +59,9 @@ extern const struct tw_option tw_option_allow_origin, tw_option_elf, tw_option_f
 
 extern const struct tw_option tw_option_baseline, tw_option_budgets, tw_option_csv, tw_option_junit,
     tw_option_threshold, tw_option_view;
+
+extern const struct tw_option tw_option_at, tw_option_by, tw_option_end, tw_option_group, tw_option_search,
+    tw_option_start, tw_option_zone;
 
 extern const struct tw_option tw_option_client_address, tw_option_client_port;
 

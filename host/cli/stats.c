@@ -1,75 +1,89 @@
-#include "analysis/report.h"
+#include "analysis/explain/wording.h"
+#include "analysis/zones/zones.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/range.h"
 #include "cli/session.h"
 #include "cli/stats_tables.h"
+#include "cli/stats_zone.h"
 #include "cli/table.h"
 #include "cli/text.h"
 
-static const struct tw_column columns[] = {
-    {"Zone", TW_LEFT},  {"Count", TW_RIGHT},  {"Total", TW_RIGHT}, {"Self", TW_RIGHT}, {"Min", TW_RIGHT},
-    {"Mean", TW_RIGHT}, {"Median", TW_RIGHT}, {"P99", TW_RIGHT},   {"Max", TW_RIGHT},  {"Location", TW_LEFT},
-};
+#define LIVE_INTERVAL_US G_USEC_PER_SEC
 
-static const char *const titles[] = {
-    [TW_STATS_ZONE] = "Zone",
-    [TW_STATS_INTERRUPT] = "Interrupt",
-    [TW_STATS_FRAME] = "Frame",
-};
+static const struct {
+    const char *key, *title;
+} lists[] = {{"zones", "Zone"}, {"interrupts", "Interrupt"}, {"frames", "Frame"}};
 
-static void add_row(struct tw_table *table, const struct tw_site *site, const struct tw_stats_row *row)
+static const struct {
+    const char *key, *title;
+} figures[] = {{"cpu_ns", "On CPU"}, {"total_ns", "Total"},   {"self_ns", "Self"}, {"min_ns", "Min"},
+               {"mean_ns", "Mean"},  {"median_ns", "Median"}, {"p99_ns", "P99"},   {"max_ns", "Max"}};
+
+/* The name and the file come from the site, which keeps the bytes that JSON cannot. */
+static void add_row(struct tw_table *table, const struct tw_snapshot *snapshot, const json_t *row,
+                    size_t first_figure)
 {
-    tw_table_add(table, site != NULL ? site->name : "(unknown)");
-    tw_table_add(table, tw_count(row->count).text);
-    const int64_t figures[] = {row->total_ns,  row->self_ns, row->min_ns, row->mean_ns,
-                               row->median_ns, row->p99_ns,  row->max_ns};
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        if (row->count > 0) {
-            tw_table_add_duration(table, figures[i]);
+    const struct tw_site *site = tw_query_site(snapshot, (tw_id)tw_int_in(row, "site"));
+    tw_table_add(table, site != NULL && site->name[0] != '\0' ? site->name : tw_text_in(row, "name"));
+    tw_table_add(table, tw_count(tw_int_in(row, "count")).text);
+    for (size_t i = first_figure; i < G_N_ELEMENTS(figures); i++) {
+        if (tw_int_in(row, "count") > 0 && json_is_integer(json_object_get(row, figures[i].key))) {
+            tw_table_add_duration(table, tw_int_in(row, figures[i].key));
         } else {
             tw_table_add(table, "-");
         }
     }
-    g_autofree char *location = NULL;
-    if (site != NULL && site->file[0] != '\0') {
-        g_autofree char *file = g_path_get_basename(site->file);
-        location = g_strdup_printf("%s:%u", file, site->line);
-    }
-    tw_table_add(table, location != NULL ? location : "");
+    g_autofree char *file = g_path_get_basename(site != NULL ? site->file : "");
+    g_autofree char *location = g_strdup_printf("%s:%" G_GINT64_FORMAT, file, tw_int_in(row, "line"));
+    tw_table_add(table, *tw_text_in(row, "file") ? location : "");
 }
 
-static GString *describe(const struct tw_snapshot *snapshot, const struct tw_stats_row *rows, size_t count)
+struct omissions {
+    uint64_t rows, incomplete, unmeasured;
+};
+
+static GString *describe(const struct tw_snapshot *snapshot, const json_t *stats, enum tw_measure measure,
+                         struct omissions *omissions)
 {
+    struct tw_column columns[G_N_ELEMENTS(figures) + 3] = {{"Zone", TW_LEFT}, {"Count", TW_RIGHT}};
+    size_t count = 2;
+    size_t first_figure = measure == TW_BY_CPU ? 0 : 1;
+    for (size_t i = first_figure; i < G_N_ELEMENTS(figures); i++) {
+        columns[count++] = (struct tw_column){figures[i].title, TW_RIGHT};
+    }
+    columns[count++] = (struct tw_column){"Location", TW_LEFT};
     GString *out = g_string_new(NULL);
     struct tw_table table;
-    tw_table_init(&table, columns, G_N_ELEMENTS(columns));
-    for (enum tw_stats_kind kind = 0; kind < G_N_ELEMENTS(titles); kind++) {
-        bool titled = kind == TW_STATS_ZONE;
-        for (size_t i = 0; i < count; i++) {
-            if (rows[i].kind != kind) {
-                continue;
+    tw_table_init(&table, columns, count);
+    for (size_t kind = 0; kind < G_N_ELEMENTS(lists); kind++) {
+        const json_t *rows = json_object_get(stats, lists[kind].key);
+        if (kind != TW_STATS_ZONE && json_array_size(rows) > 0) {
+            tw_table_add_part(&table, lists[kind].title);
+        }
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const json_t *row = json_array_get(rows, i);
+            add_row(&table, snapshot, row, first_figure);
+            omissions->rows++;
+            omissions->incomplete += tw_int_in(row, "incomplete");
+            if (measure == TW_BY_CPU && kind != TW_STATS_FRAME) {
+                omissions->unmeasured += MAX(tw_int_in(row, "count") - tw_int_in(row, "cpu_count"), 0);
             }
-            if (!titled) {
-                tw_table_add_part(&table, titles[kind]);
-                titled = true;
-            }
-            add_row(&table, tw_query_site(snapshot, rows[i].site), &rows[i]);
         }
     }
     tw_table_finish(&table, out, tw_console_has_colour(TW_STDOUT));
     return out;
 }
 
-static void tell_what_was_left_out(const struct tw_snapshot *snapshot, const struct tw_stats_row *rows,
-                                   size_t count)
+static void tell_what_was_left_out(const struct tw_snapshot *snapshot, const struct omissions *omissions)
 {
-    uint64_t incomplete = 0;
-    for (size_t i = 0; i < count; i++) {
-        incomplete += rows[i].incomplete;
-    }
-    if (incomplete > 0) {
+    if (omissions->incomplete > 0) {
         tw_say("left out: %s, cut by a gap or by the end of a run",
-               tw_count_of(incomplete, "incomplete span").text);
+               tw_count_of(omissions->incomplete, "incomplete span").text);
+    }
+    if (omissions->unmeasured > 0) {
+        tw_say("the trace does not give the time on a CPU of %s",
+               tw_count_of(omissions->unmeasured, "span").text);
     }
     struct tw_overview overview;
     tw_query_overview(snapshot, &overview);
@@ -82,31 +96,95 @@ static void tell_what_was_left_out(const struct tw_snapshot *snapshot, const str
     }
 }
 
+static bool rank(const struct tw_args *args, const struct tw_query *query, bool is_final,
+                 struct tw_error *err)
+{
+    enum tw_measure measure;
+    json_auto_t *stats =
+        tw_measure_parse(args->by, &measure, err) ? tw_report_ranking(query, measure, is_final, err) : NULL;
+    if (stats == NULL) {
+        return false;
+    }
+    struct omissions omissions = {0};
+    g_autoptr(GString) text = describe(query->snapshot, stats, measure, &omissions);
+    if (args->json) {
+        tw_console_json(json_incref(stats));
+    } else if (omissions.rows > 0) {
+        tw_console_write(TW_STDOUT, g_string_append(g_steal_pointer(&text), is_final ? "" : "\n"));
+    } else if (is_final) {
+        tw_say("the trace has no zones, interrupts or frames");
+    }
+    if (is_final) {
+        tell_what_was_left_out(query->snapshot, &omissions);
+    }
+    return true;
+}
+
 static bool report(const struct tw_args *args, const struct tw_snapshot *snapshot, struct tw_error *err)
 {
+    struct tw_query query;
     if (args->table != NULL) {
         return tw_stats_table_print(tw_stats_table_named(args->table, err), snapshot, args->json, err);
     }
-    g_autofree struct tw_stats_row *rows = NULL;
-    size_t count = 0;
-    if (!tw_query_stats(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL}, true, &rows, &count, err)) {
-        return false;
+    return tw_range_parse(args, snapshot, &query, err) &&
+           (args->zone != NULL     ? tw_stats_zone_print(args, &query, err)
+            : args->search != NULL ? tw_stats_search_print(args, &query, err)
+                                   : rank(args, &query, true, err));
+}
+
+struct live {
+    struct tw_session session;
+    int64_t shown_us;
+};
+
+static void show_so_far(struct tw_session *session)
+{
+    struct live *live = (struct live *)session;
+    const struct tw_args *args = session->args;
+    struct tw_error err = {0};
+    struct tw_query query;
+    if (g_get_monotonic_time() - live->shown_us >= LIVE_INTERVAL_US && args->table == NULL &&
+        args->zone == NULL && args->search == NULL) {
+        struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
+        if (!tw_range_parse(args, snapshot, &query, &err) || !rank(args, &query, false, &err)) {
+            tw_say("%s", err.text);
+        }
+        tw_snapshot_release(snapshot);
+        live->shown_us = g_get_monotonic_time();
     }
-    if (args->json) {
-        tw_console_json(tw_report_stats(snapshot, rows, count));
-    } else if (count > 0) {
-        tw_console_write(TW_STDOUT, describe(snapshot, rows, count));
-    } else {
-        tw_say("the trace has no zones, interrupts or frames");
+}
+
+static bool follow(const struct tw_args *args, struct tw_error *err)
+{
+    struct live live = {{.args = args, .published = show_so_far}, g_get_monotonic_time()};
+    bool ok = tw_session_open(&live.session, err) && tw_session_run(&live.session, err) &&
+              tw_session_check_result(&live.session, err);
+    if (ok) {
+        struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(live.session.capture));
+        ok = report(args, snapshot, err);
+        tw_snapshot_release(snapshot);
     }
-    tell_what_was_left_out(snapshot, rows, count);
-    return true;
+    tw_session_close(&live.session);
+    return ok;
 }
 
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
+    struct tw_query query;
+    enum tw_measure measure;
+    if ((args->table != NULL) + (args->zone != NULL) + (args->search != NULL) > 1) {
+        return tw_fail(err, TW_ERR_USAGE, "--table, --zone and --search exclude each other");
+    }
+    if (args->table != NULL && (args->start != NULL || args->end != NULL || args->by != NULL)) {
+        return tw_fail(err, TW_ERR_USAGE, "--table takes no --start, --end or --by");
+    }
+    if ((args->group != NULL && args->zone == NULL) || (args->level >= 0 && args->search == NULL)) {
+        return tw_fail(err, TW_ERR_USAGE, "--group needs --zone, and --level needs --search");
+    }
     return (args->table == NULL || tw_stats_table_named(args->table, err) != NULL) &&
-           tw_session_report(&(struct tw_session){.args = args}, report, err);
+           tw_range_parse(args, NULL, &query, err) && tw_measure_parse(args->by, &measure, err) &&
+           (args->duration_ms > 0 ? follow(args, err)
+                                  : tw_session_report(&(struct tw_session){.args = args}, report, err));
 }
 
 const struct tw_command tw_command_stats = {
@@ -116,13 +194,17 @@ const struct tw_command tw_command_stats = {
     .description =
         "Rank zones by total time, then interrupts and frames. Percentiles are exact, and spans\n"
         "that a gap has cut are left out. TRACE is a .twt, a raw capture, or - for standard input.\n"
+        "With -s it may be a live source, which is ranked once a second.\n"
         "\n"
         "--table prints what a kernel did instead: cpu, threads, jobs, objects, heap, stacks,\n"
         "wakeups, states, intervals or counters; input counts the events of a Percepio trace.",
     .examples = "  tracewire stats run.twt\n"
                 "  tracewire stats capture.bin --elf firmware.elf --json\n"
+                "  tracewire stats run.twt --zone control --group parent\n"
                 "  tracewire stats trace.psf --table jobs\n",
-    .options = (const struct tw_option *const[]){&tw_option_elf, &tw_option_format, &tw_option_table,
-                                                 &tw_option_json, NULL},
+    .options = (const struct tw_option *const[]){&tw_option_elf, &tw_option_format, &tw_option_by,
+                                                 &tw_option_start, &tw_option_end, &tw_option_zone,
+                                                 &tw_option_group, &tw_option_search, &tw_option_level,
+                                                 &tw_option_seconds, &tw_option_table, &tw_option_json, NULL},
     .run = run,
 };

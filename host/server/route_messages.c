@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/zones/zones.h"
 #include "model/names.h"
 #include "server/routes.h"
 
@@ -17,17 +18,23 @@ struct place {
 
 /* Reads away from a place, in the direction that the filter gives. */
 struct walk {
-    const struct tw_snapshot *snapshot;
+    const struct tw_request *request;
     struct place at; /* `index` counts in the direction of the walk */
     int64_t skip, limit;
     json_t *messages; /* in time order */
     bool backwards, more;
 };
 
+static bool is_wanted(const struct tw_request *request, const struct tw_event_item *item)
+{
+    const char *text = tw_request_text(request, "text");
+    return text == NULL || tw_message_holds(request->query.snapshot, &item->event, text);
+}
+
 static bool count_one(void *context, const struct tw_event_item *item)
 {
-    (void)item;
-    ++*(int64_t *)context;
+    struct walk *walk = context;
+    walk->at.index += is_wanted(walk->request, item);
     return true;
 }
 
@@ -37,17 +44,20 @@ static bool turn(struct tw_request *request, struct tw_event_filter filter, stru
     struct tw_query query = request->query;
     query.start_ns = place->time_ns;
     query.end_ns = place->time_ns + 1;
-    int64_t count = 0;
-    if (!tw_query_events(&query, &filter, count_one, &count, &request->err)) {
+    struct walk all = {.request = request};
+    if (!tw_query_events(&query, &filter, count_one, &all, &request->err)) {
         return false;
     }
-    place->index = MAX(count - place->index, 0);
+    place->index = MAX(all.at.index - place->index, 0);
     return true;
 }
 
 static bool take_one(void *context, const struct tw_event_item *item)
 {
     struct walk *walk = context;
+    if (!is_wanted(walk->request, item)) {
+        return true;
+    }
     if (walk->skip > 0 && item->time_ns == walk->at.time_ns) {
         walk->skip--;
         return true;
@@ -60,7 +70,7 @@ static bool take_one(void *context, const struct tw_event_item *item)
     }
     walk->at = (struct place){item->time_ns, item->time_ns == walk->at.time_ns ? walk->at.index + 1 : 1};
     json_array_insert_new(walk->messages, walk->backwards ? 0 : count,
-                          tw_report_message(walk->snapshot, item));
+                          tw_report_message(walk->request->query.snapshot, item));
     return true;
 }
 
@@ -80,7 +90,7 @@ static bool read_side(struct tw_request *request, struct tw_event_filter filter,
         query.start_ns = from.time_ns;
     }
     struct walk walk = {
-        .snapshot = query.snapshot,
+        .request = request,
         .at = from,
         .skip = from.index,
         .limit = limit,

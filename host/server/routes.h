@@ -26,3 +26,9 @@ bool tw_route_lengths(struct tw_request *request);
 bool tw_route_jobs(struct tw_request *request);
 bool tw_route_flame(struct tw_request *request);
 bool tw_route_profile(struct tw_request *request);
+
+/* route_explain.c */
+bool tw_route_histogram(struct tw_request *request);
+bool tw_route_search(struct tw_request *request);
+bool tw_route_explain(struct tw_request *request);
+bool tw_route_findings(struct tw_request *request);

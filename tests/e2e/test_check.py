@@ -63,7 +63,7 @@ def test_a_limit_holds_exactly_up_to_the_figure(check, key, holds, fails):
 def test_the_worst_case_is_explained(tracewire, check, folder, tmp_path):
     mild, worst = check("zone filter: {max: 9 us}\nzone control: {max: 120 us}", status=1)
     assert "explanation" not in mild and worst["worst"]["start_ns"] == 2 * 10**9
-    assert "190 µs" in " ".join(worst["explanation"])
+    assert "own" in " ".join(worst["explanation"])
     text = tracewire("check", folder / "run.twt", "--budgets", tmp_path / "b.yaml", status=1).stdout
     assert "190 µs is over the limit of 120 µs by 70 µs" in text and worst["explanation"][0] in text
 

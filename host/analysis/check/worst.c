@@ -1,5 +1,6 @@
 #include "analysis/check/worst.h"
 
+#include "analysis/explain/explain.h"
 #include "analysis/kernel/tables.h"
 
 #define MAX_NAMED 3
@@ -14,6 +15,38 @@ static void say(json_t *sentences, const char *format, ...)
     va_end(args);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     json_array_append_new(sentences, json_string(valid));
+}
+
+static void note_site(void *context, const struct tw_span_detail *detail)
+{
+    *(tw_id *)context = detail->span.state == TW_SPAN_COMPLETE ? detail->span.label : 0;
+}
+
+/* Account for the instance's time, as `explain` does. False if it is none that can be explained. */
+static bool explain_instance(json_t *sentences, const struct tw_query *query, const struct tw_series *series,
+                             struct tw_spot spot)
+{
+    struct tw_error err = {0};
+    bool is_job = series->kind == TW_OF_THREAD;
+    tw_id id = is_job ? spot.track : 0;
+    struct tw_query at = {query->snapshot, spot.start_ns, spot.start_ns + 1, query->cancel};
+    if (!is_job && !tw_query_span_detail(&at, spot.track, spot.depth, note_site, &id, &err)) {
+        return false;
+    }
+    enum tw_subject_kind kind = is_job                            ? TW_SUBJECT_JOB
+                                : series->kind == TW_OF_INTERRUPT ? TW_SUBJECT_INTERRUPT
+                                : series->kind == TW_OF_FRAME     ? TW_SUBJECT_FRAME
+                                                                  : TW_SUBJECT_ZONE;
+    g_autoptr(GPtrArray) subjects = tw_subject_list(query->snapshot);
+    for (guint i = 0; id != 0 && i < subjects->len; i++) {
+        const struct tw_subject *subject = subjects->pdata[i];
+        if (subject->kind == kind && tw_subject_has(subject, id)) {
+            json_auto_t *report =
+                tw_report_explanation(query, subject, (struct tw_choice){spot.start_ns, spot.track}, &err);
+            return json_array_extend(sentences, json_object_get(report, "sentences")) == 0;
+        }
+    }
+    return false;
 }
 
 /* Name the rows of a table's list that have the most of `key`, in which order they stand. */
@@ -58,7 +91,10 @@ json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *s
     json_t *sentences = json_array();
     struct tw_query whole = {query->snapshot, INT64_MIN, INT64_MAX, query->cancel};
     struct tw_track_info info;
-    if (!tw_query_track(query->snapshot, spot.track, &info)) {
+    bool is_instance = series->kind <= TW_OF_THREAD && tw_measures[series->measure].unit == TW_UNIT_NS &&
+                       series->measure != TW_MEASURE_PERIOD;
+    if ((is_instance && explain_instance(sentences, &whole, series, spot)) ||
+        !tw_query_track(query->snapshot, spot.track, &info)) {
         return sentences;
     }
     if (spot.end_ns > spot.start_ns) {

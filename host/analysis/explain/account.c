@@ -1,0 +1,335 @@
+#include "analysis/explain/account.h"
+
+#include "analysis/explain/wording.h"
+#include "analysis/explain/world.h"
+#include "analysis/report.h"
+
+#define INNERMOST UINT32_MAX
+
+static const char *const kind_names[TW_DOING_KIND_COUNT] = {
+    "",         "own",       "child",   "interrupt", "preempted", "ready",  "blocked",
+    "sleeping", "suspended", "off_cpu", "thread",    "idle",      "unknown"};
+
+/* A part, or with `detail` one of its details. */
+struct entry {
+    struct tw_doing part, detail;
+    int64_t ns;
+    uint64_t calls, longest_call;      /* of a zone */
+    struct tw_sample stretch, longest; /* the latest, and the place to show */
+    tw_id within;                      /* the zone in which the longest stretch lay */
+};
+
+#define KEY_SIZE (2 * sizeof(struct tw_doing))
+
+struct account {
+    struct tw_world world;
+    struct tw_sample whole;
+    tw_id track;   /* whose doings are counted: a thread, an interrupt or a CPU */
+    uint32_t base; /* the depth of its children */
+    bool is_span;
+    GHashTable *by_key;
+    GPtrArray *entries;
+};
+
+static guint hash_entry(const void *key)
+{
+    const struct entry *entry = key;
+    return ((entry->part.kind * 31 + entry->part.site) * 31 + entry->part.other) * 8191 +
+           entry->detail.site * 31 + entry->detail.other;
+}
+
+static gboolean same_entry(const void *a, const void *b)
+{
+    return memcmp(a, b, KEY_SIZE) == 0;
+}
+
+static struct entry *entry_of(struct account *account, struct tw_doing part, struct tw_doing detail)
+{
+    struct entry key = {part, .detail = detail};
+    struct entry *entry = g_hash_table_lookup(account->by_key, &key);
+    if (entry == NULL) {
+        entry = g_memdup2(&key, sizeof key);
+        g_hash_table_add(account->by_key, entry);
+        g_ptr_array_add(account->entries, entry);
+    }
+    return entry;
+}
+
+/* A clock map may stretch the instance on the timeline, but not its duration. */
+static int64_t elapsed(const struct tw_sample *whole, int64_t time_ns)
+{
+    int64_t length = whole->end_ns - whole->start_ns;
+    int64_t ns = time_ns - whole->start_ns;
+    return length == whole->ns ? ns : __extension__(int64_t)((__int128)ns * whole->ns / MAX(length, 1));
+}
+
+static void add_time(struct account *account, struct entry *entry, tw_id track, int64_t start_ns,
+                     int64_t end_ns)
+{
+    const struct tw_stack *own = &account->world.stacks[account->track];
+    entry->ns += elapsed(&account->whole, end_ns) - elapsed(&account->whole, start_ns);
+    if (entry->stretch.track != track || entry->stretch.end_ns != start_ns) {
+        entry->stretch = (struct tw_sample){.start_ns = start_ns, .track = track};
+    }
+    entry->stretch.end_ns = end_ns;
+    entry->stretch.ns = end_ns - entry->stretch.start_ns;
+    if (entry->calls == 0 && entry->stretch.ns > entry->longest.ns) {
+        entry->longest = entry->stretch;
+        bool is_in_child =
+            own->depth > account->base && own->spans[own->depth - 1].kind == TW_EVENT_ZONE_BEGIN;
+        entry->within = is_in_child ? own->spans[own->depth - 1].label : 0;
+    }
+}
+
+static tw_id place_of(struct tw_doing doing, tw_id track)
+{
+    return doing.other != 0 && doing.kind != TW_DOING_BLOCKED ? doing.other : track;
+}
+
+static void on_pass(void *context, int64_t start_ns, int64_t end_ns)
+{
+    struct account *account = context;
+    const struct tw_world *world = &account->world;
+    tw_id track = account->track;
+    bool is_cpu = world->sheet->tracks[track].kind == TW_TRACK_CPU;
+    struct tw_doing part = is_cpu ? tw_world_cpu(world, track) : tw_world_doing(world, track, account->base);
+    struct tw_doing detail = {0};
+    tw_id actor = part.kind == TW_DOING_CHILD     ? track
+                  : part.kind == TW_DOING_BLOCKED ? part.holder
+                                                  : part.other;
+    if (part.kind == TW_DOING_READY || part.kind == TW_DOING_OFF_CPU) {
+        detail = tw_world_cpu(world, world->only_cpu);
+    } else if (actor != 0) {
+        detail = tw_world_doing(world, actor, INNERMOST);
+    }
+    add_time(account, entry_of(account, part, (struct tw_doing){0}), place_of(part, track), start_ns, end_ns);
+    if (detail.kind != TW_DOING_NOTHING) {
+        add_time(account, entry_of(account, part, detail), place_of(detail, actor != 0 ? actor : track),
+                 start_ns, end_ns);
+    }
+}
+
+static void add_call(struct entry *entry, const struct tw_sample *call)
+{
+    if (entry->calls++ == 0 || call->ns > entry->longest.ns) {
+        entry->longest = *call;
+        entry->longest_call = entry->calls;
+    }
+}
+
+static void on_close(void *context, tw_id track, const struct tw_span *span)
+{
+    struct account *account = context;
+    int64_t start = (int64_t)span->opened->start;
+    int64_t end = (int64_t)span->end;
+    if (track != account->track || span->depth < account->base || span->opened->kind != TW_EVENT_ZONE_BEGIN ||
+        start < account->whole.start_ns || end == start) {
+        return;
+    }
+    struct tw_sample call = {end - start, start, end, track, span->depth};
+    struct tw_doing child = {TW_DOING_CHILD, .site = account->world.stacks[track].spans[account->base].label};
+    if (span->depth == account->base) {
+        add_call(entry_of(account, child, (struct tw_doing){0}), &call);
+    }
+    add_call(entry_of(account, child, (struct tw_doing){TW_DOING_CHILD, .site = span->opened->label}), &call);
+}
+
+/* ---- Whose time to count ---- */
+
+struct cover {
+    const struct tw_sample *whole;
+    bool is_covered;
+    int64_t busy_ns;
+};
+
+static void add_cover(void *context, const struct tw_span_item *span)
+{
+    struct cover *cover = context;
+    cover->is_covered |=
+        span->count == 1 && span->start_ns < cover->whole->start_ns && span->end_ns > cover->whole->end_ns;
+    cover->busy_ns += span->start_ns >= cover->whole->start_ns ? span->busy_ns : 0;
+}
+
+/* The time in zones that start in the stretch, and the depth beneath those that enclose it. */
+static int64_t measure_zones(struct tw_sheet *sheet, const struct tw_sample *whole, tw_id track,
+                             uint32_t *base)
+{
+    struct tw_query query = {sheet->query.snapshot, whole->start_ns, whole->end_ns, sheet->query.cancel};
+    for (*base = 0;; (*base)++) {
+        struct cover cover = {.whole = whole};
+        sheet->ok =
+            sheet->ok && tw_query_spans(&query, track, *base, whole->ns / 64, add_cover, &cover, sheet->err);
+        if (!cover.is_covered) {
+            return cover.busy_ns;
+        }
+    }
+}
+
+/* A frame or an interval belongs to no thread. It takes the run's one CPU, or else its busiest thread. */
+static void choose_track(struct account *account, json_t *notes)
+{
+    struct tw_sheet *sheet = account->world.sheet;
+    const struct tw_sample *whole = &account->whole;
+    account->track = whole->track;
+    account->base = whole->depth + 1;
+    if (sheet->tracks[whole->track].kind <= TW_TRACK_THREAD) {
+        if (!account->is_span) {
+            measure_zones(sheet, whole, whole->track, &account->base);
+        }
+        return;
+    }
+    int64_t most_ns = 0;
+    account->track = account->world.only_cpu != 0 ? account->world.only_cpu : whole->track;
+    for (tw_id id = 1; account->world.only_cpu == 0 && id <= sheet->track_count; id++) {
+        uint32_t base = 0;
+        bool may_be =
+            sheet->tracks[id].run == account->world.run && sheet->tracks[id].kind == TW_TRACK_THREAD;
+        int64_t ns = may_be ? measure_zones(sheet, whole, id, &base) : 0;
+        if (ns > most_ns) {
+            most_ns = ns;
+            account->track = id;
+            account->base = base;
+        }
+    }
+    if (most_ns > 0) {
+        tw_add_sentence(
+            notes, "It belongs to no thread, so these are the times of %s, which spent the most in zones.",
+            sheet->tracks[account->track].name);
+    }
+}
+
+/* ---- The result ---- */
+
+static const char *site_name(const struct tw_sheet *sheet, tw_id id)
+{
+    const struct tw_site *site = tw_query_site(sheet->query.snapshot, id);
+    return site != NULL && site->name[0] != '\0' ? site->name : NULL;
+}
+
+static json_t *report_entry(const struct tw_sheet *sheet, const struct entry *entry, struct tw_doing doing)
+{
+    json_t *out = json_object();
+    const char *name = site_name(sheet, doing.site);
+    tw_row_text(out, "kind", kind_names[doing.kind]);
+    tw_row_text(out, "name", name != NULL ? name : sheet->tracks[doing.other].name);
+    tw_row_text(out, "holder", sheet->tracks[doing.holder].name);
+    tw_row_text(out, "within", doing.kind != TW_DOING_CHILD ? site_name(sheet, entry->within) : NULL);
+    tw_row_int(out, "ns", entry->ns);
+    tw_row_int_if(out, "calls", entry->calls > 0, (int64_t)entry->calls);
+    tw_row_int_if(out, "longest_call", entry->calls > 0, (int64_t)entry->longest_call);
+    json_object_set_new(out, "place", tw_report_sample(&entry->longest));
+    json_object_set_new(out, "details", json_array());
+    return out;
+}
+
+static json_t *report_parts(struct account *account)
+{
+    const struct tw_sheet *sheet = account->world.sheet;
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    json_t *parts = json_array();
+    for (guint i = 0; i < account->entries->len; i++) { /* a part comes before its details */
+        const struct entry *entry = account->entries->pdata[i];
+        if (entry->ns > 0 && entry->detail.kind == TW_DOING_NOTHING) {
+            json_t *row = report_entry(sheet, entry, entry->part);
+            json_array_append_new(parts, row);
+            g_hash_table_insert(rows, (void *)entry, json_object_get(row, "details"));
+        } else if (entry->ns > 0) {
+            json_array_append_new(
+                g_hash_table_lookup(rows, entry_of(account, entry->part, (struct tw_doing){0})),
+                report_entry(sheet, entry, entry->detail));
+        }
+    }
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        tw_rows_sort(json_object_get(json_array_get(parts, i), "details"), "ns");
+    }
+    tw_rows_sort(parts, "ns");
+    return parts;
+}
+
+static void count_gaps(void *count, const struct tw_gap_item *gap)
+{
+    *(uint64_t *)count += gap->count;
+}
+
+static void tell_what_is_lacking(const struct account *account, json_t *notes)
+{
+    const struct tw_world *world = &account->world;
+    struct tw_sheet *sheet = world->sheet;
+    bool is_interrupt = sheet->tracks[account->track].kind == TW_TRACK_INTERRUPT;
+    uint64_t gaps = 0;
+    tw_sheet_gaps(sheet, world->run, count_gaps, &gaps);
+    if (gaps > 0) {
+        tw_add_sentence(notes,
+                        "The trace has a gap at this time, so some of it may be put down to the wrong part.");
+    }
+    if (!world->has_cpus && !is_interrupt) {
+        tw_add_sentence(notes, "The trace has no thread switches, so any time off the CPU counts as work.");
+    } else if (!is_interrupt && sheet->tracks[account->track].kind == TW_TRACK_THREAD &&
+               world->cpu_of[account->track] == 0 && sheet->first_child[account->track] == 0) {
+        tw_add_sentence(notes, "The switches do not name %s here, so any time off the CPU counts as work.",
+                        sheet->tracks[account->track].name);
+    }
+    if (world->has_cpus && !world->has_interrupts) {
+        tw_add_sentence(notes,
+                        "The trace has no interrupts, so their time counts as that of the running thread.");
+    }
+}
+
+json_t *tw_account(const struct tw_query *query, const struct tw_sample *sample, bool is_span,
+                   struct tw_error *err)
+{
+    struct tw_sheet sheet;
+    tw_sheet_open(&sheet,
+                  &(struct tw_query){query->snapshot, sample->start_ns, sample->end_ns + 1, query->cancel},
+                  err);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(hash_entry, same_entry);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    struct account account = {.whole = *sample, .is_span = is_span, .by_key = by_key, .entries = entries};
+    account.world = (struct tw_world){.context = &account, .pass = on_pass, .close = on_close};
+    json_t *notes = tw_sheet_list(&sheet, "notes");
+    tw_world_open(&account.world, &sheet, sheet.tracks[sample->track].run);
+    choose_track(&account, notes);
+    tw_world_run(&account.world);
+    json_object_set_new(sheet.result, "parts", report_parts(&account));
+    tell_what_is_lacking(&account, notes);
+    tw_world_close(&account.world);
+    return tw_sheet_close(&sheet);
+}
+
+static char *identify(const json_t *part)
+{
+    return g_strdup_printf("%s %zu %s %s", tw_text_in(part, "kind"), strlen(tw_text_in(part, "name")),
+                           tw_text_in(part, "name"), tw_text_in(part, "holder"));
+}
+
+void tw_account_compare(json_t *parts, const json_t *typical)
+{
+    g_autoptr(GHashTable) likes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = json_array_size(parts); i-- > 0;) {
+        tw_row_int(json_array_get(parts, i), "median_ns", 0);
+        g_hash_table_insert(likes, identify(json_array_get(parts, i)), json_array_get(parts, i));
+    }
+    for (size_t i = 0; i < json_array_size(typical); i++) {
+        const json_t *other = json_array_get(typical, i);
+        g_autofree char *key = identify(other);
+        json_t *part = g_hash_table_lookup(likes, key);
+        if (part == NULL) {
+            part = json_deep_copy(other);
+            json_object_update_new(
+                part, json_pack("{si sn sn sn s[]}", "ns", 0, "place", "calls", "longest_call", "details"));
+            json_array_append_new(parts, part);
+        }
+        tw_row_int(part, "median_ns", tw_int_in(part, "median_ns") + tw_int_in(other, "ns"));
+        tw_account_compare(json_object_get(part, "details"), json_object_get(other, "details"));
+    }
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        json_t *part = json_array_get(parts, i);
+        if (tw_int_in(part, "median_ns") == 0) {
+            tw_account_compare(json_object_get(part, "details"), NULL);
+        }
+        tw_row_int(part, "growth_ns", tw_int_in(part, "ns") - tw_int_in(part, "median_ns"));
+    }
+    if (parts != NULL) {
+        tw_rows_sort(parts, "growth_ns");
+    }
+}

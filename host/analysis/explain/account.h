@@ -1,0 +1,13 @@
+/* Where all the time of one instance, or of any stretch of a thread, went. */
+#pragma once
+
+#include "analysis/zones/summary.h"
+
+/* {parts, notes} The `ns` of the parts add up to the sample's, and those of a part's details to the part's.
+ * For a zone or an interrupt, `is_span` is set; otherwise the sample is a stretch of its track. */
+json_t *tw_account(const struct tw_query *query, const struct tw_sample *sample, bool is_span,
+                   struct tw_error *err);
+
+/* Give each part and detail the `median_ns` of its like in `typical`, add those that only that has, and put
+ * the one that grew most first. */
+void tw_account_compare(json_t *parts, const json_t *typical);

@@ -1,0 +1,203 @@
+/* Things that should come at a steady pace: missed periods, and interrupt storms. */
+#include "analysis/explain/finding.h"
+
+#define LEARNED 256 /* the period is learnt from the first so many instances */
+#define MIN_PERIODS 10
+#define STEADY_PERCENT 80 /* of which so many are within a tenth of it */
+#define PAUSE_PERIODS 10  /* a longer silence is taken as meant */
+#define STORM_ENTRIES 100
+
+struct rhythm {
+    struct tw_survey *survey;
+    const struct tw_subject *subject;
+    GArray *first;     /* struct tw_sample; NULL once the period is decided */
+    int64_t period_ns; /* 0 if it has none */
+    uint64_t count, overruns, skips;
+    tw_id track;
+    struct tw_sample previous, overrun, skip;
+    struct tw_sample burst, storm; /* their `ns` is the time in the handler */
+};
+
+static void check_period(struct rhythm *rhythm, const struct tw_sample *sample)
+{
+    const struct tw_sample *previous = &rhythm->previous;
+    int64_t period = rhythm->period_ns;
+    int64_t interval = sample->start_ns - previous->start_ns;
+    int64_t limit = rhythm->subject->kind == TW_SUBJECT_FRAME ? period + period / 2 : period;
+    if (sample->ns > limit) {
+        rhythm->overruns++;
+        rhythm->overrun = sample->ns > rhythm->overrun.ns ? *sample : rhythm->overrun;
+    }
+    if (previous->track == sample->track && previous->ns <= limit && interval >= period + period / 2 &&
+        interval / PAUSE_PERIODS <= period &&
+        !tw_survey_has_gap(rhythm->survey, sample->track, previous->start_ns, sample->start_ns)) {
+        rhythm->skips++;
+        if (interval > rhythm->skip.ns) {
+            rhythm->skip = tw_stretch(sample->track, previous->start_ns, sample->start_ns);
+        }
+    }
+    rhythm->previous = *sample;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static void learn_period(struct rhythm *rhythm)
+{
+    g_autoptr(GArray) first = g_steal_pointer(&rhythm->first);
+    const struct tw_sample *samples = (const void *)first->data;
+    int64_t intervals[LEARNED];
+    size_t count = 0;
+    for (guint i = 1; i < first->len; i++) {
+        intervals[count++] = samples[i].start_ns - samples[i - 1].start_ns;
+    }
+    if (count < MIN_PERIODS) {
+        return;
+    }
+    qsort(intervals, count, sizeof *intervals, by_value);
+    int64_t median = intervals[count / 2];
+    size_t steady = 0;
+    for (size_t i = 0; i < count; i++) {
+        steady += ABS(intervals[i] - median) <= median / 10;
+    }
+    /* What runs back to back has no period to miss. */
+    size_t filling = 0;
+    for (guint i = 0; rhythm->subject->kind != TW_SUBJECT_FRAME && i < first->len; i++) {
+        filling += samples[i].ns >= median - median / 20;
+    }
+    rhythm->period_ns = steady * 100 >= count * STEADY_PERCENT && filling < count / 2 ? median : 0;
+    for (guint i = 0; rhythm->period_ns > 0 && i < first->len; i++) {
+        check_period(rhythm, &samples[i]);
+    }
+}
+
+static double load_of(const struct tw_sample *burst)
+{
+    return (double)burst->ns / (double)MAX(burst->end_ns - burst->start_ns, 1);
+}
+
+static void watch_storm(struct rhythm *rhythm, const struct tw_sample *sample)
+{
+    if (rhythm->count % STORM_ENTRIES == 0) {
+        rhythm->burst = tw_stretch(sample->track, sample->start_ns, sample->start_ns);
+    }
+    rhythm->burst.ns += sample->ns;
+    rhythm->burst.end_ns = sample->end_ns;
+    if (rhythm->count % STORM_ENTRIES == STORM_ENTRIES - 1 &&
+        load_of(&rhythm->burst) > load_of(&rhythm->storm)) {
+        rhythm->storm = rhythm->burst;
+    }
+}
+
+static void take(struct rhythm *rhythm, const struct tw_sample *sample)
+{
+    if (rhythm->subject->kind == TW_SUBJECT_INTERRUPT) {
+        watch_storm(rhythm, sample);
+    }
+    rhythm->count++;
+    if (rhythm->first != NULL && g_array_append_vals(rhythm->first, sample, 1)->len == LEARNED) {
+        learn_period(rhythm);
+    } else if (rhythm->period_ns > 0) {
+        check_period(rhythm, sample);
+    }
+}
+
+static void report_storm(const struct rhythm *rhythm)
+{
+    struct tw_survey *survey = rhythm->survey;
+    struct tw_sample storm = tw_stretch(rhythm->storm.track, rhythm->storm.start_ns, rhythm->storm.end_ns);
+    struct tw_period run = tw_sheet_period(&survey->sheet, survey->sheet.tracks[storm.track].run);
+    double load = load_of(&rhythm->storm);
+    double usual_ns = (double)(run.end_ns - run.start_ns) / (double)MAX(rhythm->count, 1) * STORM_ENTRIES;
+    if (load >= 0.9 || (load >= 0.5 && (double)storm.ns <= usual_ns / 2)) {
+        json_t *finding = tw_finding_add(survey, TW_FOUND_STORM, (int64_t)(load * 1e6), storm,
+                                         "Interrupt storm: %s came %d times in %s", rhythm->subject->name,
+                                         STORM_ENTRIES, tw_duration(storm.ns).text);
+        tw_finding_say(finding, "From %s s, its handler took %.0f%% of the CPU.",
+                       tw_time(storm.start_ns).text, load * 100);
+    }
+}
+
+static void report(struct rhythm *rhythm)
+{
+    const char *name = rhythm->subject->name;
+    if (rhythm->first != NULL) {
+        learn_period(rhythm);
+    }
+    if (rhythm->overruns > 0) {
+        json_t *finding = tw_finding_add(
+            rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->overrun.ns, rhythm->overrun,
+            "Missed period: %s overran its %s %s in %s", name, tw_duration(rhythm->period_ns).text,
+            tw_count_of(rhythm->overruns, "time").text, tw_count(rhythm->count).text);
+        tw_finding_explain(finding, rhythm->subject);
+    } else if (rhythm->skips > 0) {
+        json_t *finding = tw_finding_add(
+            rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->skip.ns, rhythm->skip,
+            "Missed period: %s, due every %s, came late %s in %s", name, tw_duration(rhythm->period_ns).text,
+            tw_count_of(rhythm->skips, "time").text, tw_count(rhythm->count).text);
+        tw_finding_say(finding, "After the one at %s s, the next took %s to come.",
+                       tw_time(rhythm->skip.start_ns).text, tw_duration(rhythm->skip.ns).text);
+        if (rhythm->subject->kind == TW_SUBJECT_JOB) {
+            tw_finding_explain(finding, NULL);
+        }
+    }
+    report_storm(rhythm);
+}
+
+static struct rhythm new_rhythm(struct tw_survey *survey, const struct tw_subject *subject)
+{
+    return (struct rhythm){survey, subject, .first = g_array_new(FALSE, FALSE, sizeof(struct tw_sample))};
+}
+
+/* The instances come track by track, and each track has a rhythm of its own. */
+static bool take_span(void *context, const struct tw_instance *instance)
+{
+    struct rhythm *rhythm = context;
+    struct tw_sample sample = tw_sample_of(instance, instance->total_ns);
+    if (rhythm->count > 0 && rhythm->track != instance->track) {
+        report(rhythm);
+        *rhythm = new_rhythm(rhythm->survey, rhythm->subject);
+    }
+    rhythm->track = instance->track;
+    take(rhythm, &sample);
+    return true;
+}
+
+static void take_job(void *by_thread, const struct tw_job *job)
+{
+    struct rhythm *rhythm = &((struct rhythm *)by_thread)[job->thread];
+    struct tw_sample sample = tw_stretch(job->thread, job->start_ns, job->end_ns);
+    if (rhythm->subject != NULL) {
+        take(rhythm, &sample);
+    }
+}
+
+void tw_find_rhythms(struct tw_survey *survey)
+{
+    struct tw_sheet *sheet = &survey->sheet;
+    g_autofree struct rhythm *by_thread = g_new0(struct rhythm, sheet->track_count + 1);
+    bool has_jobs = false;
+    for (guint i = 0; i < survey->subjects->len; i++) {
+        const struct tw_subject *subject = survey->subjects->pdata[i];
+        for (guint k = 0; subject->kind == TW_SUBJECT_JOB && k < subject->ids->len; k++) {
+            by_thread[g_array_index(subject->ids, tw_id, k)] = new_rhythm(survey, subject);
+            has_jobs = true;
+        }
+        if (subject->kind == TW_SUBJECT_INTERRUPT || subject->kind == TW_SUBJECT_FRAME) {
+            struct rhythm rhythm = new_rhythm(survey, subject);
+            sheet->ok = sheet->ok &&
+                        tw_query_instances(&sheet->query, subject, 0, take_span, &rhythm, NULL, sheet->err);
+            report(&rhythm);
+        }
+    }
+    uint64_t left_out;
+    sheet->ok =
+        sheet->ok && (!has_jobs || tw_query_jobs(&sheet->query, take_job, by_thread, &left_out, sheet->err));
+    for (tw_id id = 1; id <= sheet->track_count; id++) {
+        if (by_thread[id].subject != NULL) {
+            report(&by_thread[id]);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+/* The list of findings: the searches, lost events, and the explanations of the worst. */
+#include "analysis/explain/account.h"
+#include "analysis/explain/explain.h"
+#include "analysis/explain/finding.h"
+
+static const struct {
+    const char *name, *severity;
+} kinds[TW_FOUND_KIND_COUNT] = {
+    {"deadlock", "error"},   {"low_stack", "error"},         {"missed_period", "error"},
+    {"starvation", "error"}, {"priority_inversion", "warn"}, {"interrupt_storm", "warn"},
+    {"heap_growth", "warn"}, {"full_queue", "warn"},         {"lost_events", "warn"},
+    {"outlier", "info"},
+};
+
+json_t *tw_finding_add(struct tw_survey *survey, enum tw_finding_kind kind, int64_t weight,
+                       struct tw_sample place, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *title = g_strdup_vprintf(format, args);
+    va_end(args);
+    json_t *finding = json_pack("{ss ss sI so sn s[] s[]}", "kind", kinds[kind].name, "severity",
+                                kinds[kind].severity, "weight", (json_int_t)weight, "place",
+                                tw_report_sample(&place), "selector", "sentences", "parts");
+    tw_row_text(finding, "title", title);
+    json_array_append_new(survey->found[kind], finding);
+    return finding;
+}
+
+void tw_finding_explain(json_t *finding, const struct tw_subject *subject)
+{
+    tw_row_text(finding, "selector", subject != NULL ? subject->selector : NULL);
+    json_object_set_new(finding, "explains", json_true());
+}
+
+static void sum_gaps(void *context, const struct tw_gap_item *gap)
+{
+    ((struct tw_gap_item *)context)->count += gap->count;
+}
+
+bool tw_survey_has_gap(struct tw_survey *survey, tw_id track, int64_t start_ns, int64_t end_ns)
+{
+    struct tw_sheet *sheet = &survey->sheet;
+    struct tw_query query = {sheet->query.snapshot, start_ns, end_ns + 1, sheet->query.cancel};
+    struct tw_gap_item sum = {0};
+    sheet->ok = sheet->ok && tw_query_gaps(&query, sheet->tracks[track].run, end_ns - start_ns, sum_gaps,
+                                           &sum, sheet->err);
+    return sum.count > 0;
+}
+
+/* To join late, to stop recording, and a black box's own overwriting are no faults. */
+static void add_loss(void *context, const struct tw_gap_item *gap)
+{
+    struct tw_gap_item *sum = context;
+    if (gap->cause != TW_GAP_JOINED && gap->cause != TW_GAP_STOPPED && gap->cause != TW_GAP_OVERWRITTEN) {
+        *sum =
+            sum->count == 0 ? (struct tw_gap_item){.start_ns = gap->start_ns, .end_ns = gap->end_ns} : *sum;
+        sum->count += gap->count;
+        sum->lost += gap->lost;
+    }
+}
+
+static void find_losses(struct tw_survey *survey)
+{
+    struct tw_overview overview;
+    struct tw_run_info run;
+    tw_query_overview(survey->sheet.query.snapshot, &overview);
+    for (tw_id id = 1; id <= overview.run_count; id++) {
+        struct tw_gap_item sum = {0};
+        tw_sheet_gaps(&survey->sheet, id, add_loss, &sum);
+        if (sum.count > 0 && tw_query_run(survey->sheet.query.snapshot, id, &run)) {
+            json_t *finding =
+                tw_finding_add(survey, TW_FOUND_LOST_EVENTS, (int64_t)MIN(sum.lost, INT64_MAX),
+                               tw_stretch(0, sum.start_ns, sum.end_ns), "%s lost %s in %s", run.run.source,
+                               sum.lost > 0 ? tw_count_of(sum.lost, "event").text : "events",
+                               tw_count_of(sum.count, "gap").text);
+            tw_finding_say(finding, "The first is at %s s. What happened in a gap is in no finding.",
+                           tw_time(sum.start_ns).text);
+        }
+    }
+}
+
+static json_t *explain_place(struct tw_survey *survey, const json_t *finding)
+{
+    struct tw_sheet *sheet = &survey->sheet;
+    const json_t *place = json_object_get(finding, "place");
+    struct tw_sample stretch = tw_stretch((tw_id)tw_int_in(place, "track"), tw_int_in(place, "start_ns"),
+                                          tw_int_in(place, "end_ns"));
+    for (guint i = 0; i < survey->subjects->len; i++) {
+        const struct tw_subject *subject = survey->subjects->pdata[i];
+        if (strcmp(subject->selector, tw_text_in(finding, "selector")) == 0) {
+            return tw_report_explanation(&sheet->query, subject,
+                                         (struct tw_choice){stretch.start_ns, stretch.track}, sheet->err);
+        }
+    }
+    json_t *account = tw_account(&sheet->query, &stretch, false, sheet->err);
+    if (account != NULL) {
+        json_t *sentences = json_array();
+        tw_label_parts(json_object_get(account, "parts"));
+        tw_tell_parts(sentences, json_object_get(account, "parts"));
+        json_array_extend(sentences, json_object_get(account, "notes"));
+        json_object_set_new(account, "sentences", sentences);
+    }
+    return account;
+}
+
+static void list_worst(struct tw_survey *survey, enum tw_finding_kind kind, json_t *list, json_t *notes)
+{
+    json_t *found = survey->found[kind];
+    tw_rows_sort(found, "weight");
+    for (size_t i = 0; survey->sheet.ok && i < MIN(json_array_size(found), TW_MAX_FINDINGS); i++) {
+        json_t *finding = json_array_get(found, i);
+        json_object_del(finding, "weight");
+        if (json_object_del(finding, "explains") == 0) {
+            json_auto_t *explanation = explain_place(survey, finding);
+            survey->sheet.ok = explanation != NULL;
+            json_array_extend(json_object_get(finding, "sentences"),
+                              json_object_get(explanation, "sentences"));
+            json_array_extend(json_object_get(finding, "parts"), json_object_get(explanation, "parts"));
+        }
+        json_array_append(list, finding);
+    }
+    if (json_array_size(found) > TW_MAX_FINDINGS) {
+        tw_add_sentence(notes, "Not listed: %zu more of the kind %s.",
+                        json_array_size(found) - TW_MAX_FINDINGS, kinds[kind].name);
+    }
+    json_decref(found);
+}
+
+static void tell_what_is_lacking(const struct tw_sheet *sheet, json_t *notes)
+{
+    static const struct {
+        uint32_t roles;
+        const char *data, *findings;
+    } needs[] = {
+        {1u << TW_AS_THREAD_STATE, "thread states", "deadlock, starvation and late jobs"},
+        {1u << TW_AS_PRIORITY, "priorities", "inversions"},
+        {1u << TW_AS_QUEUE | 1u << TW_AS_BUFFER, "queues", "full queues"},
+        {1u << TW_AS_HEAP_USE | 1u << TW_AS_HEAP_GROWTH, "allocations", "heap growth"},
+        {1u << TW_AS_STACK_HEADROOM, "stack marks", "low stacks"},
+    };
+    uint32_t roles = 0;
+    for (tw_id id = 1; id <= sheet->track_count; id++) {
+        roles |= 1u << sheet->tracks[id].role;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
+        if ((roles & needs[i].roles) == 0) {
+            tw_add_sentence(notes, "The trace has no %s, so it cannot show %s.", needs[i].data,
+                            needs[i].findings);
+        }
+    }
+}
+
+json_t *tw_report_findings(const struct tw_query *query, struct tw_error *err)
+{
+    g_autoptr(GPtrArray) subjects = tw_subject_list(query->snapshot);
+    struct tw_survey survey = {.subjects = subjects};
+    tw_sheet_open(&survey.sheet, query, err);
+    for (size_t kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
+        survey.found[kind] = json_array();
+    }
+    tw_find_waits(&survey);
+    tw_find_rhythms(&survey);
+    tw_find_shortages(&survey);
+    tw_find_outliers(&survey);
+    find_losses(&survey);
+    json_t *list = tw_sheet_list(&survey.sheet, "findings");
+    json_t *notes = tw_sheet_list(&survey.sheet, "notes");
+    for (enum tw_finding_kind kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
+        list_worst(&survey, kind, list, notes);
+    }
+    tell_what_is_lacking(&survey.sheet, notes);
+    json_t *result = tw_sheet_close(&survey.sheet);
+    json_object_del(result, "left_out");
+    return result;
+}
