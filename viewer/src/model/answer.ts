@@ -1,5 +1,5 @@
 import { batch, computed, effect, signal } from '@preact/signals';
-import type { Params } from './client';
+import { complaint, type Params } from './client';
 import type { Session } from './session';
 import { sleep } from './wait';
 
@@ -14,13 +14,21 @@ export class Answer<T> {
   readonly value = signal<T | null>(null);
   /** The same, but kept until the next question is answered, for a list that should not blink. */
   readonly latest = signal<T | null>(null);
+  /** Why the current question was refused. Only for one that `mayBeRefused`: the page tells of the others. */
+  readonly refusal = signal<string | null>(null);
   readonly dispose: () => void;
 
-  constructor(session: Session, route: string, slot: string, question: () => Params | null) {
+  constructor(
+    session: Session,
+    route: string,
+    slot: string,
+    question: () => Params | null,
+    mayBeRefused = false,
+  ) {
     const text = computed(() => JSON.stringify(question()));
     this.dispose = effect(() => {
       const params = JSON.parse(text.value) as Params | null;
-      this.value.value = null;
+      this.value.value = this.refusal.value = null;
       if (!params) return;
 
       const abort = new AbortController();
@@ -34,9 +42,13 @@ export class Answer<T> {
           try {
             const value = await session.client.json<T>(route, { ...params, slot }, { signal: abort.signal });
             abort.signal.throwIfAborted();
-            batch(() => (this.value.value = this.latest.value = value));
+            batch(() => {
+              this.value.value = this.latest.value = value;
+              this.refusal.value = null;
+            });
           } catch (error) {
-            session.report(error);
+            if (!mayBeRefused) session.report(error);
+            else if (!abort.signal.aborted) this.refusal.value = complaint(error);
           }
           await sleep(Math.max(REFRESH_MS, 2 * (performance.now() - began)));
         }

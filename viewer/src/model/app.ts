@@ -30,6 +30,9 @@ export class App {
     this.session.info.value ? {} : null,
   );
 
+  /** The title of the panel that was chosen, if one was. */
+  readonly panel = signal<string | undefined>(undefined);
+
   /** In CSS pixels from the top left of the canvas; null while it is elsewhere or drags. */
   readonly pointer = signal<{ x: number; y: number } | null>(null);
 

@@ -103,8 +103,7 @@ function Alerts({ app, panel }: { app: App; panel: Panel }): VNode | null {
 }
 
 export function Dock({ app }: { app: App }): VNode {
-  const picked = useSignal<Panel | undefined>(undefined);
-  const chosen = useComputed(() => picked.value ?? firstPanel(app));
+  const chosen = useComputed(() => PANELS.find(({ title }) => title === app.panel.value) ?? firstPanel(app));
   const height = useSignal<number | undefined>(undefined);
   const resize = (press: PointerEvent): void => {
     const before = innerHeight - press.clientY;
@@ -128,7 +127,7 @@ export function Dock({ app }: { app: App }): VNode {
               type="button"
               role="tab"
               aria-selected={panel === chosen.value}
-              onClick={() => (picked.value = panel)}
+              onClick={() => (app.panel.value = panel.title)}
             >
               {panel.title}
               <Alerts app={app} panel={panel} />
