@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/undecoded.h"
+#include "decode/simulated/simulated.h"
 #include "symbols/elf.h"
 
 #define NOISE_SIZE 8192 /* more than a boot banner or a frame */
@@ -116,7 +117,9 @@ bool tw__source_open(struct tw_source *source, uv_loop_t *loop, const struct tw_
     }
     tw__outbox_init(&source->outbox, source->link);
     const char *format = source->link->format != NULL ? source->link->format : setup->format;
-    if (format != NULL && (source->format = tw__format_named(format, err)) == NULL) {
+    if (g_strcmp0(source->link->format, tw_simulated_format.name) == 0) {
+        source->format = &tw_simulated_format;
+    } else if (format != NULL && (source->format = tw__format_named(format, err)) == NULL) {
         return false;
     }
     /* A pipe's decoder opens only once its bytes have come, which is late to hear of a typo. */

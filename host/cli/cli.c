@@ -7,62 +7,35 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/manual/manual.h"
 
-static const struct tw_command *const commands[] = {
-    &tw_command_view,  &tw_command_record, &tw_command_zephelin, &tw_command_convert, &tw_command_info,
-    &tw_command_log,   &tw_command_stats,  &tw_command_explain,  &tw_command_profile, &tw_command_diff,
-    &tw_command_check, &tw_command_query,  &tw_command_control,  &tw_command_doctor,  &tw_command_discover,
+const struct tw_command *const tw_commands[] = {
+    &tw_command_view,
+    &tw_command_demo,
+    &tw_command_record,
+    &tw_command_zephelin,
+    &tw_command_convert,
+    &tw_command_info,
+    &tw_command_log,
+    &tw_command_stats,
+    &tw_command_explain,
+    &tw_command_profile,
+    &tw_command_diff,
+    &tw_command_check,
+    &tw_command_query,
+    &tw_command_control,
+    &tw_command_doctor,
+    &tw_command_discover,
+    &tw_command_completion,
+    &tw_command_man,
+    NULL,
 };
-
-static const char source_help[] =
-    "Sources:\n"
-    "  FILE                    a .twt or a raw capture, recognised by its content\n"
-    "  -                       the same, from standard input\n"
-    "  serial:PATH[@BAUD]      a serial port, 8N1, at 115200 baud by default\n"
-    "  tcp:HOST:PORT           connect to the target\n"
-    "  listen:[HOST:]PORT      let the target connect; on loopback by default\n"
-    "  gdb:HOST:PORT           RTT or the black box, through a GDB server\n"
-    "  openocd:HOST:PORT       RTT, through OpenOCD's Tcl port\n"
-    "  itm:SOURCE              one ITM port of the SWO bytes that SOURCE brings\n"
-    "  tracy:HOST[:PORT]       a program with Tracy's client\n";
-
-static GString *program_help(void)
-{
-    GString *out = g_string_new("Tracewire shows where time goes in an embedded product.\n\n"
-                                "Usage: tracewire COMMAND [OPTION...]\n\nCommands:\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        g_string_append_printf(out, "  %-23s %s\n", commands[i]->name, commands[i]->summary);
-    }
-    g_string_append_printf(
-        out,
-        "\n%s\nExample:\n  tracewire view serial:/dev/ttyACM0@921600 --elf firmware.elf\n\n"
-        "`tracewire COMMAND --help` describes a command; `--version` gives the version.\n",
-        source_help);
-    return out;
-}
-
-static GString *command_help(const struct tw_command *command)
-{
-    GString *out = g_string_new(NULL);
-    g_string_printf(out, "Usage: tracewire %s %s%s[OPTION...]\n\n%s\n\nOptions:\n", command->name,
-                    command->operands, command->operands[0] != '\0' ? " " : "", command->description);
-    if (command->describe_options != NULL) {
-        command->describe_options(out);
-    } else {
-        tw_options_describe(out, command->options);
-    }
-    if (strstr(command->operands, "SOURCE") != NULL) {
-        g_string_append_printf(out, "\n%s", source_help);
-    }
-    g_string_append_printf(out, "\nExamples:\n%s", command->examples);
-    return out;
-}
 
 static const struct tw_command *find_command(const char *name, struct tw_error *err)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_ascii_strcasecmp(name, commands[i]->name) == 0) {
-            return commands[i];
+    for (size_t i = 0; tw_commands[i] != NULL; i++) {
+        if (g_ascii_strcasecmp(name, tw_commands[i]->name) == 0) {
+            return tw_commands[i];
         }
     }
     tw_fail(err, TW_ERR_USAGE, "%s: no such command", name);
@@ -72,9 +45,9 @@ static const struct tw_command *find_command(const char *name, struct tw_error *
 static void run_command(const struct tw_command *command, int argc, char **argv, struct tw_error *err)
 {
     struct tw_args args;
-    if (tw_args_parse(&args, command->options, argc, argv, err)) {
+    if (tw_args_parse(&args, command->options, !command->takes_no_source, argc, argv, err)) {
         if (args.help) {
-            tw_console_write(TW_STDOUT, command_help(command));
+            tw_console_write(TW_STDOUT, tw_command_help(command));
         } else if (args.source_count > 0 && command->takes_no_source) {
             tw_fail(err, TW_ERR_USAGE, "%s takes no source", command->name);
         } else if (args.source_count == 0 && !command->takes_no_source) {
@@ -93,7 +66,7 @@ static void run_words(const struct tw_command *command, char **argv, struct tw_e
 {
     const char *const *words = (const char *const *)argv;
     if (g_strv_contains(words, "--help") || g_strv_contains(words, "-h")) {
-        tw_console_write(TW_STDOUT, command_help(command));
+        tw_console_write(TW_STDOUT, tw_command_help(command));
     } else {
         command->run_words(argv, err);
     }
@@ -103,7 +76,7 @@ static void run_words(const struct tw_command *command, char **argv, struct tw_e
 static const struct tw_command *dispatch(int argc, char **argv, struct tw_error *err)
 {
     if (argc < 2) {
-        tw_console_write(TW_STDERR, program_help());
+        tw_console_write(TW_STDERR, tw_program_help());
         tw_fail(err, TW_ERR_USAGE, "the command is missing");
         return NULL;
     }
@@ -113,12 +86,12 @@ static const struct tw_command *dispatch(int argc, char **argv, struct tw_error 
     }
     bool help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
     if (help && argc == 2) {
-        tw_console_write(TW_STDOUT, program_help());
+        tw_console_write(TW_STDOUT, tw_program_help());
         return NULL;
     }
     const struct tw_command *command = find_command(argv[help ? 2 : 1], err);
     if (command != NULL && help) {
-        tw_console_write(TW_STDOUT, command_help(command));
+        tw_console_write(TW_STDOUT, tw_command_help(command));
     } else if (command != NULL && command->run_words != NULL) {
         run_words(command, argv + 1, err);
     } else if (command != NULL) {

@@ -13,10 +13,15 @@ struct tw_command {
     const struct tw_option *const *options; /* ends in NULL */
     bool (*run)(const struct tw_args *args, struct tw_error *err);
 
-    /* A command with the command line of another program has these in place of `options` and `run`. */
+    /* A command with a command line of another kind has these in place of `options` and `run`. */
     bool (*run_words)(char **argv, struct tw_error *err);
-    void (*describe_options)(GString *out);
+    void (*list_options)(GArray *entries); /* appends a struct tw_entry for each; may be NULL */
 };
+
+/* Ends in NULL. */
+extern const struct tw_command *const tw_commands[];
+
+extern const struct tw_command tw_command_demo, tw_command_completion, tw_command_man;
 
 extern const struct tw_command tw_command_zephelin, tw_command_view, tw_command_record, tw_command_convert,
     tw_command_info, tw_command_log, tw_command_stats, tw_command_explain, tw_command_profile,

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/manual/entry.h"
 #include "decode/timeline.h"
 #include "model/names.h"
 
 #define MAX_SECONDS 1e9
-#define HELP_COLUMN 23
 
 /* ---- The options ---- */
 
@@ -321,16 +321,17 @@ static bool take(struct tw_args *args, const struct tw_option *const *options, i
 }
 
 /* A list that ends in NULL. */
-static GPtrArray *with_implied_options(const struct tw_option *const *options, GArray *of_sources)
+static GPtrArray *with_implied_options(const struct tw_option *const *options, GArray *of_sources,
+                                       bool has_input)
 {
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; options[i] != NULL; i++) {
         g_ptr_array_add(all, (void *)options[i]);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(model_options); i++) {
+    for (size_t i = 0; has_input && i < G_N_ELEMENTS(model_options); i++) {
         g_ptr_array_add(all, (void *)&model_options[i]);
     }
-    for (guint i = 0; i < of_sources->len; i++) {
+    for (guint i = 0; has_input && i < of_sources->len; i++) {
         g_ptr_array_add(all, &g_array_index(of_sources, struct tw_option, i));
     }
     g_ptr_array_add(all, NULL);
@@ -359,8 +360,8 @@ static char *client_source(const struct tw_args *args)
     return g_string_free(source, FALSE);
 }
 
-bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, int argc, char **argv,
-                   struct tw_error *err)
+bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, bool has_input, int argc,
+                   char **argv, struct tw_error *err)
 {
     *args = (struct tw_args){
         .sources = g_new0(struct tw_source_setup, argc),
@@ -373,7 +374,7 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         .timeline = tw_timeline_new(),
     };
     g_autoptr(GArray) of_sources = source_options();
-    g_autoptr(GPtrArray) all = with_implied_options(options, of_sources);
+    g_autoptr(GPtrArray) all = with_implied_options(options, of_sources, has_input);
     options = (const struct tw_option *const *)all->pdata;
     g_autoptr(GArray) names = g_array_new(TRUE, FALSE, sizeof(struct option));
     g_autoptr(GString) letters = g_string_new("-:");
@@ -451,33 +452,23 @@ void tw_args_free(struct tw_args *args)
     g_ptr_array_unref(args->allow_origins);
 }
 
-static void describe(GString *out, const struct tw_option *option)
+static void list(GArray *entries, const struct tw_option *option, const char *group)
 {
-    g_autoptr(GString) usage = g_string_new(NULL);
-    if (option->letter != 0) {
-        g_string_printf(usage, "-%c, ", option->letter);
-    }
-    g_string_append_printf(usage, "--%s %s", option->name, option->value != NULL ? option->value : "");
-    if (usage->len > HELP_COLUMN) {
-        g_string_append_printf(out, "  %s\n", usage->str);
-        g_string_truncate(usage, 0);
-    }
-    g_string_append_printf(out, "  %-*s %s\n", HELP_COLUMN, usage->str, option->help);
+    const struct tw_entry entry = {option->name, option->letter, option->value, option->help, .group = group};
+    g_array_append_val(entries, entry);
 }
 
-void tw_options_describe(GString *out, const struct tw_option *const *options)
+void tw_options_list(GArray *entries, const struct tw_option *const *options, bool has_input)
 {
     for (size_t i = 0; options[i] != NULL; i++) {
-        describe(out, options[i]);
+        list(entries, options[i], NULL);
     }
-    describe(out, &help_option);
-    g_string_append(out, "\nLinks and formats (N=VALUE is for the Nth source only):\n");
     g_autoptr(GArray) of_sources = source_options();
-    for (guint i = 0; i < of_sources->len; i++) {
-        describe(out, &g_array_index(of_sources, struct tw_option, i));
+    for (guint i = 0; has_input && i < of_sources->len; i++) {
+        list(entries, &g_array_index(of_sources, struct tw_option, i),
+             "Links and formats (N=VALUE is for the Nth source only)");
     }
-    g_string_append(out, "\nModels:\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(model_options); i++) {
-        describe(out, &model_options[i]);
+    for (size_t i = 0; has_input && i < G_N_ELEMENTS(model_options); i++) {
+        list(entries, &model_options[i], "Models");
     }
 }

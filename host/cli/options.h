@@ -40,6 +40,7 @@ struct tw_args {
     int client_port;            /* -1 if not given */
     char *client_source;        /* NULL if neither is */
     struct tw_timeline *timeline;
+    bool saves_only_if_asked; /* `demo` hands this on to `view` */
 };
 
 struct tw_option {
@@ -68,11 +69,11 @@ extern const struct tw_option tw_option_client_address, tw_option_client_port;
 extern const struct tw_option tw_option_converted, tw_option_instrumentation, tw_option_no_repair,
     tw_option_to, tw_option_trim_metadata, tw_option_zephyr_elf_path;
 
-/* `options` ends in NULL; --help and the options of sources and models are implied. argv[0] is skipped. Free
- * the result after a failure too. */
-TW_MUST_CHECK bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, int argc,
-                                 char **argv, struct tw_error *err);
+/* `options` ends in NULL; --help is implied, and with `has_input` the options of sources and models. argv[0]
+ * is skipped. Free the result after a failure too. */
+TW_MUST_CHECK bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, bool has_input,
+                                 int argc, char **argv, struct tw_error *err);
 void tw_args_free(struct tw_args *args);
 
-/* Append a line of help for each option. */
-void tw_options_describe(GString *out, const struct tw_option *const *options);
+/* Append a struct tw_entry for each option that tw_args_parse takes, but for --help. */
+void tw_options_list(GArray *entries, const struct tw_option *const *options, bool has_input);

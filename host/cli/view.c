@@ -152,7 +152,7 @@ static bool capture_and_serve(struct view *view, struct tw_error *err)
 
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
-    g_autofree char *live_output = tw_serving_output_name();
+    g_autofree char *live_output = args->saves_only_if_asked ? NULL : tw_serving_output_name();
     struct view view = {.session = {.args = args, .live_output = live_output, .published = update_server}};
     bool ok = tw_session_open(&view.session, err);
     if (ok) {

@@ -270,5 +270,5 @@ const struct tw_command tw_command_zephelin = {
     .examples = "  tracewire zephelin --build-dir build --tflm-model-paths model.tflite\n"
                 "  tracewire zephelin --frontend-directory viewer/dist --mock-trace-file trace.json\n",
     .run_words = run,
-    .describe_options = tw_zephelin_flags_describe,
+    .list_options = tw_zephelin_flags_list,
 };

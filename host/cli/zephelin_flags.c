@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/dotenv.h"
+#include "cli/manual/entry.h"
 
 enum kind {
     SWITCH,
@@ -235,18 +236,15 @@ void tw_zephelin_flags_clear(struct tw_zephelin_flags *flags)
     g_string_chunk_free(flags->texts);
 }
 
-void tw_zephelin_flags_describe(GString *out)
+void tw_zephelin_flags_list(GArray *entries)
 {
     for (const struct flag *flag = table; flag < table + G_N_ELEMENTS(table); flag++) {
-        g_string_append_printf(out, "  %s%s%s %s", flag->letter != NULL ? flag->letter : "",
-                               flag->letter != NULL ? ", " : "", flag->name, flag->value);
-        if (flag->variable != NULL) {
-            g_string_append_printf(out, ", or $%s", flag->variable);
+        struct tw_entry entry = {flag->name + strlen("--"),
+                                 .value = flag->kind != SWITCH ? flag->value : NULL, .help = flag->help,
+                                 .variable = flag->variable, .fallback = flag->fallback};
+        if (flag->letter != NULL) {
+            entry.letter = flag->letter[1];
         }
-        g_string_append_printf(out, "\n      %s", flag->help);
-        if (flag->fallback != NULL) {
-            g_string_append_printf(out, " (default: %s)", flag->fallback);
-        }
-        g_string_append_c(out, '\n');
+        g_array_append_val(entries, entry);
     }
 }

@@ -30,5 +30,5 @@ TW_MUST_CHECK bool tw_zephelin_flags_parse(struct tw_zephelin_flags *flags, char
                                            struct tw_error *err);
 void tw_zephelin_flags_clear(struct tw_zephelin_flags *flags);
 
-/* Append help for each flag. */
-void tw_zephelin_flags_describe(GString *out);
+/* Append a struct tw_entry for each flag. */
+void tw_zephelin_flags_list(GArray *entries);

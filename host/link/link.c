@@ -8,7 +8,7 @@
 
 static const struct tw_link_type *const schemes[] = {
     &tw__link_serial,  &tw__link_tcp, &tw__link_listen, &tw__link_gdb,
-    &tw__link_openocd, &tw__link_itm, &tw__link_tracy,
+    &tw__link_openocd, &tw__link_itm, &tw__link_tracy,  &tw__link_simulated,
 };
 
 const struct tw_setting tw_link_settings[] = {

@@ -27,7 +27,8 @@ struct tw_link_type {
 };
 
 extern const struct tw_link_type tw__link_file, tw__link_stdin, tw__link_tcp, tw__link_listen,
-    tw__link_serial, tw__link_server, tw__link_tracy, tw__link_gdb, tw__link_openocd, tw__link_itm;
+    tw__link_serial, tw__link_server, tw__link_tracy, tw__link_gdb, tw__link_openocd, tw__link_itm,
+    tw__link_simulated;
 
 /* The length of "scheme:" at the start of the kind's syntax; 0 if it has no scheme. */
 static inline int tw__link_prefix_size(const struct tw_link *link)
