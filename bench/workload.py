@@ -58,7 +58,7 @@ def cost_of(command: Sequence[str | Path], stdin: IO[bytes] | None = None) -> Co
 
 def record(program: Path, output: Path, shape: Shape) -> Cost:
     """What it costs `record`, without the generator, which is built beside the output."""
-    command = [generator(output.parent), *map(str, astuple(shape))]
+    command = [str(generator(output.parent)), *map(str, astuple(shape))]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as source:
         return cost_of([program, "record", "-", "-f", "-o", output], source.stdout)
 
