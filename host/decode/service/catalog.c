@@ -24,6 +24,7 @@ struct tw_service_catalog {
     struct tw_sink *sink;
     const struct tw_service_elf *elf;
     struct tw_service_site *sites[TW_LX_MAX_ID + 1];
+    tw_id zone_sites[TW_LX_MAX_ID + 1];
     struct module modules[TW_LX_MAX_ID + 1];
     tw_id frames[TW_LX_MAX_ID + 1];
     char *categories[TW_MAX_CATEGORY + 1];
@@ -88,6 +89,7 @@ static void define_site(struct tw_service_catalog *catalog, const struct tw_lx_d
                         const char *const texts[3])
 {
     free_site(catalog->sites[definition->id]);
+    catalog->zone_sites[definition->id] = 0;
     struct tw_service_site *site = catalog->sites[definition->id] = g_new0(struct tw_service_site, 1);
     site->name = g_strdup(texts[0]);
     site->file = g_strdup(texts[1]);
@@ -197,7 +199,17 @@ tw_id tw_service_site_id(struct tw_service_catalog *catalog, uint32_t word)
 {
     struct tw_service_site *site = tw_service_site(catalog, word);
     tw_id *id = &site->ids[TW_LX_KIND(word)];
-    return *id != 0 ? *id : (*id = describe(catalog, site, TW_LX_KIND(word)));
+    if (*id == 0) {
+        *id = describe(catalog, site, TW_LX_KIND(word));
+        uint32_t number = word >> TW_LX_SITE_SHIFT & TW_LX_MAX_ID;
+        catalog->zone_sites[number] = number != 0 ? site->ids[TW_LX_ZONE_BEGIN] : 0;
+    }
+    return *id;
+}
+
+const tw_id *tw_service_zone_sites(const struct tw_service_catalog *catalog)
+{
+    return catalog->zone_sites;
 }
 
 tw_id tw_service_frame(struct tw_service_catalog *catalog, uint64_t id)

@@ -34,6 +34,9 @@ struct tw_service_site *tw_service_site(struct tw_service_catalog *catalog, uint
 /* The trace's site for a record with this word. */
 tw_id tw_service_site_id(struct tw_service_catalog *catalog, uint32_t word);
 
+/* By a site's number, what that has given for a zone's begin so far; 0 for the others, and for number 0. */
+const tw_id *tw_service_zone_sites(const struct tw_service_catalog *catalog);
+
 tw_id tw_service_frame(struct tw_service_catalog *catalog, uint64_t id);
 
 /* NULL if it has none. */

@@ -1,4 +1,4 @@
-/* What each kind of record is in the trace. Records come here in the order of their times. */
+/* What each kind of record is in the trace. Records come here in the order that merge.h describes. */
 #include "decode/kernel/kernel.h"
 #include "decode/service/run.h"
 #include "model/text.h"
@@ -246,6 +246,7 @@ static void add_sample(struct tw_service_run *run, const struct reading *reading
     if (count == 0) {
         return;
     }
+    tw_service_catch_up(&run->merge, &run->lanes[reading->record->thread->identity.lane], event.time);
     event.kind = TW_EVENT_SAMPLE;
     event.track = tw_service_thread_track(run, reading->record->thread);
     event.site = frames[0];
@@ -346,9 +347,15 @@ static bool interpret_rarer(struct tw_service_run *run, const struct tw_service_
     }
 }
 
-void tw_service_interpret(struct tw_service_run *run, const struct tw_service_record *record,
-                          const uint8_t *args)
+static void interpret(struct tw_service_run *run, const struct tw_service_record *record, const uint8_t *args)
 {
+    if (record->word == 0) {
+        struct tw_gap gap;
+        memcpy(&gap, args, sizeof gap);
+        gap.start = record->time;
+        tw_service_run_cut(run, gap);
+        return;
+    }
     struct tw_event event = {.time = record->time, .args = args, .args_size = record->args_size};
     unsigned kind = TW_LX_KIND(record->word);
     if (kind != TW_LX_ZONE_BEGIN && kind != TW_LX_ZONE_END) {
@@ -366,4 +373,54 @@ void tw_service_interpret(struct tw_service_run *run, const struct tw_service_re
         event.kind = TW_EVENT_ZONE_BEGIN;
         tw_batch_add(&run->batch, event);
     }
+}
+
+/* As interpret(), for as long as the records are one thread's zones without arguments. Returns how many. */
+static size_t add_plain_zones(struct tw_service_run *run, const struct tw_service_record *records,
+                              size_t count)
+{
+    struct tw_service_thread *thread = records->thread;
+    if (thread == NULL || thread->track == 0 || (thread->notes != NULL && thread->notes->len > 0)) {
+        return 0;
+    }
+    const tw_id *sites = tw_service_zone_sites(run->catalog);
+    const tw_id track = thread->track;
+    struct tw_event *events = &run->batch.events[run->batch.count];
+    uint32_t depth = thread->depth;
+    size_t done = 0;
+    for (count = MIN(count, TW_BATCH_EVENTS - run->batch.count); done < count; done++) {
+        const struct tw_service_record *record = &records[done];
+        uint32_t number = record->word >> TW_LX_SITE_SHIFT;
+        bool ends = record->word == TW_LX_PLAIN_END;
+        tw_id site = sites[number];
+        bool is_plain =
+            ends ? depth > 0 : (record->word == TW_LX_WORD(number, TW_LX_ZONE_BEGIN)) & (site != 0);
+        if (!is_plain || record->thread != thread) {
+            break;
+        }
+        depth += ends ? -1U : 1U;
+        events[done] = (struct tw_event){.time = record->time,
+                                         .track = track,
+                                         .site = site,
+                                         .kind = ends ? TW_EVENT_ZONE_END : TW_EVENT_ZONE_BEGIN};
+    }
+    thread->depth = depth;
+    run->tally.events += done;
+    if ((run->batch.count += done) == TW_BATCH_EVENTS) {
+        tw_batch_flush(&run->batch);
+    }
+    return done;
+}
+
+const uint8_t *tw_service_interpret(void *context, const struct tw_service_record *records, size_t count,
+                                    const uint8_t *args)
+{
+    for (size_t i = 0; (i += add_plain_zones(context, records + i, count - i)) < count;) {
+        interpret(context, &records[i], args);
+        args += records[i].args_size;
+        if (++i == count) {
+            break;
+        }
+    }
+    return args;
 }

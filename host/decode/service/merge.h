@@ -1,5 +1,8 @@
 /* Puts the records of a process in the order of their times. Threads share locks, heaps and plots, but their
- * records arrive in batches; so each queue waits here for a mark. */
+ * records arrive in batches; so each queue waits here for a mark.
+ *
+ * Zones and messages concern only their own thread. They are handed on in runs, just before the next record
+ * that has to see them: a track whose events come in runs takes a third less time and space to store. */
 #pragma once
 
 #include <glib.h>
@@ -22,11 +25,21 @@ struct tw_service_queue {
     GByteArray *args; /* those of the records, one after another */
     size_t args_taken;
     bool is_listed;
+
+    /* During a release: the next record that has to wait for its turn, or else the first that is too late. */
+    size_t next;
+    uint64_t next_time; /* UINT64_MAX if it is too late */
 };
 
+/* Take records of one queue, and return the end of their arguments. */
+typedef const uint8_t *tw_service_taker(void *context, const struct tw_service_record *records, size_t count,
+                                        const uint8_t *args);
+
 struct tw_service_merge {
-    GPtrArray *queues; /* those that have records */
-    uint64_t time;     /* of the last that was released */
+    tw_service_taker *take;
+    void *context;
+    GPtrArray *queues; /* those that have records, or had some at the last release */
+    uint64_t time;     /* of the latest that was released */
     uint64_t waiting;  /* bytes */
 };
 
@@ -36,12 +49,14 @@ void tw_service_queue_add(struct tw_service_merge *merge, struct tw_service_queu
                           const void *args, size_t args_size);
 void tw_service_queue_clear(struct tw_service_queue *queue);
 
-typedef void tw_service_taker(void *context, const struct tw_service_record *record, const uint8_t *args);
-
 /* Hand on every record up to `until`. Their arguments stay where they are until the merge is tidied.
  *
  * A record that comes after its mark has the time of the one before it. Its thread was stopped between
  * reading the clock and finishing the record, so that time, too, lies within its call. */
-void tw_service_release(struct tw_service_merge *merge, uint64_t until, tw_service_taker *take,
-                        void *context);
+void tw_service_release(struct tw_service_merge *merge, uint64_t until);
+
+/* For a taker whose record affects the thread of another queue: first hand on that queue's run up to `time`.
+ * NULL stands for all queues. */
+void tw_service_catch_up(struct tw_service_merge *merge, struct tw_service_queue *queue, uint64_t time);
+
 void tw_service_tidy(struct tw_service_merge *merge);

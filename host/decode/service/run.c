@@ -26,7 +26,7 @@ struct tw_service_run *tw_service_run_new(const struct tw_decoder_setup *setup,
     run->setup = setup;
     run->hello = *hello;
     run->catalog = tw_service_catalog_new(setup->sink, elf);
-    run->merge.queues = g_ptr_array_new();
+    run->merge = (struct tw_service_merge){tw_service_interpret, run, .queues = g_ptr_array_new()};
     run->by_tid = g_hash_table_new(NULL, NULL);
     run->threads = g_ptr_array_new_with_free_func(free_thread);
     run->plots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -202,6 +202,9 @@ bool tw_service_run_add(struct tw_service_run *run, uint16_t lane, size_t count,
     struct tw_service_record *records = tw_service_queue_room(&run->lanes[lane], count);
     bool has_samples = false;
     for (size_t i = 0, at = 0; args_size > 0 && i < count; at += records[i++].args_size) {
+        if (records[i].args_size == 0) {
+            continue;
+        }
         if (!are_flat_values(args + at, records[i].args_size)) {
             return false;
         }
@@ -228,6 +231,7 @@ void tw_service_run_gap(struct tw_service_run *run, uint16_t lane, struct tw_gap
 
 void tw_service_run_cut(struct tw_service_run *run, struct tw_gap gap)
 {
+    tw_service_catch_up(&run->merge, NULL, gap.start);
     for (guint i = 0; i < run->threads->len; i++) {
         struct tw_service_thread *thread = run->threads->pdata[i];
         bool is_hit = thread->identity.lane == gap.lane || thread->has_moved;
@@ -248,21 +252,9 @@ void tw_service_run_cut(struct tw_service_run *run, struct tw_gap gap)
     run->tally.lost += gap.lost;
 }
 
-static void take(void *context, const struct tw_service_record *record, const uint8_t *args)
-{
-    if (record->word == 0) {
-        struct tw_gap gap;
-        memcpy(&gap, args, sizeof gap);
-        gap.start = record->time;
-        tw_service_run_cut(context, gap);
-    } else {
-        tw_service_interpret(context, record, args);
-    }
-}
-
 void tw_service_run_release(struct tw_service_run *run, uint64_t until)
 {
-    tw_service_release(&run->merge, until, take, run);
+    tw_service_release(&run->merge, until);
     tw_batch_flush(&run->batch);
     tw_service_tidy(&run->merge);
     run->tally.last_tick = MAX(run->tally.last_tick, until != UINT64_MAX ? until : run->merge.time);

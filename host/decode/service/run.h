@@ -78,6 +78,5 @@ void tw_service_run_cut(struct tw_service_run *run, struct tw_gap gap);
 
 void tw_service_run_release(struct tw_service_run *run, uint64_t until);
 
-/* events.c: what a record means. */
-void tw_service_interpret(struct tw_service_run *run, const struct tw_service_record *record,
-                          const uint8_t *args);
+/* events.c: what records mean. Its context is the run. */
+tw_service_taker tw_service_interpret;
