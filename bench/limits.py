@@ -25,6 +25,10 @@ TIMED_LIMITS: dict[str, float] = {
     "linux.wire_bytes": 3.5,
     "tracy.ingest_instr": 400,
     "zephelin.idle_cpu_percent": 0.5,
+    "store.rss_mb": 256,
+    "store.bytes_per_zone": 4,
+    "store.open_100m_vs_1m": 3,
+    "store.viewport_100m_vs_1m": 2,
 }
 FLOORS: dict[str, float] = {
     "defmt.text_vs_defmt_print": 5,

@@ -12,7 +12,20 @@ from pathlib import Path
 import babeltrace
 from limits import FLOORS, LIMITS, TIMED_LIMITS
 
-GROUPS = ["m3", "cpus", "black_box", "functions", "rtos", "linux", "tracy", "defmt", "ctf", "zephelin"]
+GROUPS = [
+    "m3",
+    "cpus",
+    "black_box",
+    "functions",
+    "rtos",
+    "linux",
+    "tracy",
+    "defmt",
+    "ctf",
+    "zephelin",
+    "store",
+    "scale",
+]
 NEED_THE_GENERATOR = {"ctf", "zephelin"}
 PEERS = ["barectf", "tracy"]
 
