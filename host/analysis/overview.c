@@ -50,8 +50,15 @@ bool tw_query_run(const struct tw_snapshot *snapshot, tw_id id, struct tw_run_in
         .start_ns = tw_clock_ns(run, run->progress.first),
         .end_ns = tw_clock_ns(run, run->progress.last),
     };
-    for (uint32_t i = 0; i < run->point_count; i++) {
-        out->clock_error_ns = MAX(out->clock_error_ns, run->points[i].error_ns);
+    if (run->point_count > 0) {
+        const struct tw_clock_point *first = run->points, *last = first + run->point_count - 1;
+        out->clock_error_ns = run->error_ns;
+        out->clock = last->clock;
+        out->placing = last->placing;
+        if (last->placing == TW_PLACED_BY_ROUND_TRIPS && last != first) {
+            double own_ns = (double)(last->tick - first->tick) * 1e9 / (double)run->run->ticks_per_second;
+            out->drift = own_ns / (double)((uint64_t)last->ns - (uint64_t)first->ns) - 1;
+        }
     }
     return true;
 }

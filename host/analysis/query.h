@@ -39,7 +39,10 @@ struct tw_run_info {
     struct tw_run run;
     struct tw_tally tally;
     int64_t start_ns, end_ns;
-    uint64_t clock_error_ns;
+    uint64_t clock_error_ns; /* the worst of the run; analysis/offsets.h compares two runs */
+    uint32_t clock;
+    enum tw_placing placing;
+    double drift; /* by round trips: how much faster its clock ran than the host's, as a fraction */
 };
 
 struct tw_track_info {

@@ -405,6 +405,17 @@ struct tw_trace *tw_capture_trace(const struct tw_capture *capture)
     return capture->opened != NULL ? capture->opened : capture->written;
 }
 
+bool tw_capture_document(struct tw_capture *capture, const char *name, const char *json_text,
+                         struct tw_error *err)
+{
+    if (capture->opened != NULL) {
+        return tw_trace_show_document(capture->opened, name, json_text, err);
+    }
+    struct tw_sink *sink = tw_trace_sink(capture->written);
+    sink->document(sink, name, json_text);
+    return true;
+}
+
 const struct tw_link *tw_capture_link(const struct tw_capture *capture, size_t source)
 {
     return capture->sources[source].link;

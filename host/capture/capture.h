@@ -72,6 +72,10 @@ void tw_capture_close(struct tw_capture *capture);
  * arrived, so the trace after tw_capture_run may be another than before. */
 struct tw_trace *tw_capture_trace(const struct tw_capture *capture);
 
+/* Give the trace a document. A .twt that was opened shows it, but its file is left as it is. */
+TW_MUST_CHECK bool tw_capture_document(struct tw_capture *capture, const char *name, const char *json_text,
+                                       struct tw_error *err);
+
 const struct tw_link *tw_capture_link(const struct tw_capture *capture, size_t source);
 
 /* The format that a source is read as; NULL if that is not known yet, or it is a .twt. */

@@ -10,25 +10,11 @@
 #include "cli/manual/manual.h"
 
 const struct tw_command *const tw_commands[] = {
-    &tw_command_view,
-    &tw_command_demo,
-    &tw_command_record,
-    &tw_command_zephelin,
-    &tw_command_convert,
-    &tw_command_info,
-    &tw_command_log,
-    &tw_command_stats,
-    &tw_command_explain,
-    &tw_command_profile,
-    &tw_command_diff,
-    &tw_command_check,
-    &tw_command_query,
-    &tw_command_control,
-    &tw_command_doctor,
-    &tw_command_discover,
-    &tw_command_completion,
-    &tw_command_man,
-    NULL,
+    &tw_command_view,     &tw_command_demo,       &tw_command_record,  &tw_command_zephelin,
+    &tw_command_convert,  &tw_command_info,       &tw_command_log,     &tw_command_stats,
+    &tw_command_explain,  &tw_command_profile,    &tw_command_flows,   &tw_command_diff,
+    &tw_command_check,    &tw_command_query,      &tw_command_control, &tw_command_doctor,
+    &tw_command_discover, &tw_command_completion, &tw_command_man,     NULL,
 };
 
 static const struct tw_command *find_command(const char *name, struct tw_error *err)

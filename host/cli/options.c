@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/flows/rules.h"
 #include "cli/manual/entry.h"
 #include "decode/timeline.h"
 #include "model/names.h"
@@ -114,6 +115,8 @@ OPTION(tw_option_send_to_remote, "send-to-remote", 0, "HOST:PORT", remote, store
 OPTION(tw_option_table, "table", 0, "NAME", table, store_text, "print this table, not the zones");
 OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
        "require this token; off loopback the default is a random one");
+static OPTION(flow_option, "flow", 0, "NAME=KIND:REGEX", flow_rules, store_item,
+              "find a flow's ids in each message, text, zone or value; repeatable");
 static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
 
 OPTION(tw_option_baseline, "baseline", 0, "TRACE", baseline, store_file,
@@ -185,10 +188,11 @@ static void add_settings(GArray *options, const struct tw_setting *settings)
     }
 }
 
-/* The options that links and formats declare. */
+/* The options that links and formats declare, and the rules that find flows in any of them. */
 static GArray *source_options(void)
 {
     GArray *options = g_array_new(FALSE, FALSE, sizeof(struct tw_option));
+    g_array_append_vals(options, &flow_option, 1);
     add_settings(options, tw_link_settings);
     for (size_t i = 0; tw_formats[i] != NULL; i++) {
         add_settings(options, tw_formats[i]->settings);
@@ -422,6 +426,13 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
         args->sources[i].options.zephyr_base = args->zephyr_base;
     }
     g_ptr_array_add(args->allow_origins, NULL);
+    if (args->flow_rules != NULL) {
+        g_ptr_array_add(args->flow_rules, NULL);
+        g_autoptr(GArray) rules = tw_flow_rules_parse((const char *const *)args->flow_rules->pdata, err);
+        if (rules == NULL) {
+            return false;
+        }
+    }
     for (size_t i = 0; args->send_enable && i < args->source_count; i++) {
         args->sources[i].greeting = "enable\r\n";
     }
@@ -440,6 +451,7 @@ void tw_args_free(struct tw_args *args)
     g_clear_pointer(&args->models.tvm_metadata_paths, g_ptr_array_unref);
     g_clear_pointer(&args->metadata_paths, g_ptr_array_unref);
     g_clear_pointer(&args->settings, g_ptr_array_unref);
+    g_clear_pointer(&args->flow_rules, g_ptr_array_unref);
     for (size_t i = 0; i < args->source_count; i++) {
         g_free((void *)args->sources[i].options.settings);
         g_free((void *)args->sources[i].options.metadata_paths);

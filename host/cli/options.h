@@ -41,6 +41,7 @@ struct tw_args {
     char *client_source;        /* NULL if neither is */
     struct tw_timeline *timeline;
     bool saves_only_if_asked; /* `demo` hands this on to `view` */
+    GPtrArray *flow_rules;    /* ends in NULL; NULL if none is given */
 };
 
 struct tw_option {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "analysis/flows/rules.h"
 #include "cli/console.h"
 #include "cli/models.h"
 #include "cli/text.h"
@@ -139,6 +140,21 @@ static bool show_models(struct tw_session *session, struct tw_error *err)
            tw_models_show(session->args, tw_capture_trace(session->capture), err);
 }
 
+/* A trace that is being written keeps them. */
+static bool show_flow_rules(struct tw_session *session, struct tw_error *err)
+{
+    const GPtrArray *rules = session->args->flow_rules;
+    if (rules == NULL) {
+        return true;
+    }
+    json_auto_t *list = json_array();
+    for (guint i = 0; rules->pdata[i] != NULL; i++) {
+        json_array_append_new(list, json_string(rules->pdata[i]));
+    }
+    g_autofree char *text = json_dumps(list, JSON_COMPACT);
+    return tw_capture_document(session->capture, TW_FLOW_RULES_DOCUMENT, text, err);
+}
+
 bool tw_session_open(struct tw_session *session, struct tw_error *err)
 {
     int error = uv_loop_init(&session->loop);
@@ -168,7 +184,7 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received},
     };
     session->capture = tw_capture_open(&setup, err);
-    if (session->capture == NULL || !show_models(session, err)) {
+    if (session->capture == NULL || !show_models(session, err) || !show_flow_rules(session, err)) {
         return false;
     }
     catch_signals(session); /* not sooner: opening an unfinished .twt reads all of it */
@@ -224,6 +240,7 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
     bool ok = tw_capture_run(session->capture, err);
     uv_timer_stop(&session->deadline);
     tw_console_status(NULL);
+    ok = ok && (tw_capture_is_live(session->capture) || show_flow_rules(session, err)); /* a piped .twt */
     if (ok && (session->must_end || session->prints_messages) && tw_session_bytes(session) == 0) {
         ok = examine_opened_trace(session, err);
     }

@@ -213,11 +213,14 @@ int64_t tw_timeline_place(const struct tw_anchor *anchor, tw_id run, uint64_t fi
     }
     add_clocks(timeline, anchor, machine, &place);
 
-    sink->clock(sink, run, &(struct tw_clock_point){anchor->tick, place.ns, place.error_ns});
+    sink->clock(sink, run,
+                &(struct tw_clock_point){anchor->tick, place.ns, place.error_ns, 0, TW_PLACED_FIRST, false});
     if (place.rate != 1) {
         uint64_t ticks = (uint64_t)(REACH_NS / ns_per_tick);
         int64_t ns = (int64_t)((double)ticks * ns_per_tick * place.rate);
-        sink->clock(sink, run, &(struct tw_clock_point){anchor->tick + ticks, place.ns + ns, place.error_ns});
+        sink->clock(sink, run,
+                    &(struct tw_clock_point){anchor->tick + ticks, place.ns + ns, place.error_ns, 0,
+                                             TW_PLACED_FIRST, false});
     }
     return place.ns;
 }

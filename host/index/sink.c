@@ -122,7 +122,7 @@ static void add_clock_point(struct tw_sink *sink, tw_id id, const struct tw_cloc
     uint32_t count = run->point_count;
     guint start = trace->entries->len;
     tw_entry_put_point(trace->entries, id, point);
-    if (define(trace, start, "clock point") && run->point_count == count) {
+    if (define(trace, start, "clock point") && run->point_count == count && !point->revises) {
         add_notice(sink,
                    &(struct tw_notice){id, TW_LEVEL_WARN, 0, "a clock point that goes back was ignored"});
     }

@@ -4,6 +4,7 @@
  * Strings are NUL-terminated bytes from the trace. They need not be UTF-8 and are never trusted. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,15 @@ struct tw_run {
     uint64_t first_tick; /* the time at which the trace takes up this run */
 };
 
+/* What ties a run's clock to the timeline. */
+enum tw_placing {
+    TW_PLACED_ALONE, /* nothing: its times cannot be compared with those of another run */
+    TW_PLACED_FIRST, /* the timeline is its machine's clock */
+    TW_PLACED_BY_WALL_CLOCK,
+    TW_PLACED_BY_ROUND_TRIPS,
+    TW_PLACING_COUNT
+};
+
 /* A point of the piecewise linear map from a run's ticks to the trace's timeline. Before the first point
  * and after the last, the clock runs at its nominal rate. A run with no points starts at its own clock
  * reading if it is its source's first, and otherwise just after the end of the run before it. */
@@ -26,6 +36,9 @@ struct tw_clock_point {
     uint64_t tick;
     int64_t ns;
     uint64_t error_ns;
+    uint32_t clock; /* runs that are placed, and have the same number here, read one clock */
+    enum tw_placing placing;
+    bool revises; /* it first removes the run's points that are not earlier in both ticks and nanoseconds */
 };
 
 enum tw_track_kind {

@@ -10,7 +10,8 @@ struct tw_sink {
     /* Start a run, and end the source's previous one: its open spans become incomplete. */
     tw_id (*run)(struct tw_sink *sink, const struct tw_run *run);
 
-    /* Add a point to a run's clock map. Ticks and nanoseconds both increase from point to point. */
+    /* Add a point to a run's clock map. Ticks and nanoseconds both increase from point to point,
+     * unless it revises the earlier ones. */
     void (*clock)(struct tw_sink *sink, tw_id run, const struct tw_clock_point *point);
 
     /* Define a new track if `id` is 0, else give that one the name, parent, role and lane, of which a NULL or

@@ -163,19 +163,33 @@ void tw_catalog_set_document(struct tw_catalog *catalog, const struct tw_documen
 bool tw_catalog_add_point(struct tw_run_entry *run, const struct tw_clock_point *point)
 {
     uint32_t count = run->point_count;
-    if (count > 0 && (point->tick <= run->points[count - 1].tick || point->ns <= run->points[count - 1].ns)) {
-        return false;
+    while (count > 0 &&
+           (point->tick <= run->points[count - 1].tick || point->ns <= run->points[count - 1].ns)) {
+        if (!point->revises) {
+            return false;
+        }
+        count--;
     }
     bool is_full = (count & (count - 1)) == 0; /* the capacity is a power of two */
-    if (is_full) {
-        struct tw_clock_point *points = tw_shared_new(MAX(2 * (size_t)count, 1) * sizeof *points, NULL);
+    if (is_full || count < run->point_count) { /* snapshots keep the points that are removed */
+        size_t capacity = count > 0 ? (size_t)1 << g_bit_storage(count) : 1;
+        struct tw_clock_point *points = tw_shared_new(capacity * sizeof *points, NULL);
         if (count > 0) {
             memcpy(points, run->points, count * sizeof *points);
         }
         tw_shared_release(run->points);
         run->points = points;
     }
-    run->points[run->point_count++] = *point;
+    run->points[count] = *point;
+    if (count == run->point_count) {
+        run->error_ns = MAX(run->error_ns, point->error_ns);
+    } else {
+        run->error_ns = 0;
+        for (uint32_t i = 0; i <= count; i++) {
+            run->error_ns = MAX(run->error_ns, run->points[i].error_ns);
+        }
+    }
+    run->point_count = count + 1;
     return true;
 }
 

@@ -21,7 +21,8 @@ struct tw_run_entry {
     struct tw_progress progress;
     struct tw_clock_point *points; /* copies share the array, and look only at their own count */
     uint32_t point_count;
-    int64_t start_ns; /* where `progress.first` lies if there are no points; see tw_clock_place */
+    uint64_t error_ns; /* the greatest of theirs */
+    int64_t start_ns;  /* where `progress.first` lies if there are no points; see tw_clock_place */
 };
 
 struct tw_catalog {
@@ -75,7 +76,8 @@ const struct tw_document *tw_catalog_document(const struct tw_catalog *catalog, 
 /* Whether the documents would be within their limits with this one set. */
 bool tw_catalog_has_room_for(const struct tw_catalog *catalog, const struct tw_document *document);
 
-/* False, and nothing is added, unless the point is later than the last in both ticks and nanoseconds. */
+/* False, and nothing is added, unless the point revises, or is later than the last in both ticks and
+ * nanoseconds. */
 bool tw_catalog_add_point(struct tw_run_entry *run, const struct tw_clock_point *point);
 
 void tw_catalog_count_messages(struct tw_catalog *catalog, tw_id site, uint64_t count);

@@ -66,16 +66,24 @@ static void apply_run(struct tw_bytes *in, struct tw_catalog *catalog)
 
 void tw_entry_put_point(GByteArray *out, tw_id run, const struct tw_clock_point *point)
 {
-    put_entry(out, ENTRY_POINT, NUMBERS(run, point->tick, tw_zigzag(point->ns), point->error_ns));
+    put_entry(out, ENTRY_POINT,
+              NUMBERS(run, point->tick, tw_zigzag(point->ns), point->error_ns, point->clock, point->placing,
+                      point->revises));
 }
 
 static void apply_point(struct tw_bytes *in, struct tw_catalog *catalog)
 {
-    struct tw_clock_point point;
+    struct tw_clock_point point = {0};
     struct tw_run_entry *run = tw_catalog_run(catalog, get_id(in, TW_MAX_RUNS));
     point.tick = tw_get(in);
     point.ns = tw_unzigzag(tw_get(in));
     point.error_ns = tw_get(in);
+    if (in->at < in->end) {
+        point.clock = (uint32_t)tw_get(in);
+        uint64_t placing = tw_get(in);
+        point.placing = placing < TW_PLACING_COUNT ? placing : TW_PLACED_ALONE;
+        point.revises = tw_get(in) != 0;
+    }
     if (!in->failed && run != NULL) {
         tw_catalog_add_point(run, &point);
     }

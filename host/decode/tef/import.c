@@ -41,7 +41,7 @@ static void start_run(struct tw_tef_import *import)
     job->run = job->sink->run(job->sink, &(struct tw_run){job->source, "tef", "", NS_PER_SECOND,
                                                           tw_tef_tick(job, import->first_ns)});
     if (job->origin_ns != 0) {
-        job->sink->clock(job->sink, job->run, &(struct tw_clock_point){0, job->origin_ns, 0});
+        job->sink->clock(job->sink, job->run, &(struct tw_clock_point){.ns = job->origin_ns});
     }
 }
 

@@ -132,9 +132,9 @@ static void test_a_clock_map_moves_earlier_events_but_changes_no_duration(void *
         add(subject, track, time, TW_EVENT_ZONE_BEGIN, 0);
         add(subject, track, time + 100, TW_EVENT_ZONE_END, 0);
     }
-    subject->sink->clock(subject->sink, 1, &(struct tw_clock_point){500, -1000, 3});
-    subject->sink->clock(subject->sink, 1, &(struct tw_clock_point){1500, 49000, 9});
-    subject->sink->clock(subject->sink, 1, &(struct tw_clock_point){1600, 48000, 99});
+    subject->sink->clock(subject->sink, 1, &(struct tw_clock_point){500, -1000, .error_ns = 3});
+    subject->sink->clock(subject->sink, 1, &(struct tw_clock_point){1500, 49000, .error_ns = 9});
+    subject->sink->clock(subject->sink, 1, &(struct tw_clock_point){1600, 48000, .error_ns = 99});
     subject_finish(subject);
     assert_row(subject, track, 0, "-21000--17000 24000-29000 69000-73000");
     assert_int_equal(overview_of(subject->snapshot).notice_count, 1);

@@ -67,7 +67,7 @@ static void write_round(struct tw_sink *sink, uint64_t round)
     tw_id site = sink->site(sink, round < 10 ? 0 : 1 + round % 10, &(struct tw_site){.name = name});
     uint64_t time = round * ZONES_PER_ROUND * 100;
     sink->track(sink, 1, &(struct tw_track){.name = name});
-    sink->clock(sink, 1, &(struct tw_clock_point){time, (int64_t)time, 0});
+    sink->clock(sink, 1, &(struct tw_clock_point){time, .ns = (int64_t)time});
     for (uint64_t i = 0; i < ZONES_PER_ROUND; i++, time += 100) {
         const struct tw_event events[] = {
             {.time = time, .track = 1, .site = site, .kind = TW_EVENT_ZONE_BEGIN},
