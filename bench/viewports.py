@@ -41,7 +41,7 @@ class Viewing:
         return self.get(f"/api/timeline?{where}&rows={','.join(rows)}")
 
     def time_random_viewport(self, chance: random.Random) -> float:
-        """Milliseconds. Every octave of zoom is as likely, and so is every place in time and among the rows."""
+        """Milliseconds. Every octave of zoom is as likely, as is every place in time and among the rows."""
         whole = self.end_ns - self.start_ns
         width = int(NARROWEST_NS * (whole / NARROWEST_NS) ** chance.random())
         start_ns = self.start_ns + chance.randint(0, whole - width)

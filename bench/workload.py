@@ -71,7 +71,7 @@ def record(program: Path, output: Path, shape: Shape) -> Cost:
 
 
 def trace(program: Path, folder: Path, zones: int) -> Path:
-    """A trace of the default shape. One that this build of the program has left in the folder serves again."""
+    """A trace of the default shape. One that this build has left in the folder serves again."""
     path = path_for(folder, Shape(zones))
     if not path.exists() or path.stat().st_mtime < program.stat().st_mtime:
         record(program, path, Shape(zones))
