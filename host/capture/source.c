@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/temporary.h"
 #include "capture/undecoded.h"
 #include "decode/simulated/simulated.h"
 #include "symbols/elf.h"
@@ -201,7 +202,7 @@ static bool recognise_pipe(struct tw_source *source, bool all, struct tw_error *
     }
     g_autoptr(GByteArray) first = g_steal_pointer(&source->first_bytes);
     if (source->content == TW_CONTENT_TRACE) {
-        source->spool = tmpfile();
+        source->spool = tw_temporary_stream();
         if (source->spool == NULL) {
             return fail_to_spool(source, err);
         }

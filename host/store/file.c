@@ -1,9 +1,12 @@
 #include "store/file.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <glib/gstdio.h>
 #include <stdatomic.h>
 #include <uv.h>
+
+#include "base/temporary.h"
 
 #define MAGIC_SIZE 8
 
@@ -49,17 +52,10 @@ static uv_file open_path(const char *path, int flags)
 
 static bool open_temporary(struct tw_file *file, struct tw_error *err)
 {
-    g_autofree char *pattern = g_build_filename(g_get_tmp_dir(), "tracewire-XXXXXX", NULL);
-    uv_fs_t request;
-    int result = uv_fs_mkstemp(NULL, &request, pattern, NULL);
-    if (result >= 0) {
-        g_unlink(request.path);
-        file->output = result;
-        file->temporary = true;
-    }
-    uv_fs_req_cleanup(&request);
-    return result >= 0 || tw_fail(err, TW_ERR_IO, "%s: cannot make a temporary file: %s; set TMPDIR",
-                                  g_get_tmp_dir(), uv_strerror(result));
+    file->output = tw_temporary_file(NULL);
+    file->temporary = file->output >= 0;
+    return file->temporary || tw_fail(err, TW_ERR_IO, "%s: cannot make a temporary file: %s; set TMPDIR",
+                                      g_get_tmp_dir(), g_strerror(errno));
 }
 
 static bool create_path(struct tw_file *file, bool overwrite, struct tw_error *err)

@@ -12,8 +12,8 @@ bool tw_tef_import_init(struct tw_tef_import *import, const struct tw_decoder_se
     tw_tef_job_init(&import->job, setup->source, setup->sink);
     import->labels = tw_tef_labels_new(&import->job);
     import->rows = tw_tef_rows_new(&import->job);
-    import->edges = tw_sorter_new(&import->job, sort_memory);
-    import->others = tw_sorter_new(&import->job, sort_memory);
+    import->edges = tw_sorter_new(import->job.source, sort_memory, &import->job.error);
+    import->others = tw_sorter_new(import->job.source, sort_memory, &import->job.error);
     import->args = g_byte_array_new();
     import->zephelin = tw_tef_zephelin_new(&import->job, import->rows, setup, err);
     return import->zephelin != NULL;
@@ -96,7 +96,7 @@ void tw_tef_import_finish(struct tw_tef_import *import, uint64_t input_bytes)
     start_run(import);
     tw_tef_rows_define(import->rows);
 
-    struct tw_sorter *pairs = tw_sorter_new(job, import->sort_memory);
+    struct tw_sorter *pairs = tw_sorter_new(job->source, import->sort_memory, &job->error);
     tw_tef_pair(job, import->edges, pairs);
     g_clear_pointer(&import->edges, tw_sorter_free);
     lay_out(import, pairs);

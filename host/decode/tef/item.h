@@ -1,7 +1,8 @@
 /* What is sorted: an event or a span, with its names reduced to numbers. */
 #pragma once
 
-#include "decode/tef/sorter.h"
+#include "base/sorter.h"
+#include "decode/tef/job.h"
 #include "model/value.h"
 
 enum tw_tef_kind {

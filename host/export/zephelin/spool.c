@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/temporary.h"
+
 struct record {
     uint64_t time_ns, size, name_at, name_size, phase, is_function;
     int64_t tid;
@@ -17,7 +19,7 @@ struct tw_tef_spool {
 
 struct tw_tef_spool *tw__tef_spool_new(struct tw_error *err)
 {
-    FILE *file = tmpfile();
+    FILE *file = tw_temporary_stream();
     if (file == NULL) {
         tw_fail(err, TW_ERR_IO, "cannot create a temporary file: %s", g_strerror(errno));
         return NULL;

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/temporary.h"
+
 static bool fail(const char *folder, const char *action, struct tw_error *err)
 {
     return tw_fail(err, TW_ERR_IO, "%s: cannot %s a temporary file for the viewers: %s", folder, action,
@@ -13,12 +15,10 @@ static bool fail(const char *folder, const char *action, struct tw_error *err)
 
 bool tw_spool_open(struct tw_spool *spool, const char *folder, struct tw_error *err)
 {
-    g_autofree char *path = g_build_filename(folder, ".tracewire-XXXXXX", NULL);
-    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    int fd = tw_temporary_file(folder);
     if (fd < 0) {
         return fail(folder, "create", err);
     }
-    unlink(path);
     *spool = (struct tw_spool){fd, g_strdup(folder), 0};
     return true;
 }

@@ -1,5 +1,5 @@
 /* TEF gives the same calls on the sink however it is split, and however little memory the sorts have. */
-#include "decode/tef/sorter.h"
+#include "base/sorter.h"
 #include "decode/tef/tef.h"
 #include "decode/transcript.h"
 #include "unit.h"
@@ -68,9 +68,8 @@ static void test_the_sort_is_stable_across_its_runs(void **state)
     enum {
         COUNT = 20000
     };
-    struct tw_tef_job job;
-    tw_tef_job_init(&job, "t", NULL);
-    struct tw_sorter *sorter = tw_sorter_new(&job, SMALL_MEMORY);
+    struct tw_error err = {0};
+    struct tw_sorter *sorter = tw_sorter_new("t", SMALL_MEMORY, &err);
     for (uint32_t i = 0; i < COUNT; i++) {
         memcpy(tw_sorter_add(sorter, (struct tw_sort_key){.time = 4 - (int64_t)(i % 10)}, sizeof i), &i,
                sizeof i);
@@ -83,7 +82,6 @@ static void test_the_sort_is_stable_across_its_runs(void **state)
     }
     assert_false(tw_sorter_next(sorter, &record));
     tw_sorter_free(sorter);
-    tw_tef_job_clear(&job);
 }
 
 int main(void)

@@ -1,9 +1,13 @@
-#include "decode/tef/sorter.h"
+#include "base/sorter.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "base/temporary.h"
 
 #define MIN_READ_SIZE 256u
 #define MAX_READ_SIZE (256u << 10)
@@ -23,7 +27,8 @@ struct run {
 };
 
 struct tw_sorter {
-    struct tw_tef_job *job;
+    const char *subject;
+    struct tw_error *err;
     size_t memory;
     GArray *entries;
     GByteArray *bytes; /* of the entries; during a merge, of the record last given */
@@ -41,11 +46,12 @@ static void clear_run(void *run)
     g_free(((struct run *)run)->buffer);
 }
 
-struct tw_sorter *tw_sorter_new(struct tw_tef_job *job, size_t memory)
+struct tw_sorter *tw_sorter_new(const char *subject, size_t memory, struct tw_error *err)
 {
     struct tw_sorter *sorter = g_new(struct tw_sorter, 1);
     *sorter = (struct tw_sorter){
-        .job = job,
+        .subject = subject,
+        .err = err,
         .memory = memory,
         .entries = g_array_new(false, false, sizeof(struct entry)),
         .bytes = g_byte_array_new(),
@@ -66,9 +72,8 @@ void tw_sorter_free(struct tw_sorter *sorter)
 
 static bool fail_file(struct tw_sorter *sorter)
 {
-    return tw_fail(&sorter->job->error, TW_ERR_IO,
-                   "%s: cannot sort the events in %s: %s; TMPDIR names the folder", sorter->job->source,
-                   g_get_tmp_dir(), g_strerror(errno));
+    return tw_fail(sorter->err, TW_ERR_IO, "%s: cannot sort the events in %s: %s; TMPDIR names the folder",
+                   sorter->subject, g_get_tmp_dir(), g_strerror(errno));
 }
 
 static int compare(const void *first, const void *second)
@@ -91,12 +96,7 @@ static int compare(const void *first, const void *second)
 
 static bool open_file(struct tw_sorter *sorter)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "tracewire-sort-XXXXXX", NULL);
-    int fd = g_mkstemp(path);
-    if (fd >= 0) {
-        unlink(path);
-        sorter->file = fdopen(fd, "wb");
-    }
+    sorter->file = tw_temporary_stream();
     return sorter->file != NULL || fail_file(sorter);
 }
 
@@ -208,7 +208,7 @@ static bool merge_next(struct tw_sorter *sorter, struct tw_sorted *record)
         g_array_remove_index_fast(sorter->runs, 0);
     }
     sift_down(sorter->runs);
-    return !tw_tef_failed(sorter->job);
+    return sorter->err->status == TW_OK;
 }
 
 bool tw_sorter_next(struct tw_sorter *sorter, struct tw_sorted *record)
@@ -219,7 +219,7 @@ bool tw_sorter_next(struct tw_sorter *sorter, struct tw_sorted *record)
         g_array_sort(sorter->entries, compare);
     }
     sorter->is_giving = true;
-    if (tw_tef_failed(sorter->job)) {
+    if (sorter->err->status != TW_OK) {
         return false;
     }
     if (sorter->given == sorter->entries->len) {
