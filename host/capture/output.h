@@ -1,13 +1,13 @@
 /* A file that a capture writes. It takes the place of an earlier file only once it holds something. */
 #pragma once
 
-#include "base/error.h"
+#include "base/staged.h"
 
 /* Zero-initialised, it is no file, and keeping or closing it does nothing. */
 struct tw_output {
-    const char *name; /* as the user wrote it */
-    char *path;       /* under which it was created */
-    char *replaces;   /* the earlier file, until it is replaced */
+    const char *name;        /* as the user wrote it */
+    char *path;              /* under which it was created */
+    struct tw_staged staged; /* beside the earlier file, if there is one */
     bool kept;
 };
 
@@ -18,7 +18,7 @@ TW_MUST_CHECK bool tw__output_create(struct tw_output *output, const char *name,
 /* It now holds something: give it its name, and do not remove it. */
 TW_MUST_CHECK bool tw__output_keep(struct tw_output *output, struct tw_error *err);
 
-/* Where a message begins with the name under which the file was created, put in the user's. */
+/* Where a message has the name under which the file was created, put in the user's. */
 void tw__output_name_in(const struct tw_output *output, struct tw_error *err);
 
 /* Remove the file unless it was kept. */

@@ -130,12 +130,11 @@ OPTION(tw_option_view, "view", 0, NULL, view, store_flag, "show the result in th
 
 OPTION(tw_option_at, "at", 0, "TIME", at, store_text, "the instance at this time, not the slowest");
 OPTION(tw_option_by, "by", 0, "TIME", by, store_text, "measure total, self or cpu time");
-OPTION(tw_option_end, "end", 0, "TIME", end, store_text, "only what starts before this time");
+OPTION(tw_option_end, "end", 0, "TIME", end, store_text, "up to this time; +TIME counts from --start");
 OPTION(tw_option_group, "group", 0, "KEY", group, store_text, "group a --zone by thread, parent or arg:NAME");
 OPTION(tw_option_search, "search", 0, "TEXT", search, store_text,
        "list the zones and messages that hold this text");
-OPTION(tw_option_start, "start", 0, "TIME", start, store_text,
-       "only what starts from this time on, such as 1.5 or 20ms");
+OPTION(tw_option_start, "start", 0, "TIME", start, store_text, "from this time, such as 1.5, 20ms or +2s");
 OPTION(tw_option_zone, "zone", 0, "NAME", zone, store_text,
        "the histogram of this zone, interrupt, frame set or thread's jobs");
 
@@ -149,7 +148,10 @@ OPTION(tw_option_instrumentation, "instrumentation", 'i', "FILE", instrumentatio
        "zephelin: add this dump of Zephyr's instrumentation");
 OPTION(tw_option_no_repair, "no-repair", 0, NULL, no_repair, store_flag,
        "zephelin: leave instr:: events as they came, with their arguments");
-OPTION(tw_option_to, "to", 0, "FORMAT", to, store_text, "twt or zephelin; by default the extension tells");
+OPTION(tw_option_to, "to", 0, "FORMAT", to, store_text, "twt, tef, perfetto, firefox, ctf, csv or zephelin");
+OPTION(tw_option_track, "track", 0, "NAME", tracks, store_item,
+       "only tracks of this name, with * and ?; repeatable");
+OPTION(tw_option_csv_table, "table", 0, "NAME", table, store_text, "csv: write this table, not the zones");
 OPTION(tw_option_trim_metadata, "trim-metadata", 0, NULL, trim_metadata, store_flag,
        "zephelin: drop the samples after the last span");
 OPTION(tw_option_zephyr_elf_path, "zephyr-elf-path", 0, "FILE", elf_paths, store_item, "the same as --elf");
@@ -445,6 +447,7 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
 
 void tw_args_free(struct tw_args *args)
 {
+    g_clear_pointer(&args->tracks, g_ptr_array_unref);
     g_clear_pointer(&args->models.tflm_paths, g_ptr_array_unref);
     g_clear_pointer(&args->models.tflm_ids, g_ptr_array_unref);
     g_clear_pointer(&args->models.tvm_paths, g_ptr_array_unref);

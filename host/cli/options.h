@@ -24,6 +24,7 @@ struct tw_args {
     struct tw_model_options models;
     const char *to, *instrumentation; /* the latter is also the source, if no other is given */
     bool trim_metadata, no_repair;
+    GPtrArray *tracks; /* cli/part.h; NULL if none is given */
 
     GPtrArray *settings; /* names and values in turn, as given; NULL if none is */
     const char *table;   /* of `stats` */
@@ -66,6 +67,8 @@ extern const struct tw_option tw_option_at, tw_option_by, tw_option_end, tw_opti
     tw_option_start, tw_option_zone;
 
 extern const struct tw_option tw_option_client_address, tw_option_client_port;
+
+extern const struct tw_option tw_option_csv_table, tw_option_track;
 
 extern const struct tw_option tw_option_converted, tw_option_instrumentation, tw_option_no_repair,
     tw_option_to, tw_option_trim_metadata, tw_option_zephyr_elf_path;

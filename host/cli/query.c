@@ -6,6 +6,7 @@
 #include "cli/reading.h"
 #include "cli/table.h"
 #include "cli/text.h"
+#include "export/csv.h"
 
 #define PIECE_BYTES (64u << 10)
 #define PAGE_BYTES (1u << 20) /* of a table, whose columns are aligned page by page */
@@ -30,19 +31,6 @@ static void append_cell(GString *out, json_t *cell)
     }
 }
 
-/* What a spreadsheet would take for a formula gets an apostrophe, also where it may split at a semicolon. */
-static void append_csv_text(GString *out, const char *text)
-{
-    static GRegex *formula;
-    if (formula == NULL) {
-        formula = g_regex_new("(^|;)(?=[\\s\"]*[-=+@\uff1d\uff0b\uff0d\uff20])", 0, 0, NULL);
-    }
-    g_autoptr(GString) cell = g_string_new(NULL);
-    g_autofree char *inert = g_regex_replace(formula, text, -1, 0, "\\1'", 0, NULL);
-    g_string_replace(g_string_append(cell, inert), "\"", "\"\"", 0);
-    g_string_append_printf(out, "\"%s\"", cell->str);
-}
-
 static void append_csv(GString *out, json_t *row)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -51,7 +39,7 @@ static void append_csv(GString *out, json_t *row)
         append_cell(g_string_truncate(text, 0), cell);
         g_string_append(out, i > 0 ? "," : "");
         if (json_is_string(cell)) {
-            append_csv_text(out, text->str);
+            tw_csv_text(out, text->str);
         } else {
             g_string_append(out, text->str);
         }

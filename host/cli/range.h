@@ -8,6 +8,7 @@
  */
 TW_MUST_CHECK bool tw_time_parse(const char *option, const char *text, int64_t *ns, struct tw_error *err);
 
-/* The query of --start and --end; `snapshot` may be NULL, to check them. */
+/* The query of --start and --end; +TIME counts from the trace's start, or for --end from --start. `snapshot`
+ * may be NULL, to check them. */
 TW_MUST_CHECK bool tw_range_parse(const struct tw_args *args, const struct tw_snapshot *snapshot,
                                   struct tw_query *query, struct tw_error *err);

@@ -26,10 +26,7 @@ static bool copy_file(const char *from, const char *to, struct tw_error *err)
 
 static bool write_twt(const struct tw_args *args, const char *path, uint64_t *events, struct tw_error *err)
 {
-    if (args->instrumentation != NULL || args->trim_metadata || args->no_repair) {
-        return tw_fail(err, TW_ERR_USAGE, "-i, --trim-metadata and --no-repair are for --to zephelin only");
-    }
-    bool copies = is_twt(args->sources[0].name);
+    bool copies = args->source_count == 1 && is_twt(args->sources[0].name);
     if (copies && tw_models_are_named(args)) {
         return tw_fail(err, TW_ERR_USAGE,
                        "%s: is a .twt, to which no model can be added; name the models to `view`",

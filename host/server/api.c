@@ -50,6 +50,8 @@ static const struct route {
     {"GET", "/api/diff", ASK, tw_route_diff},
     {"GET", "/api/check", ASK, tw_route_check},
     {"GET", "/api/models", ASK, tw_route_models},
+    {"GET", "/api/export", ASK, tw_route_export},
+    {"GET", "/api/export/preview", ASK, tw_route_export_preview},
     {"GET", "/api/gauges", ASK, tw_route_gauges},
 };
 
@@ -152,7 +154,8 @@ static const struct route *find_route(const char *path)
     return NULL;
 }
 
-struct tw_reply tw_api_answer(struct tw_hub *hub, const char *method, const char *path, GHashTable *params)
+struct tw_reply tw_api_answer(struct tw_hub *hub, const char *method, const char *path, GHashTable *params,
+                              struct tw_download *download)
 {
     const struct route *route = find_route(path);
     if (route == NULL) {
@@ -161,7 +164,7 @@ struct tw_reply tw_api_answer(struct tw_hub *hub, const char *method, const char
     if (strcmp(method, route->method) != 0) {
         return tw_api_error(405, "%s takes %s", path, route->method);
     }
-    struct tw_request request = {.params = params, .actions = tw_hub_actions(hub)};
+    struct tw_request request = {.params = params, .actions = tw_hub_actions(hub), .download = download};
     struct tw_job job = {0};
     if (!parse_job(&request, route, &job)) {
         return refuse(&request.err);

@@ -10,7 +10,9 @@ struct tw_reply {
     GBytes *body;
 };
 
-struct tw_reply tw_api_answer(struct tw_hub *hub, const char *method, const char *path, GHashTable *params);
+/* If `download` has begun by then, the reply is not to be sent. */
+struct tw_reply tw_api_answer(struct tw_hub *hub, const char *method, const char *path, GHashTable *params,
+                              struct tw_download *download);
 
 /* {"error": TEXT} */
 struct tw_reply tw_api_error(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -10,6 +10,7 @@ struct tw_request {
     struct tw_query query; /* the snapshot to ask, over the whole trace */
     int64_t origin_ns;     /* times in the request and in its answer count from here */
     const struct tw_server_actions *actions;
+    struct tw_download *download; /* for a route that sends a file instead of an answer */
     struct tw_error err;
 
     /* The answer: JSON, and for the timeline, numbers that follow it. */

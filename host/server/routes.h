@@ -26,6 +26,8 @@ bool tw_route_lengths(struct tw_request *request);
 bool tw_route_jobs(struct tw_request *request);
 bool tw_route_flame(struct tw_request *request);
 bool tw_route_profile(struct tw_request *request);
+bool tw_route_export(struct tw_request *request);
+bool tw_route_export_preview(struct tw_request *request);
 
 /* route_explain.c */
 bool tw_route_histogram(struct tw_request *request);

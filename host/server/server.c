@@ -11,6 +11,7 @@
 #include "server/access.h"
 #include "server/api.h"
 #include "server/assets.h"
+#include "server/download.h"
 #include "server/extension.h"
 #include "server/folder.h"
 
@@ -138,7 +139,14 @@ static struct tw_reply answer(struct tw_server *server, struct mg_connection *co
     if (extended) {
         return server->extension->answer(server->extension->context, connection, params);
     }
-    return tw_api_answer(server->hub, info->request_method, info->local_uri, params);
+    g_autofree char *all_headers = g_strconcat(headers->str, SAFETY_HEADERS, NULL);
+    struct tw_download download = {.connection = connection, .headers = all_headers};
+    struct tw_reply reply =
+        tw_api_answer(server->hub, info->request_method, info->local_uri, params, &download);
+    if (download.has_begun) {
+        g_clear_pointer(&reply.body, g_bytes_unref);
+    }
+    return reply;
 }
 
 static void send_reply(struct mg_connection *connection, struct tw_reply reply, const char *headers)
@@ -180,12 +188,12 @@ static int on_request(struct mg_connection *connection)
     } else if (!allows_origin(server, connection, origin, host)) {
         reply = tw_api_error(403, "the Origin '%.80s' is not allowed; add it with --allow-origin", origin);
     } else {
-        reply = answer(server, connection, headers);
         if (origin != NULL) {
             g_string_append_printf(headers, "Access-Control-Allow-Origin: %s\r\n", origin);
         }
+        reply = answer(server, connection, headers);
     }
-    if (reply.status != 0) {
+    if (reply.body != NULL) {
         send_reply(connection, reply, headers->str);
     }
     return reply.status;

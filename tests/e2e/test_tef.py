@@ -229,10 +229,12 @@ def test_instants_and_flows(load):
         (1000, "a", "thread 1", {"x": "1"}),
         (2000, "b", "process 1", {}),
         (3000, "c", "global", {}),
-        (4000, "d", "thread 1", {"flow": "start", "id": "7", "x": "2"}),
-        (5000, "d", "thread 2", {"flow": "end", "id": "7"}),
     ]
-    assert trace.notices() == ["a flow event is kept as an instant, with no arrow (2 times)"]
+    assert trace.api("query", sql="SELECT time_ns, name, track_name, id, phase FROM flows")["rows"] == [
+        [4000, "d", "thread 1", 7, "begin"],
+        [5000, "d", "thread 2", 7, "end"],
+    ]
+    assert trace.notices() == []
 
 
 def test_each_series_is_a_counter(load):

@@ -5,11 +5,13 @@
 #include "decode/ctf/discover.h"
 #include "decode/ctf/reader.h"
 #include "decode/ctf/stream.h"
+#include "decode/exported/restorer.h"
 #include "decode/zephyr/mapper.h"
 
 struct ctf_decoder {
     struct tw_decoder decoder;
     char *source;
+    struct tw_restorer *restorer; /* for Tracewire's own export; else the mapper */
     struct tw_mapper *mapper;
     struct tw_ctf_reader *reader; /* for a folder; else the two below */
     struct tw_ctf_metadata *metadata;
@@ -31,7 +33,7 @@ static bool pull(struct tw_decoder *decoder, bool *done, struct tw_error *err)
     struct ctf_decoder *self = (struct ctf_decoder *)decoder;
     bool ok = tw_ctf_reader_step(self->reader, done, err);
     self->bytes = tw_ctf_reader_bytes(self->reader);
-    if (!ok) {
+    if (!ok && self->mapper != NULL) {
         tw_mapper_flush(self->mapper);
     }
     return ok;
@@ -39,6 +41,10 @@ static bool pull(struct tw_decoder *decoder, bool *done, struct tw_error *err)
 
 static void flush(struct ctf_decoder *self)
 {
+    if (self->restorer != NULL) {
+        tw_restorer_count_bytes(self->restorer, self->bytes);
+        return;
+    }
     tw_mapper_count_bytes(self->mapper, self->bytes);
     tw_mapper_flush(self->mapper);
 }
@@ -62,7 +68,9 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
     struct ctf_decoder *self = (struct ctf_decoder *)decoder;
     bool ok = self->stream == NULL || tw_ctf_stream_finish(self->stream, self->source, err);
     flush(self);
-    tw_mapper_finish(self->mapper);
+    if (self->mapper != NULL) {
+        tw_mapper_finish(self->mapper);
+    }
     return ok;
 }
 
@@ -71,6 +79,7 @@ static void free_decoder(struct tw_decoder *decoder)
     struct ctf_decoder *self = (struct ctf_decoder *)decoder;
     tw_ctf_stream_free(self->stream);
     g_clear_pointer(&self->mapper, tw_mapper_free);
+    g_clear_pointer(&self->restorer, tw_restorer_free);
     tw_ctf_reader_close(self->reader);
     tw_ctf_metadata_free(self->metadata);
     g_free(self->source);
@@ -97,12 +106,14 @@ static struct tw_decoder *open_ctf(const struct tw_decoder_setup *setup, struct 
     }
     self->decoder.finish = finish;
     self->decoder.free = free_decoder;
-    self->mapper = metadata != NULL ? tw_mapper_new(setup, metadata, err) : NULL;
-    if (self->mapper == NULL) {
+    self->restorer = metadata != NULL ? tw_restorer_new(setup, metadata) : NULL;
+    self->mapper = metadata != NULL && self->restorer == NULL ? tw_mapper_new(setup, metadata, err) : NULL;
+    if (self->mapper == NULL && self->restorer == NULL) {
         free_decoder(&self->decoder);
         return NULL;
     }
-    const struct tw_ctf_visitor visitor = tw_mapper_visitor(self->mapper);
+    const struct tw_ctf_visitor visitor =
+        self->mapper != NULL ? tw_mapper_visitor(self->mapper) : tw_restorer_visitor(self->restorer);
     if (self->reader != NULL) {
         tw_ctf_reader_start(self->reader, &visitor);
     } else {

@@ -1,5 +1,6 @@
 #include "decode/tef/import.h"
 
+#include "decode/tef/exported.h"
 #include "decode/tef/lanes.h"
 #include "decode/tef/pairs.h"
 
@@ -14,6 +15,7 @@ bool tw_tef_import_init(struct tw_tef_import *import, const struct tw_decoder_se
     import->rows = tw_tef_rows_new(&import->job);
     import->edges = tw_sorter_new(import->job.source, sort_memory, &import->job.error);
     import->others = tw_sorter_new(import->job.source, sort_memory, &import->job.error);
+    import->key = g_string_new(NULL);
     import->args = g_byte_array_new();
     import->zephelin = tw_tef_zephelin_new(&import->job, import->rows, setup, err);
     return import->zephelin != NULL;
@@ -27,6 +29,7 @@ void tw_tef_import_clear(struct tw_tef_import *import)
     tw_tef_rows_free(import->rows);
     tw_tef_labels_free(import->labels);
     g_byte_array_unref(import->args);
+    g_string_free(import->key, true);
     g_free(import->category);
     tw_tef_job_clear(&import->job);
 }
@@ -38,8 +41,9 @@ static void start_run(struct tw_tef_import *import)
     struct tw_tef_job *job = &import->job;
     job->origin_ns = MIN(import->first_ns, 0);
     job->last_ns = import->last_ns;
-    job->run = job->sink->run(job->sink, &(struct tw_run){job->source, "tef", "", NS_PER_SECOND,
-                                                          tw_tef_tick(job, import->first_ns)});
+    uint64_t rate = job->restored_rate != 0 ? job->restored_rate : NS_PER_SECOND;
+    job->run = job->sink->run(
+        job->sink, &(struct tw_run){job->source, "tef", "", rate, tw_tef_tick(job, import->first_ns)});
     if (job->origin_ns != 0) {
         job->sink->clock(job->sink, job->run, &(struct tw_clock_point){.ns = job->origin_ns});
     }
@@ -76,6 +80,8 @@ static void lay_out(struct tw_tef_import *import, struct tw_sorter *pairs)
         }
         if (other.kind == TW_TEF_GAUGE) {
             tw_tef_zephelin_sample(import->zephelin, &other);
+        } else if (other.span_kind == TW_SPAN_GAP) {
+            tw_tef_exported_gap(&import->job, &other);
         } else {
             tw_tef_lanes_add(lanes, &other);
         }
@@ -106,5 +112,5 @@ void tw_tef_import_finish(struct tw_tef_import *import, uint64_t input_bytes)
     tw_tef_tell_remarks(job);
     job->sink->tally(
         job->sink, job->run,
-        &(struct tw_tally){import->event_count, 0, input_bytes, tw_tef_tick(job, import->last_ns)});
+        &(struct tw_tally){import->event_count, job->lost, input_bytes, tw_tef_tick(job, import->last_ns)});
 }

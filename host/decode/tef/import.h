@@ -15,6 +15,8 @@ struct tw_tef_import {
 
     uint64_t event_count;
     int64_t first_ns, last_ns; /* the first is the greater until an event is kept */
+    bool is_exported;          /* exported.h */
+    GString *key;              /* scratch, for a label */
     char *category;            /* the first that was seen */
     GByteArray *args;          /* scratch, for an event whose arguments are not as the file gives them */
 };

@@ -11,6 +11,9 @@ enum {
     LABEL,
     END_OFFSET,
     END_LABEL,
+    SPAN_KIND,
+    FLAW,
+    THREAD,
     ARGS_SIZE,
     NUMBER_COUNT
 };
@@ -36,6 +39,9 @@ void tw_tef_item_add(struct tw_sorter *sorter, uint64_t group, int64_t rank, con
         [LABEL] = item->label,
         [END_OFFSET] = item->end_offset,
         [END_LABEL] = item->end_label,
+        [SPAN_KIND] = item->span_kind,
+        [FLAW] = item->flaw,
+        [THREAD] = item->thread,
         [ARGS_SIZE] = size_of(item->args),
     };
     uint8_t head[NUMBER_COUNT * TW_VARINT_MAX];
@@ -67,6 +73,9 @@ bool tw_tef_item_next(struct tw_sorter *sorter, struct tw_tef_item *item)
         .kind = (enum tw_tef_kind)numbers[KIND],
         .row = (uint32_t)numbers[ROW],
         .family = numbers[FAMILY],
+        .span_kind = (enum tw_span_kind)numbers[SPAN_KIND],
+        .flaw = (enum tw_flaw)numbers[FLAW],
+        .thread = (uint32_t)numbers[THREAD],
         .start = record.key.time,
         .end = record.key.time + (int64_t)numbers[LENGTH],
         .offset = numbers[OFFSET],

@@ -3,6 +3,7 @@
 
 #include "base/sorter.h"
 #include "decode/tef/job.h"
+#include "model/exported.h"
 #include "model/value.h"
 
 enum tw_tef_kind {
@@ -12,6 +13,8 @@ enum tw_tef_kind {
     TW_TEF_UNENDED, /* a span whose `end` is only as far as it is drawn */
     TW_TEF_STRAY_END,
     TW_TEF_INSTANT,
+    TW_TEF_MESSAGE,
+    TW_TEF_FLOW,
     TW_TEF_SAMPLE, /* its one argument is the value */
     TW_TEF_GAUGE,  /* zephelin.h; `label` says which */
 };
@@ -29,6 +32,11 @@ struct tw_tef_item {
     uint64_t end_offset;
     uint32_t end_label;
     struct tw_value_reader end_args;
+
+    /* Of a span of an export (exported.h); else zero. */
+    enum tw_span_kind span_kind;
+    enum tw_flaw flaw;
+    uint32_t thread; /* the row of the one that runs */
 };
 
 /* Items come back by `group`, then by their start, then by `rank`. */

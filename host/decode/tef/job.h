@@ -14,6 +14,8 @@ struct tw_tef_job {
     struct tw_sink *sink;
     tw_id run;
     int64_t origin_ns, last_ns; /* the times of tick 0 and of the end; set with `run` */
+    uint64_t restored_rate;     /* of an export, whose times are then kept in ticks; 0 for nanoseconds */
+    uint64_t lost;
     struct tw_error error;
     size_t names_size;
     GArray *remarks;

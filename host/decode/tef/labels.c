@@ -14,6 +14,7 @@ struct use {
 
 struct label {
     struct use uses[TW_TEF_ROLE_COUNT];
+    struct tw_site described; /* without a name, unless it is */
     char name[];
 };
 
@@ -29,6 +30,8 @@ static void free_label(void *object)
     for (size_t role = 0; role < TW_TEF_ROLE_COUNT; role++) {
         g_strfreev(label->uses[role].keys);
     }
+    g_free((char *)label->described.name);
+    g_free((char *)label->described.file);
     g_free(label);
 }
 
@@ -97,9 +100,22 @@ uint32_t tw_tef_label(struct tw_tef_labels *labels, uint64_t offset, const char 
     return GPOINTER_TO_UINT(number);
 }
 
+void tw_tef_label_describe(struct tw_tef_labels *labels, uint64_t offset, const char *key,
+                           const struct tw_site *site)
+{
+    uint32_t number = tw_tef_label(labels, offset, key, TW_TEF_OPENS, (struct tw_value_reader){0});
+    struct label *label = labels->all->pdata[number];
+    if (label->described.name == NULL) {
+        label->described =
+            (struct tw_site){g_strdup(site->name), g_strdup(site->file), site->line, .level = site->level};
+        tw_tef_charge_name(labels->job, offset, strlen(site->name) + strlen(site->file));
+    }
+}
+
 const char *tw_tef_label_name(const struct tw_tef_labels *labels, uint32_t label)
 {
-    return ((const struct label *)labels->all->pdata[label])->name;
+    const struct label *found = labels->all->pdata[label];
+    return found->described.name != NULL ? found->described.name : found->name;
 }
 
 tw_id tw_tef_label_site(struct tw_tef_labels *labels, uint32_t number, enum tw_tef_role role,
@@ -121,8 +137,11 @@ tw_id tw_tef_label_site(struct tw_tef_labels *labels, uint32_t number, enum tw_t
         g_byte_array_append(out, args.at, (guint)(args.end - args.at));
     }
     if (use->site == 0) {
-        struct tw_site site = {
-            label->name, "", 0, TW_LEVEL_INFO, use->key_count, (const char *const *)use->keys};
+        struct tw_site site = label->described.name != NULL
+                                  ? label->described
+                                  : (struct tw_site){label->name, "", .level = TW_LEVEL_INFO};
+        site.arg_count = use->key_count;
+        site.arg_names = (const char *const *)use->keys;
         use->site = labels->job->sink->site(labels->job->sink, 0, &site);
     }
     return use->site;

@@ -14,6 +14,7 @@ enum tw_tef_role {
     TW_TEF_CLOSES,
     TW_TEF_MARKS,
     TW_TEF_COUNTS,
+    TW_TEF_FLOWS,
     TW_TEF_ROLE_COUNT
 };
 
@@ -23,6 +24,10 @@ void tw_tef_labels_free(struct tw_tef_labels *labels);
 /* Return the name's label, and note which keys it has in this role. `args` is a map or empty. */
 uint32_t tw_tef_label(struct tw_tef_labels *labels, uint64_t offset, const char *name, enum tw_tef_role role,
                       struct tw_value_reader args);
+
+/* Give the sites of the label `key` this name, place and level. The first description holds. */
+void tw_tef_label_describe(struct tw_tef_labels *labels, uint64_t offset, const char *key,
+                           const struct tw_site *site);
 
 const char *tw_tef_label_name(const struct tw_tef_labels *labels, uint32_t label);
 

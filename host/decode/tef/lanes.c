@@ -37,11 +37,25 @@ static void emit(struct tw_tef_lanes *lanes, const struct lane *lane, enum tw_ev
         [TW_EVENT_ZONE_BEGIN] = TW_TEF_OPENS, [TW_EVENT_ZONE_END] = TW_TEF_CLOSES,
         [TW_EVENT_CUT] = TW_TEF_CLOSES,       [TW_EVENT_STRAY_END] = TW_TEF_CLOSES,
         [TW_EVENT_INSTANT] = TW_TEF_MARKS,    [TW_EVENT_COUNTER] = TW_TEF_COUNTS,
+        [TW_EVENT_MESSAGE] = TW_TEF_MARKS,    [TW_EVENT_FLOW] = TW_TEF_FLOWS,
     };
     tw_id site =
         tw_tef_label_site(lanes->labels, label, roles[kind], args, g_byte_array_set_size(lanes->args, 0));
     struct tw_event event = {
         tw_tef_tick(lanes->job, ns), lanes->args->data, lanes->args->len, lane->track, site, kind};
+    lanes->job->sink->events(lanes->job->sink, &event, 1);
+}
+
+/* An event without a site: a switch to the thread of this row, or with 0 the end of what is no zone. */
+static void emit_bare(struct tw_tef_lanes *lanes, const struct lane *lane, enum tw_event_kind kind,
+                      int64_t ns, uint32_t thread)
+{
+    GByteArray *args = g_byte_array_set_size(lanes->args, 0);
+    if (thread != 0) {
+        tw_value_append(args,
+                        (struct tw_value){TW_VALUE_UINT, .u = tw_tef_row_track(lanes->rows, thread, 0)});
+    }
+    struct tw_event event = {tw_tef_tick(lanes->job, ns), args->data, args->len, lane->track, 0, kind};
     lanes->job->sink->events(lanes->job->sink, &event, 1);
 }
 
@@ -73,8 +87,13 @@ static void close_spans(struct tw_tef_lanes *lanes, const struct tw_tef_item *it
         struct lane *lane = &lanes->lanes[i];
         const struct tw_tef_item *span;
         while ((span = innermost(lane)) != NULL && (item == NULL || ends_before(span, item))) {
-            emit(lanes, lane, span->kind == TW_TEF_SPAN ? TW_EVENT_ZONE_END : TW_EVENT_CUT, span->end,
-                 span->end_label, span->end_args);
+            enum tw_event_kind kind =
+                tw_span_events_of(span->span_kind, span->kind == TW_TEF_SPAN ? span->flaw : TW_FLAW_CUT).end;
+            if (span->span_kind == TW_SPAN_ZONE) {
+                emit(lanes, lane, kind, span->end, span->end_label, span->end_args);
+            } else {
+                emit_bare(lanes, lane, kind, span->end, 0);
+            }
             tw_tef_release(&lanes->held, span->end_args);
             g_array_set_size(lane->open, lane->open->len - 1);
         }
@@ -140,7 +159,12 @@ static void open_span(struct tw_tef_lanes *lanes, struct tw_tef_item span)
     if (index > 0 && parent == NULL && span.family == 0) {
         warn(lanes, &span, "a span does not nest in those of its thread, and is on a further track");
     }
-    emit(lanes, lane, TW_EVENT_ZONE_BEGIN, span.start, span.label, span.args);
+    enum tw_event_kind kind = tw_span_events_of(span.span_kind, span.flaw).begin;
+    if (kind == TW_EVENT_SWITCH) {
+        emit_bare(lanes, lane, kind, span.start, span.thread);
+    } else {
+        emit(lanes, lane, kind, span.start, span.label, span.args);
+    }
     span.end_args = tw_tef_hold(lanes->job, &lanes->held, span.offset, span.end_args);
     g_array_append_val(lane->open, span);
     lanes->busy_count = MAX(lanes->busy_count, index + 1);
@@ -159,8 +183,11 @@ void tw_tef_lanes_add(struct tw_tef_lanes *lanes, const struct tw_tef_item *item
         warn(lanes, item, "an end has no begin, and makes no span");
         emit(lanes, lane_at(lanes, 0), TW_EVENT_STRAY_END, item->start, item->label, item->args);
     } else {
-        emit(lanes, lane_at(lanes, 0), item->kind == TW_TEF_SAMPLE ? TW_EVENT_COUNTER : TW_EVENT_INSTANT,
-             item->start, item->label, item->args);
+        static const enum tw_event_kind kinds[] = {[TW_TEF_INSTANT] = TW_EVENT_INSTANT,
+                                                   [TW_TEF_MESSAGE] = TW_EVENT_MESSAGE,
+                                                   [TW_TEF_FLOW] = TW_EVENT_FLOW,
+                                                   [TW_TEF_SAMPLE] = TW_EVENT_COUNTER};
+        emit(lanes, lane_at(lanes, 0), kinds[item->kind], item->start, item->label, item->args);
     }
 }
 

@@ -119,6 +119,8 @@ static unsigned key_of(struct tw_tef_parser *parser, const char *name)
         {"dur", TW_TEF_DURATION},
         {"args", KEY_ARGS},
         {"id", TW_TEF_ID},
+        {"ts_rest", TW_TEF_TIME_REST},
+        {"end_rest", TW_TEF_END_REST},
         {"id2", KEY_ID2},
         {"s", TW_TEF_INSTANT_SCOPE},
         {"scope", TW_TEF_ID_SCOPE},

@@ -19,7 +19,9 @@ enum tw_tef_field {
     TW_TEF_ID, /* also id2.global */
     TW_TEF_INSTANT_SCOPE,
     TW_TEF_ID_SCOPE,
-    TW_TEF_LOCAL_ID, /* id2.local */
+    TW_TEF_LOCAL_ID,  /* id2.local */
+    TW_TEF_TIME_REST, /* these two are an export's: model/exported.h */
+    TW_TEF_END_REST,
     TW_TEF_FIELD_COUNT
 };
 

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "decode/tef/args.h"
+#include "decode/tef/exported.h"
 #include "decode/tef/import.h"
 #include "decode/tef/number.h"
 #include "decode/tef/pairs.h"
@@ -35,6 +36,16 @@ static uint32_t thread_of(const struct reading *self)
     return row_of(self, TW_TEF_ROW_THREAD, self->fields[TW_TEF_THREAD]);
 }
 
+static int64_t restored(const struct reading *self, int64_t ns, enum tw_tef_field rest)
+{
+    uint64_t rate = self->import->job.restored_rate;
+    if (rate == 0) {
+        return ns;
+    }
+    int8_t ticks = (int8_t)g_ascii_strtoll(self->fields[rest], NULL, 10);
+    return (int64_t)MIN(tw_restored_tick(rate, (uint64_t)MAX(ns, 0), ticks), INT64_MAX / 2);
+}
+
 static bool read_time(struct reading *self)
 {
     const char *text = self->fields[TW_TEF_TIME];
@@ -43,7 +54,7 @@ static bool read_time(struct reading *self)
                "an event is left out, as its \"ts\" is not microseconds within 146 years of 0", text);
         return false;
     }
-    self->item.end = self->item.start;
+    self->item.end = self->item.start = restored(self, self->item.start, TW_TEF_TIME_REST);
     return true;
 }
 
@@ -94,7 +105,8 @@ static void sort(struct tw_tef_import *import, const struct tw_tef_item *item)
     if (item->kind == TW_TEF_BEGIN || item->kind == TW_TEF_END) {
         tw_tef_pairs_add(import->edges, item);
     } else {
-        tw_tef_item_add(import->others, item->row, -item->end, item);
+        /* An export has parents first, and a span without length before the one that follows it. */
+        tw_tef_item_add(import->others, item->row, import->is_exported ? 0 : -item->end, item);
     }
 }
 
@@ -103,6 +115,7 @@ static void keep(struct reading *self, enum tw_tef_kind kind, uint32_t row, cons
     static const enum tw_tef_role roles[] = {
         [TW_TEF_BEGIN] = TW_TEF_OPENS,   [TW_TEF_END] = TW_TEF_CLOSES,    [TW_TEF_SPAN] = TW_TEF_OPENS,
         [TW_TEF_UNENDED] = TW_TEF_OPENS, [TW_TEF_INSTANT] = TW_TEF_MARKS, [TW_TEF_SAMPLE] = TW_TEF_COUNTS,
+        [TW_TEF_MESSAGE] = TW_TEF_MARKS, [TW_TEF_FLOW] = TW_TEF_FLOWS,
     };
     struct tw_tef_item *item = &self->item;
     item->kind = kind;
@@ -110,6 +123,17 @@ static void keep(struct reading *self, enum tw_tef_kind kind, uint32_t row, cons
     item->label = tw_tef_label(self->import->labels, item->offset, name, roles[kind], item->args);
     tw_tef_row_use(self->import->rows, row);
     sort(self->import, item);
+}
+
+static void keep_exported(struct reading *self, enum tw_tef_kind kind)
+{
+    self->item.kind = kind;
+    const char *key = tw_tef_exported_restore(self->import, self->event, &self->item);
+    if (self->item.span_kind == TW_SPAN_GAP) {
+        sort(self->import, &self->item); /* row 0, which comes while no span is open for it to cut */
+    } else if (key != NULL) {
+        keep(self, self->item.kind, thread_of(self), key);
+    }
 }
 
 static void keep_gauge(const struct reading *self, uint32_t gauge)
@@ -142,13 +166,22 @@ static void read_complete(struct reading *self)
     tw_fine_time duration;
     bool has_end = tw_fine_time_parse(self->fields[TW_TEF_DURATION], &duration) && duration >= 0 &&
                    tw_fine_time_round(self->time + duration, &self->item.end);
-    self->item.end = has_end ? self->item.end : ENDLESS;
+    self->item.end =
+        has_end ? MAX(restored(self, self->item.end, TW_TEF_END_REST), self->item.start) : ENDLESS;
+    if (has_end && self->import->is_exported) {
+        keep_exported(self, TW_TEF_SPAN);
+        return;
+    }
     keep_slice(self, has_end ? TW_TEF_SPAN : TW_TEF_UNENDED);
 }
 
 static void read_instant(struct reading *self)
 {
     char scope = self->fields[TW_TEF_INSTANT_SCOPE][0];
+    if (scope == 't' && self->import->is_exported) {
+        keep_exported(self, TW_TEF_INSTANT);
+        return;
+    }
     uint32_t row = scope == 'g'   ? row_of(self, TW_TEF_ROW_GLOBAL, "")
                    : scope == 'p' ? row_of(self, TW_TEF_ROW_PROCESS, "")
                                   : thread_of(self);
@@ -162,10 +195,24 @@ static const char *id_of(const struct reading *self)
 
 static void read_flow(struct reading *self)
 {
-    const char *step = self->phase == 's' ? "start" : self->phase == 't' ? "step" : "end";
-    remark(self, TW_LEVEL_INFO, "a flow event is kept as an instant, with no arrow", NULL);
-    set_args(self, (const char *[]){"flow", step, "id", id_of(self), NULL});
-    keep(self, TW_TEF_INSTANT, thread_of(self), self->fields[TW_TEF_NAME]);
+    enum tw_flow_phase phase = self->phase == 's'   ? TW_FLOW_BEGIN
+                               : self->phase == 't' ? TW_FLOW_STEP
+                                                    : TW_FLOW_END;
+    struct tw_value_reader own = self->event->args;
+    uint64_t count = tw_args_enter(&own, TW_VALUE_MAP);
+    struct tw_value id = tw_number_value(id_of(self));
+    GByteArray *args = start_map(self, 2 + count);
+    put_text(args, "id");
+    if (id.type == TW_VALUE_UINT) {
+        tw_value_append(args, id);
+    } else {
+        put_text(args, id_of(self));
+    }
+    put_text(args, "phase");
+    tw_value_append(args, (struct tw_value){TW_VALUE_UINT, .u = phase});
+    g_byte_array_append(args, own.at, count > 0 ? (guint)(own.end - own.at) : 0);
+    self->item.args = tw_values(args->data, args->len);
+    keep(self, TW_TEF_FLOW, thread_of(self), self->fields[TW_TEF_NAME]);
 }
 
 /* A hash, as a table of ids would grow with the events. The top bit tells it from the number of a row. */
@@ -204,6 +251,7 @@ static void read_counter(struct reading *self)
     if (*id_of(self) != '\0') {
         g_string_append_printf(name, "[%s]", id_of(self));
     }
+    size_t own_size = name->len;
     size_t stem = g_string_append(name, name->len > 0 ? " " : "")->len;
     struct tw_value_reader in = self->item.args = self->event->args;
     uint64_t count = tw_args_enter(&in, TW_VALUE_MAP);
@@ -214,6 +262,9 @@ static void read_counter(struct reading *self)
     for (struct tw_value key; count > 0 && tw_value_next(&in, &key); count--) {
         g_string_append_len(g_string_truncate(name, stem), key.data,
                             (gssize)MIN(key.size, TW_TEF_MAX_NAME_SIZE));
+        if (self->import->is_exported && count == 1 && strcmp(name->str + stem, "value") == 0) {
+            g_string_truncate(name, own_size);
+        }
         struct tw_value value = tw_args_scalar(tw_args_take(&in));
         if (!isfinite(tw_value_number(&value))) {
             remark(self, TW_LEVEL_WARN, "a counter's value is no number, and is left out", name->str);
@@ -237,6 +288,10 @@ static void read_metadata(struct reading *self)
         g_autofree char *given = tw_args_text(self->event->args, "name");
         tw_tef_row_set_name(rows, self->event->offset,
                             is_thread ? thread_of(self) : row_of(self, TW_TEF_ROW_PROCESS, ""), given);
+        if (is_thread && self->import->is_exported) {
+            g_autofree char *kind = tw_args_text(self->event->args, "kind");
+            tw_tef_row_set_kind(rows, thread_of(self), tw_track_kind_of_word(kind));
+        }
     } else if (strcmp(name, "thread_sort_index") == 0 || strcmp(name, "process_sort_index") == 0) {
         double place = tw_args_number(self->event->args, "sort_index");
         tw_tef_row_set_place(rows, is_thread ? thread_of(self) : row_of(self, TW_TEF_ROW_PROCESS, ""),
@@ -245,7 +300,8 @@ static void read_metadata(struct reading *self)
         if (read_time(self)) {
             keep_gauge(self, gauge);
         }
-    } else if (!tw_tef_zephelin_describe(self->import->zephelin, self->event)) {
+    } else if (!tw_tef_exported_describe(self->import, self->event) &&
+               !tw_tef_zephelin_describe(self->import->zephelin, self->event)) {
         remark(self, TW_LEVEL_INFO, "a metadata event is not kept", name);
     }
 }
@@ -281,7 +337,7 @@ void tw_tef_import_event(void *import, const struct tw_tef_event *event)
     } else if (read == NULL) {
         remark(&self, TW_LEVEL_WARN, "an event is left out, as it has no \"ph\" that is read", phase);
     } else if (read_time(&self)) {
-        if (read != read_async) {
+        if (read != read_async && read != read_flow && !self.import->is_exported) {
             note_category(&self);
         }
         set_args(&self, NULL);

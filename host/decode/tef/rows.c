@@ -12,6 +12,7 @@ struct row {
     struct row *process; /* itself for a process, and for the global row */
     char *name;          /* NULL unless metadata gave one */
     double place;
+    enum tw_track_kind track_kind; /* of a thread's row */
     bool is_used;
     tw_id track;
 };
@@ -75,7 +76,8 @@ uint32_t tw_tef_row(struct tw_tef_rows *rows, uint64_t offset, enum tw_tef_row_k
     struct row *row = g_hash_table_lookup(rows->set, &key);
     if (row == NULL) {
         row = g_new(struct row, 1);
-        *row = (struct row){kind, g_strdup(key.process_id), g_strdup(key.id), .process = row};
+        *row = (struct row){kind, g_strdup(key.process_id), g_strdup(key.id), .process = row,
+                            .track_kind = TW_TRACK_THREAD};
         if (kind > TW_TEF_ROW_PROCESS) {
             row->process = row_at(rows, tw_tef_row(rows, offset, TW_TEF_ROW_PROCESS, process, ""));
         }
@@ -101,6 +103,11 @@ void tw_tef_row_set_name(struct tw_tef_rows *rows, uint64_t offset, uint32_t num
         row->name = g_strndup(name, MIN(strlen(name), MAX_NAME_SIZE));
         tw_tef_charge_name(rows->job, offset, strlen(row->name));
     }
+}
+
+void tw_tef_row_set_kind(struct tw_tef_rows *rows, uint32_t row, enum tw_track_kind kind)
+{
+    row_at(rows, row)->track_kind = kind != TW_TRACK_KIND_COUNT ? kind : TW_TRACK_THREAD;
 }
 
 void tw_tef_row_set_place(struct tw_tef_rows *rows, uint32_t row, double sort_index)
@@ -135,7 +142,7 @@ static tw_id define_track(struct tw_tef_rows *rows, const struct row *row, uint3
         g_string_append(name, row->kind != TW_TEF_ROW_PROCESS ? ": " : "");
     }
     if (row->kind == TW_TEF_ROW_THREAD) {
-        track.kind = TW_TRACK_THREAD;
+        track.kind = row->track_kind;
         handle_of(row->id, &track.handle);
         append_name(name, row, "thread", row->id);
     } else if (row->kind == TW_TEF_ROW_COUNTER) {

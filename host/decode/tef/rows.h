@@ -22,6 +22,7 @@ uint32_t tw_tef_row(struct tw_tef_rows *rows, uint64_t offset, enum tw_tef_row_k
 void tw_tef_row_use(struct tw_tef_rows *rows, uint32_t row);
 
 void tw_tef_row_set_name(struct tw_tef_rows *rows, uint64_t offset, uint32_t number, const char *name);
+void tw_tef_row_set_kind(struct tw_tef_rows *rows, uint32_t row, enum tw_track_kind kind); /* of a thread's */
 void tw_tef_row_set_place(struct tw_tef_rows *rows, uint32_t row, double sort_index);
 
 /* Define the first track of each row, in the order that the trace asks for. */

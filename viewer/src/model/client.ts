@@ -21,14 +21,18 @@ export class Client {
   private readonly token = new URLSearchParams(location.search).get('token') ?? undefined;
   private serial = 0;
 
-  /** A request cancels the earlier ones that gave the same `slot` parameter. */
-  async send(route: string, params: Params, init: RequestInit): Promise<Response> {
+  address(route: string, params: Params): string {
     const { viewer, token } = this;
     const all: Params = { ...params, viewer, token, serial: ++this.serial, origin_ns: this.originNs };
     const query = Object.entries(all).flatMap(([name, value]) =>
       value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
     );
-    const response = await fetch(`api/${route}?${query.join('&')}`, init);
+    return `api/${route}?${query.join('&')}`;
+  }
+
+  /** A request cancels the earlier ones that gave the same `slot` parameter. */
+  async send(route: string, params: Params, init: RequestInit): Promise<Response> {
+    const response = await fetch(this.address(route, params), init);
     if (!response.ok) {
       if (response.status === 410) this.onForgotten();
       throw new Refusal(response.status, ((await response.json()) as { error: string }).error);

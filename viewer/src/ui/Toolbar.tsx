@@ -4,6 +4,7 @@ import type { App } from '../model/app';
 import { count, plural, roughly } from '../model/format';
 import type { Session } from '../model/session';
 import { Button } from './Button';
+import { ExportDialog } from './ExportDialog';
 import { helpOpen } from './keys';
 import { theme, toggleTheme } from './theme';
 
@@ -110,6 +111,7 @@ export function Toolbar({ app }: { app: App }): VNode {
           onClick={() => app.zoomToSelection()}
         />
         <Button label="Fit all" hint="Fit all (0)" icon="fit" bare onClick={() => camera.fit()} />
+        <ExportDialog app={app} />
         <Button
           label={dark ? 'Light theme' : 'Dark theme'}
           icon={dark ? 'sun' : 'moon'}
