@@ -29,10 +29,22 @@ void tw_known_clear(struct tw_known *known);
 /* A new entry of `size` zeroed bytes, whose key must not be there yet. */
 void *tw_known_add(struct tw_known *known, struct tw_key key, size_t size);
 
+/* Names are short, and two comparisons that may overlap cover one without a call. */
+static inline bool tw_same_text(const char *a, const char *b, size_t size)
+{
+    if (size >= 8 && size <= 16) {
+        return memcmp(a, b, 8) == 0 && memcmp(a + size - 8, b + size - 8, 8) == 0;
+    }
+    if (size >= 4 && size < 8) {
+        return memcmp(a, b, 4) == 0 && memcmp(a + size - 4, b + size - 4, 4) == 0;
+    }
+    return size == 0 || memcmp(a, b, size) == 0;
+}
+
 static inline bool tw_key_equal(const struct tw_key *a, const struct tw_key *b)
 {
     return a->number == b->number && a->group == b->group && a->size == b->size &&
-           (a->size == 0 || memcmp(a->text, b->text, a->size) == 0);
+           tw_same_text(a->text, b->text, a->size);
 }
 
 /* Takes the key apart, so that the caller's can stay in registers. */

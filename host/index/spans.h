@@ -73,6 +73,19 @@ tw_stack_step(struct tw_stack *stack, const struct tw_record *record, tw_span_ha
         tw__stack_pop(stack, record->time, TW_ENDED, closed, context);
         return true;
     }
+    /* An interrupt or a turn on the CPU that begins with nothing open, or ends with only itself open. */
+    if (record->kind == TW_EVENT_IRQ_ENTER && stack->depth == 0 && stack->capacity > 0) {
+        stack->spans[stack->depth++] =
+            (struct tw_open_span){record->time, 0, record->serial, record->site, TW_EVENT_IRQ_ENTER};
+        return true;
+    }
+    if (stack->depth == 1 &&
+        (record->kind == TW_EVENT_IRQ_EXIT ? stack->spans[0].kind == TW_EVENT_IRQ_ENTER
+                                           : record->kind == TW_EVENT_SWITCH && record->args_size == 0 &&
+                                                 stack->spans[0].kind == TW_EVENT_SWITCH)) {
+        tw__stack_pop(stack, record->time, TW_ENDED, closed, context);
+        return true;
+    }
     const struct tw_record copy = *record; /* so that the record itself can stay in registers */
     return tw__stack_step_rare(stack, &copy, closed, context);
 }

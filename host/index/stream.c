@@ -232,6 +232,14 @@ static ALWAYS_INLINE bool is_plain(const struct tw_event *event, tw_id track)
     return event->track == track && event->args_size == 0 && event->kind <= TW_EVENT_ZONE_END;
 }
 
+static ALWAYS_INLINE struct tw_stream *stream_of_track(struct tw_trace *trace, tw_id track)
+{
+    if (track < trace->streams->len / 2 && trace->streams->pdata[tw_track_stream(track)] != NULL) {
+        return trace->streams->pdata[tw_track_stream(track)];
+    }
+    return track <= TW_MAX_TRACKS ? tw_stream_get(trace, tw_track_stream(track)) : NULL;
+}
+
 static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_event *events, size_t count,
                                      const bool totals_only)
 {
@@ -243,7 +251,7 @@ static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_eve
         const struct tw_event *event = &events[i];
         if (event->track != track) {
             track = event->track;
-            stream = track <= TW_MAX_TRACKS ? tw_stream_get(trace, tw_track_stream(track)) : NULL;
+            stream = stream_of_track(trace, track);
         }
         if (stream == NULL || (unsigned)event->kind >= TW_EVENT_KIND_COUNT || event->site > site_count ||
             event->args_size > TW_MAX_ARGS_SIZE || event->time == UINT64_MAX) {

@@ -7,12 +7,15 @@
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "floating-point values are copied in the host's byte order");
 
-void tw_value_append(GByteArray *args, struct tw_value value)
+static bool has_data(struct tw_value value)
 {
-    uint8_t head[1 + TW_VARINT_MAX] = {(uint8_t)value.type};
-    uint8_t *end = head + 1;
-    bool has_data = value.type == TW_VALUE_STRING || value.type == TW_VALUE_BYTES;
+    return value.type == TW_VALUE_STRING || value.type == TW_VALUE_BYTES;
+}
 
+uint8_t *tw_value_put_head(uint8_t *head, struct tw_value value)
+{
+    uint8_t *end = head + 1;
+    *head = (uint8_t)value.type;
     if (value.type == TW_VALUE_FLOAT) {
         float narrow = (float)value.f;
         memcpy(end, &narrow, sizeof narrow);
@@ -23,11 +26,16 @@ void tw_value_append(GByteArray *args, struct tw_value value)
     } else if (value.type == TW_VALUE_INT) {
         end = tw_varint_put(end, tw_zigzag(value.i));
     } else if (value.type != TW_VALUE_NULL) {
-        end = tw_varint_put(end, has_data ? value.size : value.u);
+        end = tw_varint_put(end, has_data(value) ? value.size : value.u);
     }
+    return end;
+}
 
-    g_byte_array_append(args, head, (guint)(end - head));
-    if (has_data && value.size > 0) {
+void tw_value_append(GByteArray *args, struct tw_value value)
+{
+    uint8_t head[1 + TW_VARINT_MAX];
+    g_byte_array_append(args, head, (guint)(tw_value_put_head(head, value) - head));
+    if (has_data(value) && value.size > 0) {
         g_byte_array_append(args, (const guint8 *)value.data, (guint)value.size);
     }
 }

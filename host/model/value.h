@@ -49,6 +49,9 @@ static inline struct tw_value_reader tw_values(const uint8_t *args, size_t size)
 
 void tw_value_append(GByteArray *args, struct tw_value value);
 
+/* Write all of a value but the data of a string or of bytes, at most 11 bytes, and return the end. */
+uint8_t *tw_value_put_head(uint8_t *head, struct tw_value value);
+
 /* Read the next value. False at the end, and at bytes that are no value. */
 bool tw_value_next(struct tw_value_reader *in, struct tw_value *value);
 

@@ -184,6 +184,50 @@ def test_any_types(program, tmp_path, seed):
     assert found.notices == found.gaps == []
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_payloads_of_whole_bytes_after_a_fixed_header(program, tmp_path, seed):
+    rng = random.Random(seed)
+    types = Types(rng)
+
+    def whole(name):
+        size, signed = rng.choice([8, 16, 24, 32, 40, 64]), rng.choice(["true", "false"])
+        text = f"integer {{ size = {size}; align = 8; signed = {signed}; }} {name}"
+        return text, 8, lambda out: out.put(rng.getrandbits(rng.randint(1, size)), size)
+
+    def counted(name):
+        def write(out):
+            text = b"abcdefghij"[: rng.randint(1, 10)] + bytes(rng.randrange(3))
+            for byte in (len(text), *text):
+                out.put(byte, 8)
+
+        return f"u8 {name}_size; char_t {name}[{name}_size]", 8, write
+
+    makers = [whole, whole, counted, types.real, types.string]
+    kinds = [[rng.choice(makers)(f"f{i}") for i in range(rng.randint(1, 4))] for _ in range(12)]
+    kinds += [[whole(f"f{i}") for i in range(count)] for count in (14, 15)]
+    (tmp_path / "metadata").write_text(
+        """/* CTF 1.8 */
+        typealias integer { size = 8; } := u8;
+        typealias integer { size = 8; encoding = UTF8; } := char_t;
+        trace { major = 1; minor = 8; byte_order = le; };
+        stream { event.header := struct { integer { size = 32; } timestamp; u8 id; }; };"""
+        + "".join(
+            f"event {{ name = e{id}; id = {id}; fields := struct {{ {';'.join(m[0] for m in kind)}; }}; }};"
+            for id, kind in enumerate(kinds)
+        )
+    )
+    out = Bits("le")
+    for index, id in enumerate(rng.choices(range(len(kinds)), k=300)):
+        out.put(1000 * index + 1, 32)
+        out.put(id, 8)
+        for member in kinds[id]:
+            member[2](out)
+    (tmp_path / "stream").write_bytes(out.bytes())
+    found = decode(program, tmp_path)
+    assert_as_babeltrace(found.events, babeltrace(tmp_path))
+    assert found.notices == found.gaps == []
+
+
 @pytest.mark.parametrize("longest", [10**3, 10**7, 10**9, 4 * 10**9])
 @pytest.mark.parametrize("header", ["IB", "IH", "QH"])
 def test_zephyr_of_any_version_and_pace_is_not_taken_for_damage(program, corpus, tmp_path, header, longest):

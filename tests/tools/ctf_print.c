@@ -44,9 +44,26 @@ static struct tw_value print_value(struct tw_value_reader *in)
     return value;
 }
 
+static void check_numbers(const struct tw_ctf_event *event)
+{
+    struct tw_value_reader in = tw_values(event->values, event->values_size);
+    const uint64_t *number = event->numbers + TW_CTF_FIELD_NUMBERS;
+    for (struct tw_value value; tw_value_next(&in, &value); number++) {
+        if (value.type == TW_VALUE_STRING) {
+            g_assert_cmpuint(*number, ==,
+                             (uint64_t)((const uint8_t *)value.data - event->values) << 32 | value.size);
+        } else if (value.type <= TW_VALUE_POINTER) {
+            g_assert_cmpuint(*number, ==, value.u);
+        }
+    }
+}
+
 static void print_event(const struct tw_ctf_event *event)
 {
     const struct tw_ctf_class *cls = event->cls;
+    if (event->numbers != NULL) {
+        check_numbers(event);
+    }
     struct tw_value_reader in = tw_values(event->values, event->values_size);
     printf("{\"event\":\"%s\",\"time\":%" PRIu64 ",\"offset\":%" PRIu64
            ",\"cpu\":%d,\"payload\":%u,\"fields\":[",

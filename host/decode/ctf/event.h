@@ -17,6 +17,7 @@ struct tw_ctf_field {
     const struct tw_ctf_label *labels; /* of an enum */
     uint32_t label_count;
     bool is_signed;
+    uint8_t flat_type; /* its enum tw_value_type, in a class whose events may have `numbers` */
 };
 
 /* A kind of event. It lives as long as its metadata. */
@@ -39,6 +40,9 @@ const char *tw_ctf_label_of(const struct tw_ctf_field *field, uint64_t value);
 int tw_ctf_field_index(const struct tw_ctf_class *cls, const char *name);
 
 #define TW_CTF_NO_CPU (-1)
+#define TW_CTF_MAX_NUMBERS 16
+#define TW_CTF_CPU_NUMBER 1
+#define TW_CTF_FIELD_NUMBERS 2
 
 /* `values` holds one value of model/value.h for each field of the class:
  *   integer, enum     INT if signed; else UINT, or POINTER if the metadata asks for base 16
@@ -54,6 +58,10 @@ struct tw_ctf_event {
     const uint8_t *values;
     uint32_t values_size;
     int32_t cpu; /* the packet's cpu_id, or TW_CTF_NO_CPU; a cpu_id in the payload is an ordinary field */
+
+    /* NULL, or the fields once more, which saves parsing the values: a 0, the CPU's number or 0, and then for
+     * each field its integer, or its text's size with the text's offset in `values` above it, from bit 32. */
+    const uint64_t *numbers;
 };
 
 /* Hears all that a decoder finds, in the order of the input. Pointers are valid during the call only. Every

@@ -19,8 +19,8 @@ static enum tw_ctf_part part_of(const char *name)
                                                      : TW_PART_NONE;
 }
 
-static void list_fields(struct tw_tsdl *schema, struct tw_ctf_class *cls,
-                        const struct tw_tsdl_type *const structs[3])
+static struct tw_ctf_field *list_fields(struct tw_tsdl *schema, struct tw_ctf_class *cls,
+                                        const struct tw_tsdl_type *const structs[3])
 {
     GArray *fields = g_array_new(TRUE, FALSE, sizeof(struct tw_ctf_field));
     GArray *names = g_array_new(TRUE, FALSE, sizeof(const char *));
@@ -28,15 +28,17 @@ static void list_fields(struct tw_tsdl *schema, struct tw_ctf_class *cls,
         for (uint32_t i = 0; structs[s] != NULL && i < structs[s]->member_count; i++) {
             const struct tw_tsdl_member *member = &structs[s]->members[i];
             struct tw_ctf_field field = {tw__tsdl_plain(member->name), member->type->labels,
-                                         member->type->label_count, member->type->is_signed};
+                                         member->type->label_count, member->type->is_signed, TW_VALUE_NULL};
             g_array_append_val(fields, field);
             g_array_append_val(names, field.name);
         }
     }
     cls->payload_count = structs[0] != NULL ? structs[0]->member_count : 0;
     cls->field_count = fields->len;
-    cls->fields = tw__tsdl_own(schema, g_array_free(fields, FALSE));
     cls->field_names = tw__tsdl_own(schema, g_array_free(names, FALSE));
+    struct tw_ctf_field *list = tw__tsdl_own(schema, g_array_free(fields, FALSE));
+    cls->fields = list;
+    return list;
 }
 
 /* Whether one only repeats the other, as when a file that is joined already is joined again. */
@@ -71,6 +73,7 @@ static bool enrol(struct tw_ctf_metadata *metadata, struct tw_ctf_compiler *comp
         tw__tsdl_warn(compiler->schema, place, "event `%s` has the id 0x%" PRIx64 ", which `%s` has too",
                       kind->cls.name, kind->cls.id, kind->rival->cls.name);
     }
+    kind->is_alone = rivals == 0 && kind->context == 0;
     kind->slot = kind->cls.index = metadata->kinds->len;
     g_ptr_array_add(metadata->kinds, kind);
     g_hash_table_insert(stream->by_id, &kind->cls.id, kind);
@@ -89,13 +92,16 @@ static bool add_kind(struct tw_ctf_metadata *metadata, struct tw_ctf_compiler *c
     struct tw_ctf_kind *kind = tw__tsdl_own(compiler->schema, g_new0(struct tw_ctf_kind, 1));
     kind->cls = (struct tw_ctf_class){.stream_id = stream->id, .id = event->id, .name = event->name};
     kind->part = part_of(event->name);
-    list_fields(compiler->schema, &kind->cls,
-                (const struct tw_tsdl_type *const[]){event->fields, declared->event_context, event->context});
+    struct tw_ctf_field *fields = list_fields(
+        compiler->schema, &kind->cls,
+        (const struct tw_tsdl_type *const[]){event->fields, declared->event_context, event->context});
     struct tw_ctf_roles roles = {0};
     if (!tw__ctf_compile(compiler, TW_SCOPE_EVENT_CONTEXT, event->context, &kind->context, &roles) ||
         !tw__ctf_compile(compiler, TW_SCOPE_PAYLOAD, event->fields, &kind->payload, &roles)) {
         return false;
     }
+    tw__ctf_flatten(&kind->flat, &g_array_index(compiler->ops, struct tw_ctf_op, kind->payload), fields,
+                    kind->cls.field_count);
     if (roles.bits[TW_REG_TIME] != 0) {
         stream->has_time = metadata->has_dumps = true;
         stream->roles.clock = roles.clock;
@@ -242,6 +248,7 @@ static void fix_header(const struct tw_ctf_metadata *metadata, struct tw_ctf_str
                     fix_fields(metadata->ops + stream->event_header, &header);
     if (is_fixed && header.id.mask != 0 && header.time.mask != 0 && stream->event_context == 0 &&
         stream->frequency == NS_PER_SECOND && stream->origin_ns >= 0) {
+        header.usual_step = tw__ctf_usual_step(stream->roles.bits[TW_REG_TIME]);
         stream->fixed = header;
     }
 }

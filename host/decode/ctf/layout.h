@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/ctf/compiler.h"
+#include "decode/ctf/flat.h"
 #include "decode/ctf/metadata.h"
 
 /* Events whose names say something about the clock. */
@@ -19,6 +20,8 @@ struct tw_ctf_kind {
     uint32_t context, payload;
     enum tw_ctf_part part;
     const struct tw_ctf_kind *rival; /* an earlier definition of the same id */
+    bool is_alone;                   /* it has no rival and no context */
+    struct tw_ctf_flat flat;
 };
 
 struct tw_ctf_fixed_field {
@@ -30,6 +33,7 @@ struct tw_ctf_fixed_field {
 struct tw_ctf_fixed_header {
     uint64_t size; /* 0 if the stream has no such header */
     struct tw_ctf_fixed_field stream_id, packet_size, id, time;
+    uint64_t usual_step;
 };
 
 struct tw_ctf_stream_class {
@@ -61,6 +65,12 @@ struct tw_ctf_metadata {
     bool framed;    /* packets state their size */
     bool has_dumps; /* times are in the payloads, as in the instrumentation's dumps to a UART */
 };
+
+/* Steps of time below this need no second look. */
+static inline uint64_t tw__ctf_usual_step(unsigned time_bits)
+{
+    return UINT64_C(1) << (time_bits < 16 ? 16 : MIN(time_bits, 44) - 10);
+}
 
 struct tw_ctf_metadata *tw__ctf_metadata_new(void);
 

@@ -1,24 +1,14 @@
-#include <string.h>
-
-#include "base/varint.h"
 #include "decode/ctf/program.h"
-#include "model/value.h"
-
-static inline uint64_t load(const uint8_t *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
+#include "decode/ctf/put.h"
 
 /* Little-endian fields fill a byte from its lowest bit, and big-endian ones from its highest. */
 static uint64_t load_bits(const uint8_t *bytes, unsigned skip, const struct tw_ctf_op *op)
 {
     if (op->big_endian) {
-        uint64_t word = GUINT64_SWAP_LE_BE(load(bytes)) << skip | (uint64_t)bytes[8] >> (8 - skip);
+        uint64_t word = GUINT64_SWAP_LE_BE(tw__ctf_load(bytes)) << skip | (uint64_t)bytes[8] >> (8 - skip);
         return word >> (64 - op->bits);
     }
-    return (load(bytes) >> skip | (uint64_t)bytes[8] << 1 << (63 - skip)) & op->number;
+    return (tw__ctf_load(bytes) >> skip | (uint64_t)bytes[8] << 1 << (63 - skip)) & op->number;
 }
 
 static uint8_t *put_number(uint8_t *out, uint64_t value, const struct tw_ctf_op *op, uint64_t *registers)
@@ -37,40 +27,6 @@ static uint8_t *put_number(uint8_t *out, uint64_t value, const struct tw_ctf_op 
         registers[TW_REG_TIME_BITS] = op->bits;
     }
     return tw_varint_put(out, op->type == TW_VALUE_INT ? tw_zigzag((int64_t)value) : value);
-}
-
-/* A varint with no branch on its length, which the processor could not predict. */
-static inline uint8_t *put_word(uint8_t *out, uint64_t value, uint8_t type)
-{
-    unsigned more = (unsigned)(63 - __builtin_clzll(value | 1)) * 37 >> 8; /* bytes after the first */
-    uint64_t spread = (value & 0x3fff) | (value & 0xfffc000) << 2 | (value & 0xf0000000) << 4;
-    spread += spread & 0x3f803f80;
-    uint64_t word = (spread | (UINT64_C(0x80808080) >> (32 - 8 * more))) << 8 | type;
-    memcpy(out, &word, sizeof word);
-    return out + 2 + more;
-}
-
-static inline uint8_t *put_text(uint8_t *out, const uint8_t *text, size_t room)
-{
-    *out++ = TW_VALUE_STRING;
-    if (room >= 0x80) {
-        size_t size = strnlen((const char *)text, room);
-        return mempcpy(tw_varint_put(out, size), text, size);
-    }
-    /* Names are short: copying by the word while looking for the NUL beats two library calls. */
-    size_t size = 0;
-    for (; size < room; size += 8) {
-        uint64_t word = load(text + size);
-        memcpy(out + 1 + size, &word, sizeof word);
-        uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
-        if (zeros != 0) {
-            size += (size_t)__builtin_ctzll(zeros) / 8;
-            break;
-        }
-    }
-    size = MIN(size, room);
-    *out = (uint8_t)size;
-    return out + 1 + size;
 }
 
 static enum tw_ctf_outcome fall_short(struct tw_ctf_machine *machine, uint64_t needed)
@@ -102,6 +58,7 @@ enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_
         }
         const uint8_t *field = bytes + (start / 8 + bias);
         uint64_t number;
+        size_t length;
 
         switch ((enum tw_ctf_opcode)op->code) {
         case TW_OP_END:
@@ -109,19 +66,19 @@ enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_
             machine->out = out;
             return TW_RAN;
         case TW_OP_UNSIGNED:
-            number = registers[op->reg] = load(field) & op->number;
+            number = registers[op->reg] = tw__ctf_load(field) & op->number;
             *out = op->type;
             out = tw_varint_put(out + 1, number);
             break;
         case TW_OP_WORD:
-            number = registers[op->reg] = load(field) & op->number;
-            out = put_word(out, number, op->type);
+            number = registers[op->reg] = tw__ctf_load(field) & op->number;
+            out = tw__ctf_put_word(out, number, op->type);
             break;
         case TW_OP_TIME:
             registers[TW_REG_TIME_BITS] = op->bits;
             G_GNUC_FALLTHROUGH;
         case TW_OP_QUIET:
-            registers[op->reg] = load(field) & op->number;
+            registers[op->reg] = tw__ctf_load(field) & op->number;
             break;
         case TW_OP_NUMBER:
             out = put_number(out, load_bits(field, start % 8, op), op, registers);
@@ -135,7 +92,7 @@ enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_
             if (at > limit) {
                 return fall_short(machine, at);
             }
-            out = put_text(out, field, number);
+            out = tw__ctf_put_text(out, field, number, &length);
             break;
         case TW_OP_STRING:
             number = strnlen((const char *)field, MIN((limit - at) / 8, TW_CTF_MAX_VALUES + 1));
@@ -146,7 +103,7 @@ enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_
             if (at > limit) {
                 return fall_short(machine, at);
             }
-            out = put_text(out, field, number);
+            out = tw__ctf_put_text(out, field, number, &length);
             break;
         case TW_OP_ALIGN:
             break;

@@ -35,6 +35,7 @@ void tw__ctf_outbox_send(struct tw_ctf_outbox *outbox)
     struct tw_ctf_event *newest = &outbox->events[0];
     *newest = outbox->events[outbox->count - 1];
     outbox->count = 1;
+    newest->numbers = NULL;
     newest->values = memmove(outbox->values, newest->values, newest->values_size);
     outbox->next = outbox->values + newest->values_size;
 }

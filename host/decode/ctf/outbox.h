@@ -5,12 +5,13 @@
 
 #include "decode/ctf/cursor.h"
 
-#define TW_CTF_BATCH 256
+#define TW_CTF_BATCH 128
 #define TW_CTF_BATCH_BYTES (32 << 10)
 
 struct tw_ctf_outbox {
     struct tw_ctf_visitor visitor;
     struct tw_ctf_event events[TW_CTF_BATCH];
+    uint64_t numbers[TW_CTF_BATCH][TW_CTF_MAX_NUMBERS];
     size_t count;
     uint8_t *values, *next; /* there is always tw__ctf_room after `next` */
     uint64_t latest;        /* time handed on in this run */
@@ -45,12 +46,17 @@ void tw__ctf_outbox_close_gap(struct tw_ctf_outbox *outbox, uint64_t time);
 
 void tw__ctf_outbox_start(struct tw_ctf_outbox *outbox, uint64_t offset);
 
+static inline bool tw__ctf_outbox_is_full(const struct tw_ctf_outbox *outbox)
+{
+    return outbox->count == TW_CTF_BATCH || outbox->next - outbox->values > TW_CTF_BATCH_BYTES;
+}
+
 /* The event's values are at `next`, or begin after it. No gap is open. */
 static inline void tw__ctf_outbox_add(struct tw_ctf_outbox *outbox, struct tw_ctf_event event)
 {
     outbox->events[outbox->count++] = event;
     outbox->next = (uint8_t *)event.values + event.values_size;
-    if (outbox->count == TW_CTF_BATCH || outbox->next - outbox->values > TW_CTF_BATCH_BYTES) {
+    if (tw__ctf_outbox_is_full(outbox)) {
         tw__ctf_outbox_send(outbox);
     }
 }

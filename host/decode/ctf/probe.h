@@ -64,9 +64,3 @@ int tw__ctf_choose(struct tw_ctf_probe *probe, const struct tw_ctf_cursor *curso
 
 /* Whether the rest of the cursor's packet reads to its stated end, within its stated time. */
 bool tw__ctf_packet_reads(struct tw_ctf_probe *probe, struct tw_ctf_cursor cursor);
-
-/* Steps of time below this need no second look. */
-static inline uint64_t tw__ctf_usual_step(unsigned time_bits)
-{
-    return UINT64_C(1) << (time_bits < 16 ? 16 : MIN(time_bits, 44) - 10);
-}

@@ -123,6 +123,7 @@ static void hand_on(struct tw_ctf_reader *reader, const struct tw_ctf_lane *lane
     }
     if (item.kind == TW_ITEM_EVENT) {
         item.event.values = lane->bytes->data + item.data;
+        item.event.numbers = NULL;
         reader->batch[reader->batch_size++] = item.event;
         reader->has_events = true;
     } else if (item.kind == TW_ITEM_GAP) {

@@ -35,7 +35,7 @@ static bool is_created(const struct tw_rules *rules, const struct tw_ctf_event *
     struct tw_fields fields;
     for (size_t i = 0; i < count; i++) {
         tw_fields_read(&fields, rules, &events[i]);
-        if (fields.rule->action == TW_DO_THREAD_CREATE && fields.of[TW_ROLE_THREAD] == thread) {
+        if (fields.rule->action == TW_DO_THREAD_CREATE && tw_field(&fields, TW_ROLE_THREAD) == thread) {
             return true;
         }
     }
@@ -60,7 +60,7 @@ bool tw_ahead_open(struct tw_mapped_run *run, const struct tw_ctf_event *events,
             tw_cpus_unnumbered(run, &events[i]);
             return true;
         }
-        uint64_t cpu = fields.of[TW_ROLE_CPU];
+        uint64_t cpu = tw_field(&fields, TW_ROLE_CPU);
         if (is_switch(fields.rule) && cpu < MAX_PRESET_CPUS && !(switched >> cpu & 1)) {
             switched |= 1ull << cpu;
             if (fields.rule->is_exit) {
@@ -73,7 +73,7 @@ bool tw_ahead_open(struct tw_mapped_run *run, const struct tw_ctf_event *events,
     }
     for (size_t out = 0; out < out_count; out++) {
         tw_fields_read(&fields, rules, &events[first_outs[out]]);
-        if (!is_created(rules, events, first_outs[out], fields.of[TW_ROLE_THREAD])) {
+        if (!is_created(rules, events, first_outs[out], tw_field(&fields, TW_ROLE_THREAD))) {
             tw_cpus_preset(run, &fields, events[0].time);
         }
     }
@@ -84,7 +84,7 @@ bool tw_ahead_first_layer(const struct tw_rules *rules, const struct tw_ctf_even
                           bool is_all, struct tw_fields *layer)
 {
     tw_fields_read(layer, rules, &events[0]);
-    uint64_t thread = layer->of[TW_ROLE_THREAD];
+    uint64_t thread = tw_field(layer, TW_ROLE_THREAD);
     size_t i = 1;
     for (; i < count && !is_beyond(events, i, MAX_NS); i++) {
         const struct tw_rule *rule = &rules->by_class[events[i].cls->index];
@@ -93,7 +93,7 @@ bool tw_ahead_first_layer(const struct tw_rules *rules, const struct tw_ctf_even
             continue;
         }
         tw_fields_read(layer, rules, &events[i]);
-        if (layer->of[TW_ROLE_THREAD] == thread) {
+        if (tw_field(layer, TW_ROLE_THREAD) == thread) {
             layer->rule = is_layer ? layer->rule : NULL;
             return true;
         }

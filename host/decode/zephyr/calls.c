@@ -32,7 +32,7 @@ void tw_map_instant(struct tw_mapped_run *run, const struct tw_fields *fields)
 
 void tw_map_foreign(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    struct tw_key key = {.number = fields->of[TW_ROLE_CPU], .group = tw_fields_have_cpu(fields)};
+    struct tw_key key = {.number = tw_field(fields, TW_ROLE_CPU), .group = tw_fields_have_cpu(fields)};
     struct place *stream = tw_known_find(&run->streams, key);
     if (stream == NULL) {
         stream = tw_known_add(&run->streams, key, sizeof *stream);
@@ -58,7 +58,7 @@ void tw_map_call(struct tw_mapped_run *run, const struct tw_fields *fields)
         g_autofree char *name = g_strndup(full, strlen(full) - strlen("_enter"));
         rule->zone_site = tw_batch_site(&run->batch, 0, name, rule->cls);
     }
-    struct tw_zone_key key = {rule->enter, rule->enter->same_object ? fields->of[TW_ROLE_ID] : 0};
+    struct tw_zone_key key = {rule->enter, rule->enter->same_object ? tw_field(fields, TW_ROLE_ID) : 0};
     if (rule->is_exit) {
         tw_lane_end(&run->batch, caller, key, rule->zone_site, fields);
     } else {

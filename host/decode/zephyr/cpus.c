@@ -31,7 +31,7 @@ void tw_cpus_init(struct tw_mapped_run *run)
 
 static inline struct tw_cpu *cpu_of(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    uint64_t number = fields->of[TW_ROLE_CPU];
+    uint64_t number = tw_field(fields, TW_ROLE_CPU);
     return number == 0 || run->cpus_unnumbered ? run->first_cpu : cpu_at(run, number);
 }
 

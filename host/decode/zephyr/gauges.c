@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "decode/batch.h"
 #include "decode/known.h"
-#include "model/value.h"
+
+#define MAX_VALUES 4 /* of a sample */
 
 enum group {
     REGION,
@@ -32,7 +34,6 @@ struct tw_gauges {
     struct tw_sink *sink;
     tw_id run;
     struct tw_known gauges, names;
-    GByteArray *args;
     struct gauge *last_arena; /* every layer samples its arena twice, and it seldom changes */
 };
 
@@ -49,7 +50,6 @@ struct tw_gauges *tw_gauges_new(struct tw_sink *sink, tw_id run)
     struct tw_gauges *gauges = g_new0(struct tw_gauges, 1);
     gauges->sink = sink;
     gauges->run = run;
-    gauges->args = g_byte_array_new();
     tw_known_init(&gauges->gauges, NULL);
     tw_known_init(&gauges->names, free_name);
     return gauges;
@@ -60,7 +60,6 @@ void tw_gauges_free(struct tw_gauges *gauges)
     if (gauges != NULL) {
         tw_known_clear(&gauges->gauges);
         tw_known_clear(&gauges->names);
-        g_byte_array_unref(gauges->args);
         g_free(gauges);
     }
 }
@@ -84,12 +83,11 @@ static struct gauge *add_gauge(struct tw_gauges *gauges, struct tw_key key, cons
 static void sample(struct tw_gauges *gauges, const struct gauge *gauge, uint64_t time,
                    const struct tw_value *values, size_t count)
 {
-    GByteArray *args = gauges->args;
-    args->len = 0;
+    uint8_t args[MAX_VALUES * TW_NUMBER_SIZE], *end = args;
     for (size_t i = 0; i < count; i++) {
-        tw_value_append(args, values[i]);
+        end = tw_value_put_head(end, values[i]);
     }
-    struct tw_event event = {time, args->data, args->len, gauge->track, gauge->site, TW_EVENT_COUNTER};
+    struct tw_event event = {time, args, (uint32_t)(end - args), gauge->track, gauge->site, TW_EVENT_COUNTER};
     gauges->sink->events(gauges->sink, &event, 1);
 }
 

@@ -186,15 +186,15 @@ void tw_kernel_tell(struct tw_mapped_run *run, const struct tw_fields *fields)
     struct tw_kernel_event event = {
         .time = fields->event->time,
         .code = rule->kernel_code,
-        .cpu = (uint32_t)MIN(fields->of[TW_ROLE_CPU], TW_KERNEL_MAX_CPUS),
+        .cpu = (uint32_t)MIN(tw_field(fields, TW_ROLE_CPU), TW_KERNEL_MAX_CPUS),
         .caller = caller != NULL ? caller->track : 0,
         .word_count = 1 + tw_rule_has(rule, TW_ROLE_USED),
-        .words = {fields->of[rule->object_group != 0 ? TW_ROLE_ID : TW_ROLE_THREAD],
-                  fields->of[TW_ROLE_USED]},
+        .words = {tw_field(fields, rule->object_group != 0 ? TW_ROLE_ID : TW_ROLE_THREAD),
+                  tw_field(fields, TW_ROLE_USED)},
     };
 
     /* Errors are small negative numbers. A queue's get returns an item instead, or none. */
-    int32_t result = (int32_t)fields->of[TW_ROLE_REST];
+    int32_t result = (int32_t)tw_field(fields, TW_ROLE_REST);
     bool returns_item = rule->kernel_code == K(FIFO, GET, DONE) && tw_rule_has(rule, TW_ROLE_REST);
     if (returns_item ? result == 0 : result < 0 && result > INT16_MIN) {
         event.code += TW_KERNEL_CODE_OF(0, 0, TW_OUTCOME_FAILED);

@@ -128,7 +128,7 @@ static size_t map(struct tw_mapper *mapper, const struct tw_ctf_event *events, s
         tw_fields_read(&fields, rules, &events[done]);
         enum tw_action action = fields.rule->action;
         if (action == TW_DO_INFERENCE) {
-            bool is_nameless = !fields.rule->is_exit && fields.of[TW_ROLE_ID] == 0 && rules->has_tvm;
+            bool is_nameless = !fields.rule->is_exit && tw_field(&fields, TW_ROLE_ID) == 0 && rules->has_tvm;
             if (is_nameless && !tw_ahead_first_layer(rules, events + done, count - done, is_all, &layer)) {
                 break;
             }
@@ -157,6 +157,7 @@ static void hold(struct tw_mapper *mapper, const struct tw_ctf_event *events, si
     for (size_t i = 0; i < count; i++) {
         struct tw_ctf_event copy = events[i];
         copy.values = g_memdup2(copy.values, copy.values_size);
+        copy.numbers = NULL;
         g_array_append_val(mapper->held, copy);
     }
 }

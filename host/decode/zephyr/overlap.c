@@ -5,8 +5,8 @@
 /* Zephyr calls its idle thread "idle", or with several CPUs "idle 00", "idle 01" and so on. */
 bool tw_overlap_named(struct tw_overlap *overlap, const struct tw_fields *fields)
 {
-    const char *name = fields->text;
-    size_t size = fields->of[TW_ROLE_TEXT];
+    const char *name = tw_field_text(fields);
+    size_t size = tw_field_text_size(fields);
     overlap->is_single |= size == 4 && memcmp(name, "idle", 4) == 0;
     return !overlap->is_single && size == 7 && memcmp(name, "idle ", 5) == 0 && g_ascii_isdigit(name[5]) &&
            g_ascii_isdigit(name[6]);
@@ -14,7 +14,7 @@ bool tw_overlap_named(struct tw_overlap *overlap, const struct tw_fields *fields
 
 bool tw_overlap_switched(struct tw_overlap *overlap, const struct tw_fields *fields)
 {
-    uint64_t thread = fields->of[TW_ROLE_THREAD];
+    uint64_t thread = tw_field(fields, TW_ROLE_THREAD);
     bool is_out = fields->rule->is_exit;
     if (overlap->has_displaced && overlap->displaced == thread) {
         overlap->has_displaced = false;

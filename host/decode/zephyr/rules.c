@@ -216,6 +216,7 @@ void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadat
         if (is_zephyr) {
             tw_kernel_find_rule(rule);
         }
+        tw_fields_find_places(rule);
     }
     *rules = (struct tw_rules){
         .by_class = all,
@@ -228,21 +229,4 @@ void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadat
 void tw_rules_clear(struct tw_rules *rules)
 {
     g_free(rules->by_class);
-}
-
-const uint8_t *tw__fields_read_other(struct tw_fields *fields, enum tw_role role, const uint8_t *at)
-{
-    struct tw_value_reader in = {at, fields->event->values + fields->event->values_size};
-    struct tw_value value;
-    bool is_outermost = true;
-    for (uint64_t left = 1; left > 0 && tw_value_next(&in, &value); left--, is_outermost = false) {
-        left += value.type == TW_VALUE_ARRAY ? value.u : value.type == TW_VALUE_MAP ? 2 * value.u : 0;
-        if (is_outermost && role == TW_ROLE_LIST) {
-            fields->list = value.type == TW_VALUE_ARRAY ? in.at : at;
-            fields->of[role] = value.type == TW_VALUE_ARRAY ? value.u : 1;
-        } else if (is_outermost && role < TW_ROLE_TEXT && value.type == TW_VALUE_INT) {
-            fields->of[role] = value.u;
-        }
-    }
-    return in.at;
 }

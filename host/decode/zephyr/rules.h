@@ -55,9 +55,10 @@ struct tw_rule {
     bool same_object;   /* a call's exit names the object that its entry did */
     uint8_t read_count; /* fields up to the last that has a role */
     uint8_t roles[TW_MAX_ROLE_FIELDS];
-    uint32_t present;            /* bit (1 << role) for each role that a field has */
-    const struct tw_rule *enter; /* of a call, at either end */
-    uint32_t object_group;       /* one more than the class of the object that it names; 0 if it names none */
+    uint8_t places[TW_ROLE_COUNT]; /* in an event's `numbers` */
+    uint32_t present;              /* bit (1 << role) for each role that a field has */
+    const struct tw_rule *enter;   /* of a call, at either end */
+    uint32_t object_group; /* one more than the class of the object that it names; 0 if it names none */
     enum tw_kernel_class object_class;
     uint32_t kernel_code;
     enum tw_action shown_as;
@@ -85,57 +86,46 @@ static inline bool tw_rule_has(const struct tw_rule *rule, enum tw_role role)
     return rule->present >> role & 1;
 }
 
-/* An event, with the fields that its rule reads. Those that it lacks are 0 or empty. */
+/* An event, with the fields that its rule reads. Those that it lacks are 0 or empty. Do not copy one. */
 struct tw_fields {
     const struct tw_ctf_event *event;
     struct tw_rule *rule;
-    uint64_t of[TW_ROLE_COUNT]; /* for TEXT its size, and for LIST its count */
-    const char *text;
-    const uint8_t *list; /* the elements */
+    const uint64_t *numbers; /* the event's, or else those below */
+    uint64_t parsed[TW_CTF_FIELD_NUMBERS + TW_MAX_ROLE_FIELDS];
+    const uint8_t *list; /* the elements, if the rule has TW_ROLE_LIST */
+    uint64_t list_count;
 };
 
-/* Read a value of any type but an integer or a string, and return what follows it. */
-const uint8_t *tw__fields_read_other(struct tw_fields *fields, enum tw_role role, const uint8_t *at);
+/* Fill in the rule's places, once its fields have their roles. */
+void tw_fields_find_places(struct tw_rule *rule);
 
-static inline __attribute__((always_inline)) void
-tw_fields_read(struct tw_fields *fields, const struct tw_rules *rules, const struct tw_ctf_event *event)
+void tw__fields_parse(struct tw_fields *fields);
+
+static inline void tw_fields_read(struct tw_fields *fields, const struct tw_rules *rules,
+                                  const struct tw_ctf_event *event)
 {
-    struct tw_rule *rule = &rules->by_class[event->cls->index];
-    *fields = (struct tw_fields){.event = event, .rule = rule, .text = ""};
-    fields->of[TW_ROLE_CPU] = event->cpu == TW_CTF_NO_CPU ? 0 : (uint64_t)event->cpu;
-
-    /* The decoder wrote these values, one for each field, so they need no bounds checks. */
-    const uint8_t *at = event->values;
-    for (unsigned i = 0; i < rule->read_count; i++) {
-        enum tw_role role = rule->roles[i];
-        unsigned type = *at;
-        if (type != TW_VALUE_UINT && type != TW_VALUE_POINTER && type != TW_VALUE_STRING) {
-            at = tw__fields_read_other(fields, role, at);
-            continue;
-        }
-        uint64_t number = at[1];
-        at += 2;
-        if (number >= 0x80) {
-            /* Unrolled, as most are addresses. Each byte's term also takes away the last one's top bit. */
-#pragma GCC unroll 9
-            for (unsigned shift = 7; shift < 64; shift += 7) {
-                uint64_t byte = *at++;
-                number += (byte - 1) << shift;
-                if (byte < 0x80) {
-                    break;
-                }
-            }
-        }
-        if (type != TW_VALUE_STRING) {
-            fields->of[role < TW_ROLE_TEXT ? role : TW_ROLE_NONE] = number;
-            continue;
-        }
-        if (role == TW_ROLE_TEXT) {
-            fields->text = (const char *)at;
-            fields->of[TW_ROLE_TEXT] = number;
-        }
-        at += number;
+    fields->event = event;
+    fields->rule = &rules->by_class[event->cls->index];
+    fields->numbers = event->numbers;
+    if (G_UNLIKELY(event->numbers == NULL || tw_rule_has(fields->rule, TW_ROLE_LIST))) {
+        tw__fields_parse(fields);
     }
+}
+
+static inline uint64_t tw_field(const struct tw_fields *fields, enum tw_role role)
+{
+    return fields->numbers[fields->rule->places[role]];
+}
+
+/* It is not terminated. */
+static inline const char *tw_field_text(const struct tw_fields *fields)
+{
+    return (const char *)fields->event->values + (tw_field(fields, TW_ROLE_TEXT) >> 32);
+}
+
+static inline size_t tw_field_text_size(const struct tw_fields *fields)
+{
+    return (uint32_t)tw_field(fields, TW_ROLE_TEXT);
 }
 
 static inline bool tw_fields_have_cpu(const struct tw_fields *fields)

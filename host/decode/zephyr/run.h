@@ -90,16 +90,16 @@ static inline struct tw_thread *tw_thread_at(struct tw_mapped_run *run, uint64_t
 
 static inline struct tw_thread *tw_thread_of(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    return tw_thread_at(run, fields->of[TW_ROLE_THREAD]);
+    return tw_thread_at(run, tw_field(fields, TW_ROLE_THREAD));
 }
 
 /* These two are for an event whose text is its thread's name. */
 static inline void tw_thread_take_name(struct tw_mapped_run *run, struct tw_thread *thread,
                                        const struct tw_fields *fields)
 {
-    size_t size = fields->of[TW_ROLE_TEXT];
+    size_t size = tw_field_text_size(fields);
     if (size > 0 && (thread->name == NULL || size != thread->name_size ||
-                     memcmp(fields->text, thread->name, size) != 0)) {
+                     !tw_same_text(tw_field_text(fields), thread->name, size))) {
         tw__thread_rename(run, thread, fields);
     }
 }

@@ -36,14 +36,14 @@ void tw_samples_save_regions(struct tw_mapped_run *run)
 
 void tw_map_memory(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    const char *region = tw_ctf_label_of(fields->rule->part, fields->of[TW_ROLE_PART]);
+    const char *region = tw_ctf_label_of(fields->rule->part, tw_field(fields, TW_ROLE_PART));
     if (region == NULL) {
         region = "REGION";
     } else if (strncmp(region, REGION_PREFIX, strlen(REGION_PREFIX)) == 0) {
         region += strlen(REGION_PREFIX);
     }
-    struct tw_memory_sample sample = {region, fields->of[TW_ROLE_ID], fields->of[TW_ROLE_USED],
-                                      fields->of[TW_ROLE_REST], fields->of[TW_ROLE_THREAD]};
+    struct tw_memory_sample sample = {region, tw_field(fields, TW_ROLE_ID), tw_field(fields, TW_ROLE_USED),
+                                      tw_field(fields, TW_ROLE_REST), tw_field(fields, TW_ROLE_THREAD)};
     if (tw_gauges_memory(run->gauges, fields->event->time, &sample)) {
         run->regions_changed |= tw_regions_note(run->regions, sample.address, sample.used + sample.unused);
         const char *symbol = tw_build_variable(run->firmware->build, sample.address);
@@ -55,8 +55,8 @@ void tw_map_memory(struct tw_mapped_run *run, const struct tw_fields *fields)
 
 void tw_map_cpu_load(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
-    tw_gauges_cpu_load(run->gauges, fields->event->time, (uint32_t)fields->of[TW_ROLE_CPU],
-                       (double)fields->of[TW_ROLE_ID]);
+    tw_gauges_cpu_load(run->gauges, fields->event->time, (uint32_t)tw_field(fields, TW_ROLE_CPU),
+                       (double)tw_field(fields, TW_ROLE_ID));
 }
 
 void tw_map_die_temp(struct tw_mapped_run *run, const struct tw_fields *fields)
@@ -65,7 +65,7 @@ void tw_map_die_temp(struct tw_mapped_run *run, const struct tw_fields *fields)
     struct tw_value_reader in = {fields->list, event->values + event->values_size};
     struct tw_value value;
     bool any_read = false;
-    for (uint32_t sensor = 0; sensor < fields->of[TW_ROLE_LIST] && tw_value_next(&in, &value); sensor++) {
+    for (uint32_t sensor = 0; sensor < fields->list_count && tw_value_next(&in, &value); sensor++) {
         double celsius = tw_value_number(&value);
         tw_gauges_die_temp(run->gauges, event->time, sensor, celsius);
         any_read |= isfinite(celsius);

@@ -64,12 +64,12 @@ void tw__thread_name_lane(struct tw_mapped_run *run, struct tw_thread *thread, e
 void tw__thread_rename(struct tw_mapped_run *run, struct tw_thread *thread, const struct tw_fields *fields)
 {
     static const char nameless[] = "unknown"; /* what Zephyr sends for a thread that has no name */
-    size_t size = MIN(fields->of[TW_ROLE_TEXT], MAX_NAME_SIZE);
-    if (size == strlen(nameless) && memcmp(fields->text, nameless, size) == 0) {
+    size_t size = MIN(tw_field_text_size(fields), MAX_NAME_SIZE);
+    if (size == strlen(nameless) && memcmp(tw_field_text(fields), nameless, size) == 0) {
         return;
     }
     g_free(thread->name);
-    thread->name = g_strndup(fields->text, size);
+    thread->name = g_strndup(tw_field_text(fields), size);
     thread->name_size = size;
     for (enum tw_thread_lane lane = 0; lane < TW_LANE_COUNT; lane++) {
         if (thread->lanes[lane].track != 0) {

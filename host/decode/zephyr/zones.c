@@ -69,7 +69,8 @@ static inline __attribute__((always_inline)) struct label *label_of(struct tw_ma
 {
     const struct tw_rule *rule = fields->rule;
     struct tw_key key = {number, (model != NULL ? model->index << ACTION_BITS : 0) | rule->action,
-                         has_text ? (uint32_t)MIN(fields->of[TW_ROLE_TEXT], MAX_TEXT_SIZE) : 0, fields->text};
+                         has_text ? (uint32_t)MIN(tw_field_text_size(fields), MAX_TEXT_SIZE) : 0,
+                         tw_field_text(fields)};
     struct label *label = tw_known_find(&run->firmware->labels, key);
     if (label == NULL) {
         label = tw_known_add(&run->firmware->labels, key, sizeof *label);
@@ -109,7 +110,7 @@ void tw_map_function(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
     enum tw_thread_lane which = run->firmware->rules.functions_apart ? TW_LANE_FUNCTIONS : TW_LANE_OWN;
     struct tw_lane *lane = tw_thread_lane(run, tw_thread_named_by(run, fields), which);
-    put_zone(run, lane, label_of(run, fields, NULL, fields->of[TW_ROLE_ID], false), true, fields);
+    put_zone(run, lane, label_of(run, fields, NULL, tw_field(fields, TW_ROLE_ID), false), true, fields);
 }
 
 /* ---- Models ---- */
@@ -162,7 +163,8 @@ static const struct tw_model_run *tflm_model(struct tw_mapped_run *run, uint64_t
 static const struct tw_model_run *tvm_model(struct tw_mapped_run *run, const struct tw_fields *layer)
 {
     struct tw_firmware *firmware = run->firmware;
-    struct tw_key key = {0, TW_DO_COUNT, (uint32_t)MIN(layer->of[TW_ROLE_TEXT], MAX_TEXT_SIZE), layer->text};
+    struct tw_key key = {0, TW_DO_COUNT, (uint32_t)MIN(tw_field_text_size(layer), MAX_TEXT_SIZE),
+                         tw_field_text(layer)};
     struct label *tag = tw_known_find(&firmware->labels, key);
     if (tag == NULL) {
         tag = tw_known_add(&firmware->labels, key, sizeof *tag);
@@ -181,7 +183,7 @@ void tw_map_inference(struct tw_mapped_run *run, const struct tw_fields *fields)
 {
     struct tw_thread *thread = tw_thread_of(run, fields);
     struct tw_lane *lane = tw_thread_lane(run, thread, TW_LANE_OWN);
-    uint64_t id = fields->of[TW_ROLE_ID];
+    uint64_t id = tw_field(fields, TW_ROLE_ID);
     const struct tw_model_run *model = NULL;
     if (id != 0) {
         model = tflm_model(run, id);
@@ -214,7 +216,7 @@ void tw_map_layer(struct tw_mapped_run *run, const struct tw_fields *fields)
         model = rule->action == TW_DO_TVM ? tvm_model(run, fields) : NULL;
         run->firmware->has_stray_layers |= model == NULL;
     }
-    uint64_t place = fields->of[TW_ROLE_PART] << 32 | (uint32_t)fields->of[TW_ROLE_ID];
+    uint64_t place = tw_field(fields, TW_ROLE_PART) << 32 | (uint32_t)tw_field(fields, TW_ROLE_ID);
     const struct label *label = label_of(run, fields, model, place, true);
 
     /* On the thread's own track a delayed layer would go back in time, and cut the zones that are open. */
@@ -228,6 +230,7 @@ void tw_map_layer(struct tw_mapped_run *run, const struct tw_fields *fields)
     if (tw_rule_has(rule, TW_ROLE_USED) &&
         (model != NULL || g_hash_table_size(run->firmware->models.entries) < 2)) {
         uint32_t number = model != NULL && model->number > 0 ? (uint32_t)model->number : 0;
-        tw_gauges_arena(run->gauges, time, number, fields->of[TW_ROLE_USED], fields->of[TW_ROLE_REST]);
+        tw_gauges_arena(run->gauges, time, number, tw_field(fields, TW_ROLE_USED),
+                        tw_field(fields, TW_ROLE_REST));
     }
 }
