@@ -25,6 +25,7 @@ GROUPS = [
     "zephelin",
     "store",
     "scale",
+    "exports",
 ]
 NEED_THE_GENERATOR = {"ctf", "zephelin"}
 PEERS = ["barectf", "tracy"]

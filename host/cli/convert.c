@@ -93,9 +93,12 @@ static bool is_an_input(const struct tw_args *args, const struct tw_source_setup
             return true;
         }
     }
-    return tw__same_file(output, source->name) || tw__same_file(output, source->elf_path) ||
-           tw__same_file(output, args->instrumentation) || is_among(output, args->models.tflm_paths) ||
-           is_among(output, args->models.tvm_paths) || is_among(output, args->models.tvm_metadata_paths);
+    g_autofree char *folder = g_path_get_dirname(source->name);
+    return tw__same_file(output, source->name) ||
+           (g_file_test(source->name, G_FILE_TEST_IS_REGULAR) && tw__same_file(output, folder)) ||
+           tw__same_file(output, source->elf_path) || tw__same_file(output, args->instrumentation) ||
+           is_among(output, args->models.tflm_paths) || is_among(output, args->models.tvm_paths) ||
+           is_among(output, args->models.tvm_metadata_paths);
 }
 
 static void report(const struct tw_args *args, const char *format, json_t *result)

@@ -14,6 +14,7 @@ struct conversion {
     struct tw_export_setup setup;
     struct tw_export_output output;
     const struct tw_staged *staged;
+    struct tw_session session;
     gzFile file;
     json_t *result;
 };
@@ -57,6 +58,9 @@ static bool export_snapshot(const struct tw_args *args, const struct tw_snapshot
                             struct tw_error *err)
 {
     struct conversion *self = (struct conversion *)args;
+    if (self->session.interrupted) {
+        return tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted before its end", args->sources[0].name);
+    }
     g_autofree bool *tracks = NULL;
     tw_guard_staged(self->staged); /* the session had taken the signals */
     if (tw_part_range(args, snapshot, &self->setup.query, err) &&
@@ -72,11 +76,12 @@ json_t *tw_convert_to_export(const struct tw_args *args, const struct tw_export_
 {
     struct conversion self = {*args, {.format = format}, {begin_file, write_bytes}, .staged = staged};
     self.args.output = NULL;
+    self.session.args = &self.args;
     g_autofree char *name = g_ascii_strdown(staged->name, -1);
     bool ok = tw_export_table_named(format, args->table, &self.setup.table, err) &&
               tw_range_parse(args, NULL, &self.setup.query, err) &&
               (format->files != NULL || open_file(&self, staged->path, g_str_has_suffix(name, ".gz"), err)) &&
-              tw_session_report(&(struct tw_session){.args = &self.args}, export_snapshot, err);
+              tw_session_report(&self.session, export_snapshot, err);
     if (!close_file(&self, err) || !ok) {
         json_decref(g_steal_pointer(&self.result));
     }

@@ -273,7 +273,9 @@ static void give_gap(struct walk *walk)
     const struct tw_whole_span whole = {.kind = TW_SPAN_GAP,
                                         .start_ns = CLAMP(gap->start_ns, query->start_ns, query->end_ns),
                                         .end_ns = CLAMP(gap->end_ns, query->start_ns, query->end_ns)};
+    uint64_t texts = walk->export->losses[TW_LOSS_TEXT_ARGS]; /* these are not the program's arguments */
     give_span(walk, (struct tw_walk_span){&whole, "gap", .args = tw_export_gap_args(walk->export, gap)});
+    walk->export->losses[TW_LOSS_TEXT_ARGS] = texts;
     if (walk->depth > 0) {
         close_innermost(walk);
     }

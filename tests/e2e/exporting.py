@@ -1,13 +1,19 @@
 """What a trace holds, and what each real reader finds in its export, in one form.
 
 That is a Counter of (kind, track, name, start_ns, end_ns or a counter's value or None). The trace's own comes
-from SQL, which shares no code with the exports' walk."""
+from SQL, which shares no code with the exports' walk.
 
+It is both imported and a plugin: PYTEST_DONT_REWRITE
+"""
+
+import contextlib
 import json
 import math
 from collections import Counter
 
-from readers import Firefox, read_csv, read_ctf
+import pytest
+
+from readers import Firefox, Perfetto, read_csv, read_ctf
 
 MARK = " (incomplete)"
 ENDINGS = {"perfetto": ".pftrace", "tef": ".json", "firefox": ".firefox.json", "ctf": ".ctf", "csv": ".csv"}
@@ -67,7 +73,8 @@ TRACKS = "LEFT JOIN thread_track t ON t.id = track_id LEFT JOIN thread USING (ut
 def perfetto_finds(engine, path):
     """In a protobuf or in TEF."""
     slices = engine.load(path).sql(
-        "SELECT category, coalesce(thread.name, track.name, ''), coalesce(s.name, ''), ts, ts + dur "
+        "SELECT category, coalesce(thread.name, track.name, ''), "
+        "coalesce(nullif(s.name, '[No name]'), ''), ts, ts + dur "
         f"FROM slice s JOIN track ON track.id = track_id {TRACKS}"
     )
     values = engine.sql("SELECT name, ts, value FROM counter JOIN counter_track t ON t.id = track_id")
@@ -158,7 +165,10 @@ def without(items, *kinds):
 
 
 def assert_same(found, expected):
-    assert (sorted(found - expected, key=str)[:5], sorted(expected - found, key=str)[:5]) == ([], [])
+    extra, missing = sorted(found - expected, key=str), sorted(expected - found, key=str)
+    assert not extra and not missing, (
+        f"{len(extra)} extra: {extra[:5]}; {len(missing)} missing: {missing[:5]}"
+    )
 
 
 def check_perfetto(tracewire, engine, trace, expected, *options):
@@ -167,7 +177,8 @@ def check_perfetto(tracewire, engine, trace, expected, *options):
     idle = {name for (name,) in sql(tracewire, trace, "SELECT name FROM tracks WHERE role = 'idle'")}
     turns = [(name.removesuffix(MARK), *times) for _, _, name, *times in only(expected, "running").elements()]
     found = engine.sql(
-        "SELECT name, ts, ts + dur FROM sched JOIN thread USING (utid) WHERE tid != 0 AND name != '(not known)'"
+        "SELECT name, ts, ts + dur FROM sched JOIN thread USING (utid) "
+        "WHERE tid != 0 AND name != '(not known)'"
     )
     assert_same(Counter(found), Counter(turn for turn in turns if turn[0] not in idle))
 
@@ -221,3 +232,18 @@ def check_round_trip(tracewire, trace, to):
     path, _ = export(tracewire, trace, to)
     assert_same(statistics(tracewire, path), statistics(tracewire, trace))
     return path
+
+
+# ---- Fixtures ----
+
+
+def save(tracewire, path, target):
+    elf = target.write_elf(path.with_suffix(".elf"))
+    tracewire("convert", "-", "--elf", elf, "-o", path, input=target.take())
+    return path
+
+
+@pytest.fixture(scope="session")
+def engine():
+    with contextlib.closing(Perfetto()) as perfetto:
+        yield perfetto

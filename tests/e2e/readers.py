@@ -112,8 +112,8 @@ class Perfetto:
 
 
 class Firefox:
-    """The profiler's loader, which is a daemon, with one profile. Its command line takes a quarter of a second
-    for each question, so they go straight to its socket."""
+    """The profiler's loader, which is a daemon, with one profile. Its command line takes a quarter of a
+    second for each question, so they go straight to its socket."""
 
     def __init__(self, path):
         self.folder = tempfile.TemporaryDirectory()  # A socket's path must be short.

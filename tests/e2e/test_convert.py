@@ -1,14 +1,18 @@
 """The convert command: its formats and its care of files."""
 
+import fcntl
 import json
 import resource
 import signal
+import struct
 import subprocess
+import termios
 
 import pytest
 
 from converting import MAIN, PacketBoard
 from live import until
+from readers import ROOT
 
 pytest_plugins = ["convert_fixtures"]
 
@@ -44,6 +48,13 @@ def test_a_twt_holds_what_its_input_did(tracewire, trace, folder):
         (["-o", "x.txt"], "add --to with one of twt, zephelin"),
         (["-o", "x", "--to", "pdf"], "no such format"),
         (["-o", "x.twt", "--trim-metadata"], "for --to zephelin only"),
+        (["-o", "x.twt", "--start", "1"], "twt is always the whole trace"),
+        (["-o", "x.json", "--start", "soon"], "must be a time"),
+        (["-o", "x.json", "--start", "2us", "--end", "1us"], "must be later"),
+        (["-o", "x.ctf", "--start", "1h"], "misses the trace, which is from"),
+        (["-o", "x.json", "--track", "nobody"], "matches no track; the trace has '"),
+        (["-o", "x.json", "--table", "zones"], "tef has no tables"),
+        (["-o", "x.csv", "--table", "cells"], "it has zones, statistics"),
         (["-o", "x.twt", "--tvm-model-op-remove-prefix", "("], "--tvm-model-op-remove-prefix"),
     ],
 )
@@ -52,7 +63,7 @@ def test_a_wrong_command_line_writes_nothing(tracewire, trace, folder, options, 
     assert list(folder.iterdir()) == []
 
 
-@pytest.mark.parametrize("to", ["twt", "zephelin"])
+@pytest.mark.parametrize("to", ["twt", "zephelin", "perfetto"])
 def test_an_earlier_file_goes_only_for_force_and_success(tracewire, trace, folder, to):
     out = folder / "out"
     out.write_text("earlier")
@@ -70,6 +81,28 @@ def test_an_input_is_never_overwritten(tracewire, trace):
     assert "also an input" in tracewire("convert", stream, "-fo", stream, "--to", "twt", status=2).stderr
 
 
+def test_a_folder_is_replaced_only_if_it_is_an_export(tracewire, trace, folder):
+    out = folder / "run.ctf"
+    tracewire("convert", trace, "-o", out)
+    assert "add -f" in tracewire("convert", trace, "-o", out, status=1).stderr
+    tracewire("convert", trace, "-fo", f"{out}/")
+    assert "also an input" in tracewire("convert", out / "stream", "-fo", out, status=2).stderr
+    (out / "notes.txt").write_text("mine")
+    assert "holds notes.txt" in tracewire("convert", trace, "-fo", out, status=1).stderr
+    assert sorted(path.name for path in folder.rglob("*")) == ["metadata", "notes.txt", "run.ctf", "stream"]
+
+
+@pytest.mark.parametrize("to", ["tef", "ctf"])
+def test_a_full_disk_leaves_no_export(tracewire, folder, to):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    source = ROOT / "tests/golden/version-1.twt"
+    done = tracewire("convert", source, "-o", "out", "--to", to, status=1, cwd=folder, preexec_fn=limit)
+    assert "out: cannot write" in done.stderr
+    assert list(folder.iterdir()) == []
+
+
 @pytest.mark.parametrize("to", ["twt", "zephelin"])
 def test_a_full_disk_leaves_no_file(tracewire, tmp_path, folder, to):
     board = PacketBoard()
@@ -83,6 +116,18 @@ def test_a_full_disk_leaves_no_file(tracewire, tmp_path, folder, to):
     done = tracewire("convert", source, "-o", "out", "--to", to, status=1, cwd=folder, preexec_fn=limit)
     assert "out: cannot write" in done.stderr
     assert ".part" not in done.stderr
+    assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["x.json", "x.ctf"])
+def test_an_interrupted_export_leaves_nothing(program, trace, folder, name):
+    command = [program, "convert", "-", "-o", folder / name, "--metadata", trace / "metadata"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdin.write((trace / "channel0_0").read_bytes())
+        process.stdin.flush()
+        until(lambda: not struct.unpack("i", fcntl.ioctl(process.stdin, termios.FIONREAD, b"none"))[0])
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) != 0
     assert list(folder.iterdir()) == []
 
 

@@ -1,6 +1,7 @@
 #include "export/firefox/pauses.h"
 
 #include "analysis/kernel/sweep.h"
+#include "analysis/zones/executor.h"
 #include "base/sorter.h"
 
 #define SEVERAL UINT32_MAX
@@ -9,6 +10,7 @@ struct actor {
     const struct tw_core *core; /* on which it last executed; NULL unless it may be paused since */
     int64_t until_ns;
     bool is_known;
+    tw_id executor, next_lane; /* a thread's further tracks of zones pause with it */
 };
 
 struct core {
@@ -29,10 +31,12 @@ struct tw_pauses {
 static void resume(struct tw_pauses *self, tw_id track, int64_t time_ns)
 {
     struct actor *actor = &self->actors[track];
-    if (actor->core != NULL && time_ns > actor->until_ns && time_ns > self->export->setup.query.start_ns &&
-        tw_export_has_track(self->export, track)) {
-        struct tw_sort_key key = {track, actor->until_ns, time_ns};
-        tw_sorter_add(self->sorter, key, 0);
+    if (actor->core != NULL && time_ns > actor->until_ns && time_ns > self->export->setup.query.start_ns) {
+        for (tw_id lane = track; lane != 0; lane = self->actors[lane].next_lane) {
+            if (tw_export_has_track(self->export, lane)) {
+                tw_sorter_add(self->sorter, (struct tw_sort_key){lane, actor->until_ns, time_ns}, 0);
+            }
+        }
     }
     actor->core = NULL;
 }
@@ -70,7 +74,15 @@ static void on_slice(void *context, const struct tw_core *core, tw_id track, int
         g_hash_table_add(state->actors, GUINT_TO_POINTER(track));
     }
     resume(self, track, start_ns);
-    *actor = (struct actor){core, end_ns, true};
+    actor->core = core;
+    actor->until_ns = end_ns;
+    actor->is_known = true;
+}
+
+/* What is displaced in the tick in which it began has no slice, yet is paused. */
+static void on_begin(void *context, const struct tw_core *core, tw_id track)
+{
+    on_slice(context, core, track, core->since, core->since);
 }
 
 static void on_end(void *context, const struct tw_core *core, tw_id track, bool is_whole)
@@ -82,10 +94,14 @@ static void on_end(void *context, const struct tw_core *core, tw_id track, bool 
     }
 }
 
-static void find_sole_threads(struct tw_pauses *self, const struct tw_sheet *sheet)
+static void find_threads(struct tw_pauses *self, const struct tw_sheet *sheet)
 {
     for (tw_id id = 1; id <= sheet->track_count; id++) {
-        if (sheet->tracks[id].kind == TW_TRACK_THREAD) {
+        tw_id executor = self->actors[id].executor = tw_executor_of(sheet, id);
+        if (executor != id && tw_executor_of(sheet, executor) == executor) {
+            self->actors[id].next_lane = self->actors[executor].next_lane;
+            self->actors[executor].next_lane = id;
+        } else if (sheet->tracks[id].kind == TW_TRACK_THREAD) {
             tw_id *sole = &self->sole_threads[sheet->tracks[id].run];
             *sole = *sole == 0 ? id : SEVERAL;
         }
@@ -115,8 +131,8 @@ struct tw_pauses *tw_pauses_find(struct tw_export *export)
     struct tw_sheet sheet;
     struct tw_sweep sweep;
     tw_sheet_open(&sheet, &query, export->err);
-    find_sole_threads(self, &sheet);
-    tw_sweep_open(&sweep, &sheet, (struct tw_sweep_visitor){self, on_slice, .end = on_end});
+    find_threads(self, &sheet);
+    tw_sweep_open(&sweep, &sheet, (struct tw_sweep_visitor){self, on_slice, on_begin, .end = on_end});
     self->cores = g_new0(struct core, sweep.cores->len);
     for (guint i = 0; i < sweep.cores->len; i++) {
         self->cores[i] = (struct core){INT64_MIN, g_hash_table_new(NULL, NULL)};
@@ -152,5 +168,5 @@ const struct tw_pause *tw_pauses_after(struct tw_pauses *pauses, tw_id track, in
 
 bool tw_pauses_know(const struct tw_pauses *pauses, tw_id track)
 {
-    return pauses->actors[track].is_known;
+    return pauses->actors[pauses->actors[track].executor].is_known;
 }
