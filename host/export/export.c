@@ -44,7 +44,7 @@ static void count_common_losses(struct tw_export *export)
     tw_query_overview(export->snapshot, &now);
     export->losses[TW_LOSS_UNMATCHED] = now.unmatched_ends;
     export->losses[TW_LOSS_NOTICES] = now.notice_count;
-    export->losses[TW_LOSS_DOCUMENTS] = export->snapshot->catalog.documents.count;
+    export->losses[TW_LOSS_DOCUMENTS] = export->snapshot->catalog.documents.count - export->has_rule_flows;
     struct tw_run_info run;
     for (tw_id id = 1; id <= now.run_count; id++) {
         if (tw_query_run(export->snapshot, id, &run) && run.start_ns < query->end_ns &&

@@ -17,6 +17,7 @@ struct tw_export {
     struct tw_error *err; /* after a failure nothing more is written, and the walk stops */
     GString *out;         /* not yet given to the output */
     uint64_t events, bytes;
+    bool has_rule_flows;
     uint64_t rate; /* of the ticks that an importer restores; 0 if it need not, or cannot */
     uint64_t losses[TW_LOSS_COUNT];
 

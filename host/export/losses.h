@@ -35,7 +35,7 @@
     X(OTHER_TABLES, "other_tables", "a CSV file is one table, so events of other kinds are left out")        \
     X(ROLES, "roles", "tracks of kernel objects, states and gauges lose their roles and capacities")         \
     X(NOTICES, "notices", "notices about the input are left out")                                            \
-    X(DOCUMENTS, "documents", "descriptions of models, memory and the target are left out")
+    X(DOCUMENTS, "documents", "descriptions of models, memory or the target, and rules, are left out")
 
 #define TW_LOSS_NAME(name, kind, text) TW_LOSS_##name,
 enum tw_loss {

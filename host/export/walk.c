@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "export/args.h"
+#include "export/rule_flows.h"
 #include "model/text.h"
 #include "store/maxima.h"
 
@@ -21,6 +22,7 @@ struct walk {
     struct tw_walk_row row;
     bool row_is_told;
     enum tw_track_role role;
+    struct tw_rule_flows *flows; /* NULL if single events are not wanted */
 
     /* Late spans overlap the others, so each outermost span takes the first lane that is free by then. The
      * track is read once for each lane. */
@@ -135,13 +137,23 @@ static void end_row(struct walk *walk)
     walk->row_is_told = false;
 }
 
-static void on_point(void *context, const struct tw_walk_point *point)
+static void on_found_point(void *context, const struct tw_walk_point *point)
 {
     struct walk *walk = context;
     tell_row(walk);
+    walk->walker->point(walk->walker->context, point);
+}
+
+static void on_point(void *context, const struct tw_walk_point *point)
+{
+    struct walk *walk = context;
+    if (point->event->kind == TW_EVENT_FLOW && tw_rule_flows_include(walk->flows, point->name)) {
+        walk->export->events--;
+        return;
+    }
     struct tw_walk_point placed = *point;
     placed.rest = tw_export_rest(walk->export, walk->row.run, point->event->time, point->time_ns);
-    walk->walker->point(walk->walker->context, &placed);
+    on_found_point(walk, &placed);
 }
 
 /* ---- Spans ---- */
@@ -256,6 +268,7 @@ static void walk_track(struct walk *walk, tw_id id, const struct tw_track *track
         }
         if (walk->lane == 0 && walk->walker->point != NULL) {
             tw_walk_points(walk->export, id, TW_POINT_KINDS, on_point, walk);
+            tw_rule_flows_visit(walk->flows, id, on_found_point, walk);
         }
         end_row(walk);
     } while (++walk->lane < walk->lane_count);
@@ -312,6 +325,7 @@ void tw_walk(struct tw_export *export, const struct tw_walker *walker)
     bool *chosen_runs = g_new0(bool, overview->run_count + 1);
     struct open_span *open = g_new(struct open_span, TW_MAX_DEPTH);
     struct walk walk = {export, walker, opened_runs, overview->track_count, .open = open};
+    walk.flows = walker->point != NULL ? tw_rule_flows_find(export) : NULL;
     bool reads_tracks = (walker->span_kinds & ~(1u << TW_SPAN_GAP)) != 0;
     struct tw_track_info info;
     for (tw_id id = 1; id <= overview->track_count && tw_export_ok(export); id++) {
@@ -329,6 +343,7 @@ void tw_walk(struct tw_export *export, const struct tw_walker *walker)
             break;
         }
     }
+    g_clear_pointer(&walk.flows, tw_rule_flows_free);
     g_free(open);
     g_free(chosen_runs);
     g_free(opened_runs);

@@ -1,5 +1,6 @@
 /* The one walk over a trace that every format is written from: row by row, first the spans, which nest and
- * are in time order, and then the single events, in time order too. All text is clean (job.h). */
+ * are in time order, then the single events, in time order too, and last the marks of flows that rules find.
+ * All text is clean (job.h). */
 #pragma once
 
 #include "export/spans.h"

@@ -9,8 +9,8 @@ THREADS, INTERRUPTS = {1: "control", 2: "worker a", 3: "worker b"}, {20: "timer"
 
 
 def busy_target(seed, hz, steps, losses=0):
-    """The target, and {(track, zone): (self, total)} in ticks, which holds if there are no losses. Many events
-    share a tick, and the first zone outlasts all of the store's blocks."""
+    """The target, and {(track, zone): (self, total)} in ticks, which holds if there are no losses. Many
+    events share a tick, and the first zone outlasts all of the store's blocks."""
     chance, target = random.Random(seed), Target(hz)
     zones = {name: target.zone(name, line=line) for line, name in enumerate("abcd", 1)}
     whole, level, note = target.zone("whole"), target.counter("level"), target.log("note %d", I32)

@@ -80,7 +80,7 @@ def test_a_round_trip_keeps_the_ticks_of_any_clock(tracewire, tmp_path, hz):
 
 
 def last_frame(tracewire, trace):
-    """The one in which the run ended, which comes back as a state, for statistics to pass over it as before."""
+    """The one in which the run ended. It comes back as a state, so that statistics still pass over it."""
     return Counter([max(only(held(tracewire, trace), "frame"), key=lambda frame: frame[3:])])
 
 

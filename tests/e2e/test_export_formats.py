@@ -1,4 +1,4 @@
-"""What is particular to one export: Perfetto's schedule, flows and log, the profiler's samples, CSV's cells."""
+"""What is particular to one export: Perfetto's schedule and flows, the profiler's samples, CSV's cells."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from exporting import TRACKS, Profile, assert_same, export, perfetto_finds, save
 from readers import ROOT, read_csv
 from scene import US, known_target
 from tef import event
-from wire import STRING, Target
+from wire import I32, STRING, Target
 
 pytest_plugins = ["exporting"]
 
@@ -30,6 +30,10 @@ def known(tracewire, tmp_path):
 
 
 # ---- Perfetto ----
+
+ARROWS = (
+    "SELECT a.name, a.ts, b.ts FROM flow JOIN slice a ON a.id = slice_out JOIN slice b ON b.id = slice_in"
+)
 
 
 @pytest.mark.once
@@ -82,10 +86,22 @@ def test_perfetto_joins_the_steps_of_each_flow(tracewire, engine, golden, to):
         trace,
         "SELECT name, lag(time_ns) OVER (PARTITION BY name, id ORDER BY time_ns), time_ns FROM flows",
     )
-    arrows = engine.sql(
-        "SELECT a.name, a.ts, b.ts FROM flow JOIN slice a ON a.id = slice_out JOIN slice b ON b.id = slice_in"
-    )
-    assert sorted(arrows) == sorted(step for step in steps if step[1] is not None) != []
+    assert sorted(engine.sql(ARROWS)) == sorted(step for step in steps if step[1] is not None) != []
+
+
+@pytest.mark.parametrize("to", ["perfetto", "tef"])
+def test_perfetto_has_the_flows_that_a_rule_finds(tracewire, engine, tmp_path, to):
+    target = Target()
+    notes = [target.log(f"{word} %d", I32) for word in ("sent", "passed", "got")]
+    for time in range(9):
+        target.switch(time, time % 3)
+        target.event(time, notes[time % 3], time // 3)
+    trace = save(tracewire, tmp_path / "run.twt", target)
+    path, losses = export(tracewire, trace, to, "--flow", r"job=message:(\d+)")
+    assert "documents" not in losses
+    assert sorted(engine.load(path).sql(ARROWS)) == [
+        ("job", us * US, (us + 1) * US) for us in (0, 1, 3, 4, 6, 7)
+    ]
 
 
 @pytest.mark.once

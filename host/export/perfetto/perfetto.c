@@ -307,7 +307,8 @@ static void on_point(void *context, const struct tw_walk_point *point)
         return;
     }
     unsigned category = kind == TW_EVENT_FLOW ? FLOWS : kind == TW_EVENT_SAMPLE ? SAMPLES : INSTANTS;
-    open_slice(self, INSTANT, point->time_ns, category, point->event->site, NULL, point->args);
+    tw_id site = point->event->site;
+    open_slice(self, INSTANT, point->time_ns, category, site, site != 0 ? NULL : point->name, point->args);
     if (kind == TW_EVENT_FLOW) {
         uint64_t seed = XXH3_64bits(point->name, strlen(point->name));
         annotate(self, "id", point->flow_id);
