@@ -17,6 +17,15 @@ void tw_percentile_begin(struct tw_percentile *percentile, uint32_t max_bins)
     percentile->bins = g_new0(uint64_t, percentile->bin_count);
 }
 
+void tw_percentile_merge(struct tw_percentile *percentile, struct tw_percentile *copy)
+{
+    percentile->below += copy->below;
+    for (uint32_t bin = 0; copy->bins != NULL && bin < copy->bin_count; bin++) {
+        percentile->bins[bin] += copy->bins[bin];
+    }
+    g_clear_pointer(&copy->bins, g_free);
+}
+
 void tw_percentile_end(struct tw_percentile *percentile)
 {
     if (percentile->bins == NULL) {

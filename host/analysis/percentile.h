@@ -27,11 +27,14 @@ void tw_percentile_begin(struct tw_percentile *percentile, uint32_t max_bins);
 
 static inline void tw_percentile_add(struct tw_percentile *percentile, int64_t value)
 {
-    if (value < percentile->low) {
-        percentile->below++;
-    } else if (value <= percentile->high && percentile->bins != NULL) {
+    percentile->below += value < percentile->low; /* for a median, a branch would be a coin's toss */
+    if ((uint64_t)value - (uint64_t)percentile->low <= (uint64_t)(percentile->high - percentile->low) &&
+        percentile->bins != NULL) {
         percentile->bins[(uint64_t)(value - percentile->low) >> percentile->shift]++;
     }
 }
+
+/* Add what a copy has seen in the same pass, and end the copy's. Both began with the same bins. */
+void tw_percentile_merge(struct tw_percentile *percentile, struct tw_percentile *copy);
 
 void tw_percentile_end(struct tw_percentile *percentile);

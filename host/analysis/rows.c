@@ -51,7 +51,7 @@ static void load(void *context, struct tw_merge *merge, const struct tw_scope *s
     } else {
         struct tw_node node = tw_load_node(scope->loader, scope->stream, ref);
         bool is_stale = drawing->row == TW_ROW_MARKS && scope->loader->catalog->levels_changed;
-        is_drawn = !is_stale && tw_summarise_node(&node, &summary, true);
+        is_drawn = !is_stale && tw_summarise_node(scope->loader, &node, &summary, true);
         for (guint i = 0; !is_drawn && i < node.children->len; i++) {
             offer(drawing, &g_array_index(node.children, struct tw_ref, i));
         }

@@ -42,6 +42,7 @@ struct scan {
     const struct tw_scope *scope;
     tw_scan_visitor *visit;
     void *context;
+    unsigned part, parts;
     struct tw_stack stack;
     struct tw_record record;
 };
@@ -78,7 +79,10 @@ static bool scan_tree(struct scan *scan, const struct tw_ref *ref, struct tw_err
         return true;
     }
     if (ref->level == 0) {
-        scan_block(scan, ref);
+        /* By the chunk, which small blocks share, so that only one part has to unpack it. */
+        if ((ref->chunk * 0x9e3779b97f4a7c15u >> 32) % scan->parts == scan->part) {
+            scan_block(scan, ref);
+        }
         return tw_query_goes_on(scope->query, err);
     }
     struct tw_node node = tw_load_node(scope->loader, scope->stream, ref);
@@ -93,7 +97,13 @@ static bool scan_tree(struct scan *scan, const struct tw_ref *ref, struct tw_err
 bool tw_scope_scan_spans(const struct tw_scope *scope, tw_scan_visitor *visit, void *context,
                          struct tw_error *err)
 {
-    struct scan scan = {.scope = scope, .visit = visit, .context = context};
+    return tw_scope_scan_part(scope, 0, 1, visit, context, err);
+}
+
+bool tw_scope_scan_part(const struct tw_scope *scope, unsigned part, unsigned parts, tw_scan_visitor *visit,
+                        void *context, struct tw_error *err)
+{
+    struct scan scan = {.scope = scope, .visit = visit, .context = context, .part = part, .parts = parts};
     bool goes_on = tw_query_goes_on(scope->query, err);
     const struct tw_ref *ref;
     for (uint32_t i = 0; goes_on && (ref = tw_view_ref(scope->view, i)) != NULL; i++) {

@@ -28,6 +28,10 @@ typedef void tw_scan_visitor(void *context, const struct tw_span *span, const st
 TW_MUST_CHECK bool tw_scope_scan_spans(const struct tw_scope *scope, tw_scan_visitor *visit, void *context,
                                        struct tw_error *err);
 
+/* The same for about one in `parts` of the blocks. The parts from 0 to `parts` - 1 have each block once. */
+TW_MUST_CHECK bool tw_scope_scan_part(const struct tw_scope *scope, unsigned part, unsigned parts,
+                                      tw_scan_visitor *visit, void *context, struct tw_error *err);
+
 struct tw_event tw_scope_event(const struct tw_scope *scope, const struct tw_record *record);
 
 /* The item for the span that is open at `depth`, which lasts until the run's end so far. */

@@ -7,6 +7,8 @@
 #define MIN_BINS 16u
 #define MAX_BINS (1u << 18)
 #define STATS_KINDS 3
+#define MAX_WORKERS 8u
+#define EVENTS_PER_WORKER 100000 /* fewer are not worth a thread */
 
 enum {
     MEDIAN,
@@ -22,11 +24,21 @@ struct group {
 struct stats {
     const struct tw_query *query;
     const bool *tracks;          /* by id; NULL for all */
-    struct tw_scope scope;       /* of the track that is being scanned */
     struct tw_durations scanned; /* unless the running figures serve */
     GArray *groups;
     uint32_t *group_numbers; /* index + 1, by key_of */
     size_t key_count;
+    unsigned worker_count;
+};
+
+/* Scans its part of the blocks, on a thread of its own. */
+struct worker {
+    _Alignas(64) const struct stats *stats;
+    unsigned part;
+    tw_scan_visitor *visit;
+    struct tw_scope scope; /* of the track that is being scanned */
+    struct tw_durations durations;
+    struct tw_percentile *percentiles; /* of each group in turn */
 };
 
 static enum tw_stats_kind kind_of(unsigned event_kind)
@@ -174,46 +186,82 @@ static void make_groups(struct stats *stats, const struct tw_table *table)
     }
 }
 
-static bool scan_tracks(struct stats *stats, tw_scan_visitor *visit, struct tw_error *err)
+static void *work(void *context)
 {
-    for (tw_id track = 1; track <= stats->query->snapshot->catalog.tracks.count; track++) {
+    struct worker *worker = context;
+    const struct stats *stats = worker->stats;
+    struct tw_error cancelled = {0};
+    bool goes_on = true;
+    for (tw_id track = 1; goes_on && track <= stats->query->snapshot->catalog.tracks.count; track++) {
         if ((stats->tracks == NULL || stats->tracks[track]) &&
-            tw_scope_of_track(stats->query, track, &stats->scope) &&
-            !tw_scope_scan_spans(&stats->scope, visit, stats, err)) {
-            return false;
+            tw_scope_of_track(stats->query, track, &worker->scope)) {
+            goes_on = tw_scope_scan_part(&worker->scope, worker->part, stats->worker_count, worker->visit,
+                                         worker, &cancelled);
         }
     }
-    return true;
+    return NULL;
 }
 
-static bool is_included(const struct stats *stats, const struct tw_span *span)
+static bool scan_tracks(const struct stats *stats, struct worker *workers, tw_scan_visitor *visit,
+                        struct tw_error *err)
+{
+    GThread *threads[MAX_WORKERS] = {NULL};
+    for (unsigned i = stats->worker_count; i-- > 0;) {
+        workers[i].stats = stats;
+        workers[i].part = i;
+        workers[i].visit = visit;
+        if (i == 0 || (threads[i] = g_thread_try_new("scan", work, &workers[i], NULL)) == NULL) {
+            work(&workers[i]);
+        }
+    }
+    for (unsigned i = 0; i < stats->worker_count; i++) {
+        g_clear_pointer(&threads[i], g_thread_join);
+    }
+    return tw_query_goes_on(stats->query, err);
+}
+
+static bool is_included(const struct worker *worker, const struct tw_span *span)
 {
     uint64_t start = span->opened->start;
-    return tw_span_is_counted(span) && start >= stats->scope.range.from && start < stats->scope.range.until;
+    return tw_span_is_counted(span) && start >= worker->scope.range.from && start < worker->scope.range.until;
 }
 
 static void add_to_durations(void *context, const struct tw_span *span, const struct tw_record *closing)
 {
     (void)closing;
-    struct stats *stats = context;
-    if (is_included(stats, span)) {
-        tw_durations_add(&stats->scanned, span, tw_stream_owner(stats->scope.stream),
-                         stats->scope.run->run->ticks_per_second);
+    struct worker *worker = context;
+    if (is_included(worker, span)) {
+        tw_durations_add(&worker->durations, span, tw_stream_owner(worker->scope.stream),
+                         worker->scope.run->run->ticks_per_second);
     }
+}
+
+static bool count_durations(struct stats *stats, struct tw_error *err)
+{
+    struct worker workers[MAX_WORKERS] = {0};
+    bool scanned = scan_tracks(stats, workers, add_to_durations, err);
+    stats->scanned = workers[0].durations;
+    for (unsigned i = 1; i < stats->worker_count; i++) {
+        tw_durations_merge(&stats->scanned, &workers[i].durations);
+        tw_durations_clear(&workers[i].durations);
+    }
+    return scanned;
 }
 
 static void add_to_percentiles(void *context, const struct tw_span *span, const struct tw_record *closing)
 {
     (void)closing;
-    struct stats *stats = context;
+    struct worker *worker = context;
+    const struct stats *stats = worker->stats;
     size_t key = key_of(span->opened->label, span->opened->kind);
-    if (span->ending == TW_ENDED && is_included(stats, span) && key < stats->key_count &&
+    if (span->ending == TW_ENDED && is_included(worker, span) && key < stats->key_count &&
         stats->group_numbers[key] != 0) {
-        struct group *group = &g_array_index(stats->groups, struct group, stats->group_numbers[key] - 1);
+        struct tw_percentile *percentiles =
+            &worker->percentiles[(size_t)(stats->group_numbers[key] - 1) * PERCENTILES];
         int64_t ns =
-            tw_clock_duration(stats->scope.run->run->ticks_per_second, span->end - span->opened->start);
-        tw_percentile_add(&group->percentiles[MEDIAN], ns);
-        tw_percentile_add(&group->percentiles[P99], ns);
+            tw_clock_duration(worker->scope.run->run->ticks_per_second, span->end - span->opened->start);
+        tw_percentile_add(&percentiles[MEDIAN], ns);
+        tw_percentile_add(&percentiles[P99], ns);
     }
 }
 
@@ -222,10 +270,33 @@ static struct tw_percentile *percentile_at(const struct stats *stats, size_t ind
     return &g_array_index(stats->groups, struct group, index / PERCENTILES).percentiles[index % PERCENTILES];
 }
 
+/* One pass over the spans. */
+static bool narrow(struct stats *stats, size_t count, uint32_t max_bins, struct tw_error *err)
+{
+    struct worker workers[MAX_WORKERS] = {0};
+    g_autofree struct tw_percentile *copies = g_new(struct tw_percentile, stats->worker_count * count);
+    for (unsigned part = 0; part < stats->worker_count; part++) {
+        workers[part].percentiles = copies + part * count;
+        for (size_t i = 0; i < count; i++) {
+            workers[part].percentiles[i] = *percentile_at(stats, i);
+            tw_percentile_begin(&workers[part].percentiles[i], max_bins);
+        }
+    }
+    bool scanned = scan_tracks(stats, workers, add_to_percentiles, err);
+    for (size_t i = 0; i < count; i++) {
+        for (unsigned part = 1; part < stats->worker_count; part++) {
+            tw_percentile_merge(&copies[i], &copies[part * count + i]);
+        }
+        tw_percentile_end(&copies[i]);
+        *percentile_at(stats, i) = copies[i];
+    }
+    return scanned;
+}
+
 static bool make_exact(struct stats *stats, struct tw_error *err)
 {
     size_t count = (size_t)stats->groups->len * PERCENTILES;
-    for (bool goes_on = true; goes_on;) {
+    for (;;) {
         size_t unknown = 0;
         for (size_t i = 0; i < count; i++) {
             unknown += percentile_at(stats, i)->low < percentile_at(stats, i)->high;
@@ -233,16 +304,11 @@ static bool make_exact(struct stats *stats, struct tw_error *err)
         if (unknown == 0) {
             return true;
         }
-        for (size_t i = 0; i < count; i++) {
-            tw_percentile_begin(percentile_at(stats, i),
-                                (uint32_t)CLAMP(BINS_BUDGET / unknown, MIN_BINS, MAX_BINS));
-        }
-        goes_on = scan_tracks(stats, add_to_percentiles, err);
-        for (size_t i = 0; i < count; i++) {
-            tw_percentile_end(percentile_at(stats, i));
+        if (!narrow(stats, count,
+                    (uint32_t)CLAMP(BINS_BUDGET / stats->worker_count / unknown, MIN_BINS, MAX_BINS), err)) {
+            return false;
         }
     }
-    return false;
 }
 
 static bool compute(struct stats *stats, bool exact, struct tw_error *err)
@@ -250,6 +316,13 @@ static bool compute(struct stats *stats, bool exact, struct tw_error *err)
     const struct tw_query *query = stats->query;
     struct tw_overview overview;
     tw_query_overview(query->snapshot, &overview);
+    uint64_t events = 0;
+    for (uint32_t id = 0; id < query->snapshot->streams.count; id++) {
+        const struct tw_stream_view *view = tw_table_get(&query->snapshot->streams, id);
+        events += view != NULL ? view->event_count : 0;
+    }
+    stats->worker_count =
+        (unsigned)CLAMP(events / EVENTS_PER_WORKER, 1, MIN(g_get_num_processors(), MAX_WORKERS));
     if (stats->tracks == NULL && query->start_ns <= overview.start_ns && query->end_ns > overview.end_ns) {
         make_groups(stats, &query->snapshot->durations);
         if (!exact) {
@@ -263,7 +336,7 @@ static bool compute(struct stats *stats, bool exact, struct tw_error *err)
             return true;
         }
     }
-    if (!scan_tracks(stats, add_to_durations, err)) {
+    if (!count_durations(stats, err)) {
         return false;
     }
     make_groups(stats, &stats->scanned.entries);

@@ -2,21 +2,14 @@
 #include "analysis/query.h"
 #include "index/snapshot.h"
 #include "store/chunk.h"
-#include "store/shared.h"
 
 static bool events_are_intact(const struct tw_file *file, uint64_t size)
 {
     struct tw_chunk_place place = {.end = TW_FILE_HEADER_SIZE};
     while (tw_chunk_next(file, size, &place)) {
-        if (place.found != TW_PLACE_CHUNK) {
+        if (place.found != TW_PLACE_CHUNK ||
+            (place.kind.type == TW_CHUNK_EVENTS && !tw_chunk_is_intact(file, place.offset))) {
             return false;
-        }
-        if (place.kind.type == TW_CHUNK_EVENTS) {
-            struct tw_chunk *chunk = tw_chunk_read(file, place.offset);
-            if (chunk == NULL) {
-                return false;
-            }
-            tw_shared_release(chunk);
         }
     }
     return true;

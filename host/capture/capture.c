@@ -217,7 +217,8 @@ static void on_tick_due(uv_timer_t *timer)
 static void schedule_writes(struct tw_capture *capture)
 {
     if (!uv_is_active((uv_handle_t *)&capture->publish_timer)) {
-        uv_timer_start(&capture->publish_timer, on_publish_due, PUBLISH_MS, 0);
+        unsigned pause_ms = tw_trace_pause_ms(capture->written);
+        uv_timer_start(&capture->publish_timer, on_publish_due, CLAMP(pause_ms, PUBLISH_MS, FLUSH_MS), 0);
     }
     if (capture->output.path != NULL && !uv_is_active((uv_handle_t *)&capture->flush_timer)) {
         uv_timer_start(&capture->flush_timer, on_flush_due, FLUSH_MS, 0);

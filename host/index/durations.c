@@ -81,6 +81,7 @@ static bool can_take(const struct tw_durations *durations, const struct tw_durat
 static struct tw_durations_entry *renew(struct tw_durations *durations, uint32_t index, uint32_t bucket)
 {
     const struct tw_durations_entry *old = tw_table_get(&durations->entries, index);
+    durations->copies += old->generation != durations->generation;
     uint32_t first = old->first_bucket;
     uint32_t end = first + old->bucket_count;
     if (bucket != BUCKETS) {
@@ -147,9 +148,40 @@ void tw_durations_add(struct tw_durations *durations, const struct tw_span *span
     }
 }
 
+static void merge_entry(struct tw_durations *durations, const struct tw_durations_entry *more)
+{
+    uint32_t index = find(durations, &(struct tw_open_span){.label = more->site, .kind = more->kind},
+                          more->ticks_per_second);
+    renew(durations, index, more->count > 0 ? more->first_bucket : BUCKETS);
+    struct tw_durations_entry *entry =
+        renew(durations, index, more->count > 0 ? more->first_bucket + more->bucket_count - 1 : BUCKETS);
+    durations->sites[entry->site].recent = entry;
+    if (more->count > 0 && (entry->count == 0 || more->max > entry->max ||
+                            (more->max == entry->max && more->slowest.serial < entry->slowest.serial))) {
+        entry->max = more->max;
+        entry->slowest = more->slowest;
+    }
+    entry->count += more->count;
+    entry->incomplete += more->incomplete;
+    entry->total += more->total;
+    entry->self += more->self;
+    entry->min = MIN(entry->min, more->min);
+    for (uint32_t i = 0; i < more->bucket_count; i++) {
+        entry->buckets[more->first_bucket + i - entry->first_bucket] += more->buckets[i];
+    }
+}
+
+void tw_durations_merge(struct tw_durations *durations, const struct tw_durations *other)
+{
+    for (uint32_t i = 0; i < other->entries.count; i++) {
+        merge_entry(durations, tw_table_get(&other->entries, i));
+    }
+}
+
 struct tw_table tw_durations_share(struct tw_durations *durations)
 {
     durations->generation++;
+    durations->copies = 0;
     return tw_table_copy(&durations->entries);
 }
 

@@ -33,6 +33,7 @@ struct tw_durations {
     uint64_t generation;
     struct tw_durations_site *sites; /* by id */
     uint32_t site_capacity;
+    uint32_t copies; /* of entries that a snapshot had, since the last sharing */
 };
 
 /* The histogram has 16 buckets to an octave, so a bucket's middle is within 3.2% of all that is in it. */
@@ -55,6 +56,9 @@ static inline bool tw_span_is_counted(const struct tw_span *span)
 
 void tw_durations_add(struct tw_durations *durations, const struct tw_span *span, tw_id track,
                       uint64_t ticks_per_second);
+
+/* Add the spans that another table has counted. */
+void tw_durations_merge(struct tw_durations *durations, const struct tw_durations *other);
 
 /* The entries as they are now. Later changes do not show in the copy. */
 struct tw_table tw_durations_share(struct tw_durations *durations);

@@ -1,13 +1,10 @@
 #include "index/item.h"
 
-void tw_item_put(GByteArray *out, uint32_t row, const struct tw_item *item, uint64_t *previous_end)
+static inline uint8_t *put_item(uint8_t *at, uint32_t row, const struct tw_item *item, uint64_t previous_end)
 {
-    uint8_t bytes[7 * TW_VARINT_MAX];
-    uint8_t *at = bytes;
-    at = tw_varint_put(at, tw_zigzag((int64_t)(item->start - *previous_end)));
+    at = tw_varint_put(at, tw_zigzag((int64_t)(item->start - previous_end)));
     at = tw_varint_put(at, item->end - item->start);
     at = tw_varint_put(at, item->count);
-    *previous_end = item->end;
 
     if (row >= TW_ROW_SPANS) {
         at = tw_varint_put(at, (uint64_t)item->spans.label * 2 + item->spans.incomplete);
@@ -29,7 +26,16 @@ void tw_item_put(GByteArray *out, uint32_t row, const struct tw_item *item, uint
         at = tw_varint_put(at, item->gaps.lost);
         at = tw_varint_put(at, item->gaps.offset);
     }
-    g_byte_array_append(out, bytes, (guint)(at - bytes));
+    return at;
+}
+
+size_t tw_items_put(uint8_t *out, uint32_t row, const struct tw_item *items, uint32_t count)
+{
+    uint8_t *at = out;
+    for (uint32_t i = 0; i < count; i++) {
+        at = put_item(at, row, &items[i], i > 0 ? items[i - 1].end : 0);
+    }
+    return (size_t)(at - out);
 }
 
 struct tw_item tw_item_get(struct tw_bytes *in, uint32_t row, uint64_t *previous_end)

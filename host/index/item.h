@@ -14,6 +14,9 @@ enum {
     TW_ROW_SPANS, /* plus the depth */
 };
 
+/* Rows are read, and deep ones are stored, this many at a time. */
+#define TW_BAND_ROWS 32
+
 struct tw_item {
     uint64_t start, end, count;
     union {
@@ -84,6 +87,10 @@ static inline __attribute__((always_inline)) bool tw_item_absorb(uint32_t row, s
     return true;
 }
 
-/* Each item is stored relative to the end of the one before, which these keep in `*previous_end`. */
-void tw_item_put(GByteArray *out, uint32_t row, const struct tw_item *item, uint64_t *previous_end);
+#define TW_ITEM_MAX_SIZE (7 * TW_VARINT_MAX)
+
+/* Returns the size. */
+size_t tw_items_put(uint8_t *out, uint32_t row, const struct tw_item *items, uint32_t count);
+
+/* Each item is stored relative to the end of the one before, which this keeps in `*previous_end`. */
 struct tw_item tw_item_get(struct tw_bytes *in, uint32_t row, uint64_t *previous_end);

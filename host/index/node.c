@@ -154,49 +154,124 @@ void tw_node_clear(struct tw_node *node)
     tw_shared_release(node->chunk);
 }
 
-bool tw_summarise_node(const struct tw_node *node, struct tw_summary *summary, bool strict)
+/* The next row of a node or band. In a node, a row past the first band stands for its whole band. */
+static bool next_row(struct tw_bytes *rows, uint32_t *row, struct tw_bytes *blob)
 {
-    if (node->chunk == NULL) {
+    if (tw_bytes_left(rows) == 0) {
         return false;
     }
-    struct tw_bytes rows = node->rows;
-    while (tw_bytes_left(&rows) > 0) {
-        uint32_t row = (uint32_t)tw_get_up_to(&rows, TW_ROW_SPANS + TW_MAX_DEPTH);
-        struct tw_bytes items = tw_get_blob(&rows);
-        uint64_t previous_end = 0;
-        while (row - summary->first_row < summary->row_count && tw_bytes_left(&items) > 0) {
-            struct tw_item item = tw_item_get(&items, row, &previous_end);
-            bool is_coarse = item.count > 1 && item.end - item.start >= summary->grain;
-            /* An item that only touches the range may still hold something of no length that is in it. */
-            bool matters = item.start < summary->range.until && item.end >= summary->range.from;
-            if (items.failed || (strict && item.count > 1 && matters &&
-                                 (is_coarse || !tw_range_overlaps(&summary->range, item.start, item.end)))) {
-                return false;
-            }
-            tw_summary_add(summary, row, &item);
-        }
-    }
-    return !rows.failed;
+    *row = (uint32_t)tw_get_up_to(rows, TW_ROW_SPANS + TW_MAX_DEPTH);
+    *blob = tw_get_blob(rows);
+    return !rows->failed;
 }
 
-void tw_node_put(GByteArray *out, const struct tw_ref *children, size_t count,
-                 const struct tw_summary *summary)
+static const struct tw_chunk *load_band(const struct tw_loader *loader, struct tw_bytes blob)
 {
-    tw_put(out, count);
-    for (size_t i = 0; i < count; i++) {
-        tw_ref_put(out, &children[i]);
+    uint64_t offset = tw_get(&blob);
+    const struct tw_chunk *band = tw_load_chunk(loader, offset);
+    if (band != NULL && tw_chunk_is(band->kind, TW_CHUNK_BAND)) {
+        return band;
     }
+    tw_shared_release(band);
+    tw_damage_add_notice(loader->damage, offset, TW_DAMAGED_INDEX);
+    return NULL;
+}
+
+bool tw_node_is_whole(const struct tw_loader *loader, const struct tw_node *node)
+{
+    bool is_whole = node->chunk != NULL;
+    struct tw_bytes rows = node->rows, blob;
+    for (uint32_t row; is_whole && next_row(&rows, &row, &blob);) {
+        if (row >= TW_BAND_ROWS) {
+            const struct tw_chunk *band = load_band(loader, blob);
+            is_whole = band != NULL;
+            tw_shared_release(band);
+        }
+    }
+    return is_whole;
+}
+
+static bool add_row(struct tw_summary *summary, uint32_t row, struct tw_bytes items, bool strict)
+{
+    uint64_t previous_end = 0;
+    while (row - summary->first_row < summary->row_count && tw_bytes_left(&items) > 0) {
+        struct tw_item item = tw_item_get(&items, row, &previous_end);
+        bool is_coarse = item.count > 1 && item.end - item.start >= summary->grain;
+        /* An item that only touches the range may still hold something of no length that is in it. */
+        bool matters = item.start < summary->range.until && item.end >= summary->range.from;
+        if (items.failed || (strict && item.count > 1 && matters &&
+                             (is_coarse || !tw_range_overlaps(&summary->range, item.start, item.end)))) {
+            return false;
+        }
+        tw_summary_add(summary, row, &item);
+    }
+    return true;
+}
+
+static bool add_band(const struct tw_loader *loader, struct tw_summary *summary, struct tw_bytes place,
+                     bool strict)
+{
+    const struct tw_chunk *band = load_band(loader, place);
+    if (band == NULL) {
+        return false;
+    }
+    bool added = true;
+    struct tw_bytes rows = tw_bytes_of(band->data, band->size), items;
+    for (uint32_t row; added && next_row(&rows, &row, &items);) {
+        added = add_row(summary, row, items, strict);
+    }
+    tw_shared_release(band);
+    return added && !rows.failed;
+}
+
+bool tw_summarise_node(const struct tw_loader *loader, const struct tw_node *node, struct tw_summary *summary,
+                       bool strict)
+{
+    bool added = node->chunk != NULL;
+    struct tw_bytes rows = node->rows, blob;
+    uint32_t end = summary->first_row + summary->row_count;
+    for (uint32_t row; added && next_row(&rows, &row, &blob) && row < end;) {
+        if (row < TW_BAND_ROWS) {
+            added = add_row(summary, row, blob, strict);
+        } else if (row + TW_BAND_ROWS > summary->first_row) {
+            added = add_band(loader, summary, blob, strict);
+        }
+    }
+    return added && !rows.failed;
+}
+
+static void put_band(GByteArray *out, const struct tw_summary *summary, uint32_t first_row)
+{
     g_autoptr(GByteArray) items = g_byte_array_new();
-    for (uint32_t i = 0; i < summary->row_count; i++) {
+    for (uint32_t i = first_row; i < MIN(first_row + TW_BAND_ROWS, summary->row_count); i++) {
         const struct tw_row *row = &summary->rows[i];
-        uint64_t previous_end = 0;
-        g_byte_array_set_size(items, 0);
-        for (uint32_t item = 0; item < row->count; item++) {
-            tw_item_put(items, summary->first_row + i, &row->items[item], &previous_end);
-        }
         if (row->count > 0) {
-            tw_put(out, summary->first_row + i);
-            tw_put_blob(out, items->data, items->len);
+            g_byte_array_set_size(items, row->count * TW_ITEM_MAX_SIZE);
+            tw_put(out, i);
+            tw_put_blob(out, items->data, tw_items_put(items->data, i, row->items, row->count));
         }
     }
+}
+
+bool tw_node_write(struct tw_chunk_writer *writer, const struct tw_ref *children, size_t count,
+                   const struct tw_summary *summary, uint64_t *offset, struct tw_error *err)
+{
+    g_autoptr(GByteArray) node = g_byte_array_new();
+    tw_put(node, count);
+    for (size_t i = 0; i < count; i++) {
+        tw_ref_put(node, &children[i]);
+    }
+    put_band(node, summary, 0);
+    for (uint32_t row = TW_BAND_ROWS; row < summary->row_count; row += TW_BAND_ROWS) {
+        uint8_t place[TW_VARINT_MAX];
+        tw_put(node, row);
+        tw_put_blob(node, place, (size_t)(tw_varint_put(place, tw_file_end(writer->file)) - place));
+        g_autoptr(GByteArray) band = g_byte_array_new();
+        put_band(band, summary, row);
+        if (!tw_chunk_append(writer, tw_chunk_kind_of(TW_CHUNK_BAND), band, err)) {
+            return false;
+        }
+    }
+    *offset = tw_file_end(writer->file);
+    return tw_chunk_append(writer, tw_chunk_kind_of(TW_CHUNK_NODE), node, err);
 }

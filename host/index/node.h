@@ -55,10 +55,15 @@ struct tw_node {
 struct tw_node tw_load_node(const struct tw_loader *loader, tw_stream_id stream, const struct tw_ref *ref);
 void tw_node_clear(struct tw_node *node);
 
-/* Add the node's items to a summary. With `strict`, stop and return false at an item in the summary's
- * range that was merged to a coarser grain than the summary's. */
-bool tw_summarise_node(const struct tw_node *node, struct tw_summary *summary, bool strict);
+/* Whether it has its summary, with all the bands that lie in chunks of their own. */
+bool tw_node_is_whole(const struct tw_loader *loader, const struct tw_node *node);
 
-/* The payload of a node chunk. */
-void tw_node_put(GByteArray *out, const struct tw_ref *children, size_t count,
-                 const struct tw_summary *summary);
+/* Add the node's items to a summary. False if some are damaged. With `strict`, also stop and return false at
+ * an item in the summary's range that was merged to a coarser grain than the summary's. */
+bool tw_summarise_node(const struct tw_loader *loader, const struct tw_node *node, struct tw_summary *summary,
+                       bool strict);
+
+/* Write a node, and give its offset. Each band of rows after the first gets a chunk of its own before it, so
+ * that a viewport of a very deep track reads only what it shows. */
+TW_MUST_CHECK bool tw_node_write(struct tw_chunk_writer *writer, const struct tw_ref *children, size_t count,
+                                 const struct tw_summary *summary, uint64_t *offset, struct tw_error *err);

@@ -222,11 +222,24 @@ static tw_id set_site(struct tw_sink *sink, tw_id id, const struct tw_site *site
     return id;
 }
 
+static void tell_of_depth(struct tw_trace *trace)
+{
+    const struct tw_track *track = tw_catalog_track(&trace->catalog, trace->too_deep);
+    g_autofree char *text = g_strdup_printf("zones on \"%.100s\" nest deeper than the limit of %u, so those "
+                                            "that were open are incomplete; is an end missing in a loop?",
+                                            track->name, TW_MAX_DEPTH);
+    add_notice(&trace->sink, &(struct tw_notice){track->run, TW_LEVEL_WARN, 0, text});
+}
+
 static void add_events(struct tw_sink *sink, const struct tw_event *events, size_t count)
 {
     struct tw_trace *trace = taking(sink);
     if (trace != NULL) {
+        tw_id too_deep = trace->too_deep;
         tw_streams_add_events(trace, events, count);
+        if (trace->too_deep != too_deep) {
+            tell_of_depth(trace);
+        }
         tw_save_when_due(trace);
     }
 }

@@ -70,6 +70,7 @@ void tw_snapshot_publish(struct tw_trace *trace)
         return;
     }
     tw_streams_stretch_runs(trace);
+    trace->copies = trace->changed_streams->len + trace->durations.copies;
     update_views(trace);
     trace->changed = false;
 

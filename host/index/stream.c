@@ -88,6 +88,10 @@ static ALWAYS_INLINE void count_record(struct tw_stream *stream, const struct tw
                                        tw_span_handler *closed)
 {
     stream->time = record->time;
+    if (G_UNLIKELY(record->kind == TW_EVENT_ZONE_BEGIN && stream->stack.depth == TW_MAX_DEPTH) &&
+        stream->trace->too_deep == 0) {
+        stream->trace->too_deep = tw_stream_owner(stream->id);
+    }
     if (tw_is_point(record->kind)) {
         const struct tw_record copy = *record; /* as in tw_stack_step */
         count_point(stream, &copy);

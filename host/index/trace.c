@@ -2,8 +2,9 @@
 #include "index/writer.h"
 
 #define QUERY_CACHE_SIZE (32u << 20)
-#define BANDS_CACHE_SIZE (16u << 20)
+#define BANDS_CACHE_SIZE (32u << 20)
 #define WRITER_CACHE_SIZE (4u << 20)
+#define COPIES_PER_MS 50 /* of waiting; each takes about 2 µs */
 
 bool tw_trace_recognise(const uint8_t *bytes, size_t size)
 {
@@ -81,6 +82,11 @@ bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err)
     tw_snapshot_publish(trace);
     const struct tw_error *failure = tw_trace_failed(trace) ? &trace->error : &trace->refusal;
     return failure->status == TW_OK || tw_fail(err, failure->status, "%s", failure->text);
+}
+
+unsigned tw_trace_pause_ms(const struct tw_trace *trace)
+{
+    return (unsigned)(trace->copies / COPIES_PER_MS);
 }
 
 bool tw_trace_flush(struct tw_trace *trace, struct tw_error *err)

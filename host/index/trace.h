@@ -34,6 +34,10 @@ struct tw_sink *tw_trace_sink(struct tw_trace *trace);
  * Fails, as the next two do, if any write has failed or the sink was given something past a limit. */
 TW_MUST_CHECK bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err);
 
+/* Each publication copies the tracks and sites that were active since the one before. How long to wait before
+ * the next, so that with many thousands of them this takes a small part of the time. */
+unsigned tw_trace_pause_ms(const struct tw_trace *trace);
+
 /* Publish, and write out enough that killing the process now would lose no event. */
 TW_MUST_CHECK bool tw_trace_flush(struct tw_trace *trace, struct tw_error *err);
 

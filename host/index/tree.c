@@ -54,11 +54,11 @@ static void summarise(const struct tw_loader *loader, tw_stream_id stream, const
         return;
     }
     struct tw_node node = tw_load_node(loader, stream, ref);
-    if (node.chunk != NULL) {
-        tw_summarise_node(&node, summary, false);
+    if (tw_node_is_whole(loader, &node)) {
+        tw_summarise_node(loader, &node, summary, false);
     } else {
         for (guint i = 0; i < node.children->len; i++) {
-            tw_summarise_block(loader, stream, &g_array_index(node.children, struct tw_ref, i), summary);
+            summarise(loader, stream, &g_array_index(node.children, struct tw_ref, i), summary);
         }
     }
     tw_node_clear(&node);
@@ -78,10 +78,11 @@ static struct tw_ref parent_of(const struct tw_ref *children, uint32_t count)
     return parent;
 }
 
-static void put_node(GByteArray *out, const struct tw_bounds *bounds, const struct tw_ref *children,
-                     uint32_t count, struct tw_summary *running, tw_stream_id stream,
-                     const struct tw_loader *loader)
+static bool write_node(struct tw_ref *node, const struct tw_ref *children, uint32_t count,
+                       struct tw_summary *running, tw_stream_id stream, const struct tw_loader *loader,
+                       struct tw_chunk_writer *writer, struct tw_error *err)
 {
+    const struct tw_bounds *bounds = &node->bounds;
     uint64_t items = CLAMP(bounds->count / RECORDS_PER_ITEM, MIN_ITEMS, MAX_ITEMS);
     uint32_t slices = (uint32_t)CLAMP(items / MAX(bounds->depth, 1), MIN_SLICES, MAX_SLICES);
     uint64_t grain = (bounds->last - bounds->first) / slices + 1;
@@ -96,7 +97,7 @@ static void put_node(GByteArray *out, const struct tw_bounds *bounds, const stru
         }
     }
     tw_summary_tidy(&summary, grain, 4 * slices);
-    tw_node_put(out, children, count, &summary);
+    bool written = tw_node_write(writer, children, count, &summary, &node->chunk, err);
     if (running != NULL && bounds->count >= LOWEST_RECORDS) {
         /* The next node's grain is not known until it is full, so leave room for it to be finer. */
         tw_summary_restart(&summary, row_count, grain / 4 + 1);
@@ -106,6 +107,7 @@ static void put_node(GByteArray *out, const struct tw_bounds *bounds, const stru
     if (running != NULL) {
         *running = summary;
     }
+    return written;
 }
 
 bool tw_roots_gather(const struct tw_roots **roots, struct tw_summary *running, tw_stream_id stream,
@@ -115,11 +117,8 @@ bool tw_roots_gather(const struct tw_roots **roots, struct tw_summary *running, 
         uint32_t keep = (*roots)->count - count;
         const struct tw_ref *children = (*roots)->refs + keep;
         struct tw_ref parent = parent_of(children, count);
-        g_autoptr(GByteArray) payload = g_byte_array_new();
-        put_node(payload, &parent.bounds, children, count, parent.level == 1 ? running : NULL, stream,
-                 loader);
-        parent.chunk = tw_file_end(writer->file);
-        if (!tw_chunk_append(writer, tw_chunk_kind_of(TW_CHUNK_NODE), payload, err)) {
+        if (!write_node(&parent, children, count, parent.level == 1 ? running : NULL, stream, loader, writer,
+                        err)) {
             return false;
         }
         replace_tail(roots, keep, &parent);

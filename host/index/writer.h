@@ -55,12 +55,14 @@ struct tw_trace {
     uint64_t next_serial;
     struct tw_durations durations;
     struct tw_totals totals;
+    tw_id too_deep; /* the first track whose nesting passed the limit */
 
     struct tw_loader loader; /* with a cache of its own, so that the writer never waits for a query */
     struct tw_cache *query_cache, *bands;
 
     bool changed;               /* since the last publication */
     GPtrArray *changed_streams; /* likewise */
+    size_t copies;              /* see tw_trace_pause_ms */
     struct tw_table views;
     uv_mutex_t snapshot_lock; /* held only to exchange the pointer or to count a reference */
     struct tw_snapshot *snapshot;

@@ -77,6 +77,7 @@ bool tw_block_parse(struct tw_bytes *in, struct tw_block *block)
     block->time = block->site = 0;
     block->next_serial = block->bounds.first_serial;
     block->left = block->bounds.count;
+    memset(block->repeats, 0, sizeof block->repeats);
     if (block->left == 0 || block->left > TW_MAX_BLOCK_RECORDS) {
         tw_bytes_fail(in);
     }
@@ -141,11 +142,20 @@ size_t tw_block_memory(const struct tw_block_builder *builder)
            builder->open_spans->len;
 }
 
-void tw__block_add_args(struct tw_block_builder *builder, const uint8_t *args, uint32_t size)
+void tw__block_add_args(struct tw_block_builder *builder, unsigned slot, const uint8_t *args, uint32_t size)
 {
     struct tw_column *column = &builder->args;
     reserve_column(column, TW_VARINT_MAX + size);
-    column->at = mempcpy(tw_varint_put(column->at, size), args, size);
+    const uint8_t *last = column->start + builder->repeats[slot];
+    if (last != column->start && last[-1] == size && memcmp(last, args, size) == 0) {
+        *column->at++ = 0;
+        return;
+    }
+    column->at = tw_varint_put(column->at, size);
+    if (size <= TW_MAX_REPEAT_SIZE) {
+        builder->repeats[slot] = (uint32_t)used(column);
+    }
+    column->at = mempcpy(column->at, args, size);
     if (used(column) >= FULL_ARGS_SIZE) {
         builder->room = 0;
     }
@@ -154,7 +164,8 @@ void tw__block_add_args(struct tw_block_builder *builder, const uint8_t *args, u
 void tw_block_put(GByteArray *out, tw_stream_id stream, const struct tw_block_builder *builder)
 {
     guint size = out->len; /* grow it once */
-    g_byte_array_set_size(out, size + (guint)(used(&builder->ops) + used(&builder->times)) + HEAD_SIZE);
+    g_byte_array_set_size(
+        out, size + (guint)(used(&builder->ops) + used(&builder->times) + used(&builder->args)) + HEAD_SIZE);
     g_byte_array_set_size(out, size);
     tw_put(out, stream);
     tw_bounds_put(out, &builder->bounds);

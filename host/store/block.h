@@ -76,6 +76,15 @@ enum {
     TW_OP_ARGS = 0x80,
 };
 
+/* Short arguments are kept in a slot. An empty blob in their column stands for those in the record's slot. */
+#define TW_REPEAT_SLOTS 64
+#define TW_MAX_REPEAT_SIZE 127
+
+static inline unsigned tw_repeat_slot(tw_id site, unsigned kind)
+{
+    return (2 * site + kind) % TW_REPEAT_SLOTS;
+}
+
 /* ---- Reading ---- */
 
 /* Like goes with like, in three columns, because zstd then finds the repeats in what was done although
@@ -86,6 +95,7 @@ struct tw_block {
     struct tw_bytes open_spans; /* index/spans.h */
     struct tw_bytes ops, times, args;
     uint64_t time, site, next_serial, left;
+    uint32_t repeats[TW_REPEAT_SLOTS]; /* how far before the end of `args` each slot's bytes begin, or 0 */
 };
 
 /* Take the next block of a chunk. False at the end, and with `in->failed` at bytes that are no block. */
@@ -94,6 +104,22 @@ bool tw_block_parse(struct tw_bytes *in, struct tw_block *block);
 static inline bool tw_block_failed(const struct tw_block *block)
 {
     return block->ops.failed | block->times.failed | block->args.failed;
+}
+
+static inline __attribute__((always_inline)) void tw__block_get_args(struct tw_block *block,
+                                                                     struct tw_record *record)
+{
+    struct tw_bytes args = tw_get_blob(&block->args);
+    uint32_t *slot = &block->repeats[tw_repeat_slot(record->site, record->kind)];
+    record->args = args.at;
+    record->args_size = (uint32_t)tw_bytes_left(&args);
+    if (record->args_size == 0 && *slot != 0) {
+        record->args = block->args.end - *slot;
+        record->args_size = record->args[-1];
+    } else if (record->args_size <= TW_MAX_REPEAT_SIZE && record->args_size > 0 &&
+               args.at[-1] == record->args_size) {
+        *slot = (uint32_t)(block->args.end - args.at);
+    }
 }
 
 /* False after the last record, and at one that is malformed. */
@@ -114,12 +140,10 @@ static inline __attribute__((always_inline)) bool tw_block_next(struct tw_block 
         block->next_serial += tw_get(&block->ops);
     }
     if (op & TW_OP_ARGS) {
-        struct tw_bytes args = tw_get_blob(&block->args);
-        record->args = args.at;
-        record->args_size = (uint32_t)tw_bytes_left(&args);
+        tw__block_get_args(block, record);
     }
     record->serial = block->next_serial++;
-    record->time = block->time += tw_get(&block->times);
+    record->time = block->time += tw_get_noisy(&block->times);
     return !tw_block_failed(block);
 }
 
@@ -137,6 +161,7 @@ struct tw_block_builder {
     tw_id site;
     struct tw_bounds bounds; /* the owner keeps `reach` and `depth` */
     GByteArray *open_spans;
+    uint32_t repeats[TW_REPEAT_SLOTS]; /* where in `args` each slot's bytes begin, or 0 */
 };
 
 /* Begin a block whose first record will be `first`. The owner then fills in `open_spans`. */
@@ -153,7 +178,7 @@ void tw_block_expect(struct tw_block_builder *builder, size_t ops_size, size_t t
 /* The bytes of memory that the builder holds. */
 size_t tw_block_memory(const struct tw_block_builder *builder);
 
-void tw__block_add_args(struct tw_block_builder *builder, const uint8_t *args, uint32_t size);
+void tw__block_add_args(struct tw_block_builder *builder, unsigned slot, const uint8_t *args, uint32_t size);
 
 /* There must be room. A time that goes back is stored as a step of nearly 2^64. */
 static inline __attribute__((always_inline)) void tw_block_add(struct tw_block_builder *builder,
@@ -188,7 +213,8 @@ static inline __attribute__((always_inline)) void tw_block_add(struct tw_block_b
     }
     if (record->args_size != 0) {
         flags |= TW_OP_ARGS;
-        tw__block_add_args(builder, record->args, record->args_size);
+        tw__block_add_args(builder, tw_repeat_slot(record->site, record->kind), record->args,
+                           record->args_size);
     }
     *op = (uint8_t)(record->kind | flags);
     builder->ops.at = at;

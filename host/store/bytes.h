@@ -69,6 +69,17 @@ static inline __attribute__((always_inline)) uint64_t tw_get(struct tw_bytes *in
     return tw_varint_get(&in->at, in->end, &value) ? value : tw_bytes_fail(in);
 }
 
+/* The same, but faster where one byte is about as likely as two, since it does not branch on that. */
+static inline __attribute__((always_inline)) uint64_t tw_get_noisy(struct tw_bytes *in)
+{
+    if (G_LIKELY(tw_bytes_left(in) >= 2 && (in->at[0] & in->at[1]) < 0x80)) {
+        unsigned low = in->at[0], high = in->at[1], is_long = low >> 7;
+        in->at += 1 + is_long;
+        return (low & 0x7f) | (high << 7 & -is_long);
+    }
+    return tw_get(in);
+}
+
 static inline __attribute__((always_inline)) uint64_t tw_get_up_to(struct tw_bytes *in, uint64_t max)
 {
     uint64_t value = tw_get(in);

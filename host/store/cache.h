@@ -7,7 +7,7 @@
 struct tw_cache;
 
 struct tw_cache_key {
-    uint64_t parts[3];
+    uint64_t parts[6];
 };
 
 struct tw_cache *tw_cache_new(size_t budget);

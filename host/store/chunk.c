@@ -14,7 +14,7 @@ _Static_assert(sizeof(struct tw_chunk_header) == 32, "the struct is the layout")
 
 static const uint8_t magic[4] = {0xc7, 'T', 'W', 'c'};
 
-/* One version covers the three index types, as they are only of use together. */
+/* One version covers the index's types, as they are only of use together. */
 #define INDEX_VERSION 1
 
 static const struct tw_chunk_kind kinds[] = {
@@ -23,6 +23,7 @@ static const struct tw_chunk_kind kinds[] = {
     [TW_CHUNK_NODE] = {TW_CHUNK_NODE, INDEX_VERSION, 0},
     [TW_CHUNK_STATE] = {TW_CHUNK_STATE, INDEX_VERSION, 0},
     [TW_CHUNK_FOOTER] = {TW_CHUNK_FOOTER, INDEX_VERSION, 0},
+    [TW_CHUNK_BAND] = {TW_CHUNK_BAND, INDEX_VERSION, 0},
 };
 
 struct tw_chunk_kind tw_chunk_kind_of(unsigned type)
@@ -103,19 +104,32 @@ static bool unpack(const struct tw_chunk_header *header, const uint8_t *stored, 
     return header->stored_size == header->size;
 }
 
+/* The checked bytes that follow the header, for the caller to free; NULL if there is any damage. */
+static uint8_t *read_stored(const struct tw_file *file, uint64_t offset, struct tw_chunk_header *header)
+{
+    if (!read_header(file, offset, header) || header->size > max_size(header->kind) ||
+        header->stored_size > MIN(header->size, tw_file_end(file) - offset)) {
+        return NULL;
+    }
+    g_autofree uint8_t *stored = g_malloc(header->stored_size + 1);
+    bool is_intact = tw_file_read(file, offset + sizeof *header, stored, header->stored_size) &&
+                     XXH3_64bits(stored, header->stored_size) == header->stored_hash;
+    return is_intact ? g_steal_pointer(&stored) : NULL;
+}
+
+bool tw_chunk_is_intact(const struct tw_file *file, uint64_t offset)
+{
+    g_autofree uint8_t *stored = read_stored(file, offset, &(struct tw_chunk_header){0});
+    return stored != NULL;
+}
+
 struct tw_chunk *tw_chunk_read(const struct tw_file *file, uint64_t offset)
 {
     struct tw_chunk_header header;
-    if (!read_header(file, offset, &header) || header.size > max_size(header.kind) ||
-        header.stored_size > MIN(header.size, tw_file_end(file) - offset)) {
+    g_autofree uint8_t *stored = read_stored(file, offset, &header);
+    if (stored == NULL) {
         return NULL;
     }
-    g_autofree uint8_t *stored = g_malloc(header.stored_size + 1);
-    if (!tw_file_read(file, offset + sizeof header, stored, header.stored_size) ||
-        XXH3_64bits(stored, header.stored_size) != header.stored_hash) {
-        return NULL;
-    }
-
     struct tw_chunk *chunk = tw_shared_new(sizeof *chunk + header.size, NULL);
     *chunk = (struct tw_chunk){offset, header.kind, header.size};
     if (!unpack(&header, stored, chunk->data)) {

@@ -12,6 +12,7 @@ enum tw_chunk_type {
     TW_CHUNK_NODE,        /* index/node.h */
     TW_CHUNK_STATE,       /* index/state.c */
     TW_CHUNK_FOOTER,
+    TW_CHUNK_BAND, /* index/node.h */
 };
 
 #define TW_CHUNK_MUST_UNDERSTAND 0x01
@@ -60,6 +61,10 @@ void tw_chunk_writer_clear(struct tw_chunk_writer *writer);
 
 /* NULL if there is no whole, undamaged chunk at `offset`. Bytes that the disk cannot give are damage. */
 struct tw_chunk *tw_chunk_read(const struct tw_file *file, uint64_t offset);
+
+/* Whether the bytes of the chunk are as they were written. Faster than reading it, as they stay compressed.
+ */
+bool tw_chunk_is_intact(const struct tw_file *file, uint64_t offset);
 
 /* A step of a walk through a file. Set `end` to where the walk starts. */
 struct tw_chunk_place {

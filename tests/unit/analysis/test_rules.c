@@ -187,6 +187,8 @@ static void test_nesting_past_the_limit_makes_no_wrong_span(void **state)
     assert_row(subject, track, 0, "0-4096! 4096-5000");
     assert_row(subject, track, TW_MAX_DEPTH - 1, "4095-4096!");
     assert_int_equal(overview_of(subject->snapshot).incomplete_spans, TW_MAX_DEPTH);
+    assert_int_equal(overview_of(subject->snapshot).notice_count, 1);
+    assert_non_null(strstr(tw_query_notice(subject->snapshot, 0)->text, "deeper than the limit of 4096"));
 }
 
 static void ignore_span(void *context, const struct tw_span_item *item)
