@@ -52,10 +52,10 @@ struct tw_trace {
     GPtrArray *streams;   /* by id; NULL for one that has had no record */
     size_t block_memory;
     unsigned running_summaries;
+    tw_id too_deep; /* the first track whose nesting passed the limit */
     uint64_t next_serial;
     struct tw_durations durations;
     struct tw_totals totals;
-    tw_id too_deep; /* the first track whose nesting passed the limit */
 
     struct tw_loader loader; /* with a cache of its own, so that the writer never waits for a query */
     struct tw_cache *query_cache, *bands;
