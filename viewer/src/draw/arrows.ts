@@ -20,7 +20,7 @@ const HEAD_ANGLE = 0.45;
 /** Single-precision coordinates are exact enough up to here. */
 const FAR = 1e6;
 
-/** An arrow with an end in a source that is collapsed is left out. */
+/** An arrow with an end in a lane that is not shown is left out. */
 export function drawArrows(
   pen: Pen,
   layout: Layout,

@@ -1,5 +1,5 @@
 import { samplesIn, type CounterSummary } from '../model/counter';
-import { laneSeries, type Row } from '../model/layout';
+import type { Row } from '../model/layout';
 import type { Loaded } from '../model/loader';
 import { clamp, rangeOf } from '../model/range';
 import type { Pen } from './pen';
@@ -33,7 +33,7 @@ export function drawCounter(pen: Pen, row: Row, loaded: Loaded, { min, max }: Co
     pen.snap(row.top + (row.height - LINE) * (max > min ? clamp((max - value) / (max - min), 0, 1) : 0.5));
   const tops = highs.map((high, x) => (high >= (lows[x] ?? 0) ? y(high) : NaN));
   const unders = lows.map((low, x) => (Number.isNaN(tops[x]) ? NaN : y(low) + pen.snap(LINE)));
-  const colour = pen.palette.series(laneSeries(row.lane));
+  const colour = pen.palette.series(row.lane.tint);
   const paint = (from: Float64Array, to: (x: number) => number, alpha: number): void => {
     for (let left = 0, right = 1; left < count; left = right++) {
       const top = from[left] ?? NaN;

@@ -1,5 +1,5 @@
 import { within } from '../model/items';
-import { laneSeries, type Row } from '../model/layout';
+import type { Row } from '../model/layout';
 import type { Loaded } from '../model/loader';
 import { LEVELS } from '../model/types';
 import type { Pen } from './pen';
@@ -11,7 +11,7 @@ export function drawMarks(pen: Pen, row: Row, loaded: Loaded): void {
   const tick = row.height - 5;
   for (const level of LEVELS) {
     const isOperation = level === 'trace' && row.lane.kind === 'object';
-    const colour = isOperation ? pen.palette.series(laneSeries(row.lane)) : pen.palette.levels[level];
+    const colour = isOperation ? pen.palette.series(row.lane.tint) : pen.palette.levels[level];
     for (const mark of marks.filter((mark) => mark.level === level)) {
       const x = pen.snap(pen.x(mark.start));
       if (level === 'error') pen.polygon(colour, [x, y - 5], [x + 5, y], [x, y + 5], [x - 5, y]);

@@ -1,17 +1,21 @@
 import { batch, computed, effect, signal } from '@preact/signals';
+import { keepAddress } from './address';
 import { Answer } from './answer';
+import { Bookmarks, type Bookmark } from './bookmarks';
 import { Camera } from './camera';
 import { summarise } from './counter';
-import { RULER_HEIGHT, rowsIn } from './layout';
+import { isCovered, RULER_HEIGHT, rowsIn } from './layout';
 import { Loader } from './loader';
 import { MarkContent } from './marks';
 import { Models } from './models';
-import { pick, type Hit } from './pick';
+import { Opening } from './opening';
+import { extentOf, pick, snapped, type Hit } from './pick';
 import { lengthOf, type Range } from './range';
 import { Scroll } from './scroll';
 import { Selection } from './selection';
 import { Session } from './session';
 import { Statistics } from './statistics';
+import { Steps } from './steps';
 import type { Message, StatsRow, Subject } from './types';
 import { Wakeups } from './wakeups';
 
@@ -19,16 +23,21 @@ import { Wakeups } from './wakeups';
 export class App {
   readonly session: Session = new Session(() => this.loader.caughtUp());
   readonly camera = new Camera(() => this.session.live.value);
-  readonly scroll = new Scroll();
+  /** What the trace has that calls for a panel of its own, and the tracks that have samples. */
+  readonly subjects = new Answer<{ subjects: Subject[]; sampled: number[] }>(this.session, 'subjects', 'subjects', () =>
+    this.session.info.value ? {} : null,
+  );
+  private readonly sampledText = computed(() => JSON.stringify(this.subjects.latest.value?.sampled ?? []));
+  private readonly sampled = computed(() => JSON.parse(this.sampledText.value) as number[]);
+  readonly scroll = new Scroll(() => this.sampled.value);
   readonly loader = new Loader(this.session, this.camera, this.scroll);
   readonly selection = new Selection(this.session);
   readonly statistics = new Statistics(this.session, this.selection);
   readonly models = new Models(this.session, this.selection);
   readonly wakeups = new Wakeups(this.session, this.camera, this.loader);
-  /** What the trace has that calls for a panel of its own. */
-  readonly subjects = new Answer<{ subjects: Subject[] }>(this.session, 'subjects', 'subjects', () =>
-    this.session.info.value ? {} : null,
-  );
+  readonly bookmarks = new Bookmarks();
+  readonly steps = new Steps(this);
+  readonly opening = new Opening(this.session);
 
   /** The title of the panel that was chosen, if one was. */
   readonly panel = signal<string | undefined>(undefined);
@@ -54,13 +63,43 @@ export class App {
     effect(() => {
       if (this.session.hasLiveSource.value && this.session.status.peek()?.growing) this.camera.startLive();
     });
+    keepAddress(this);
     this.session.start();
   }
 
   hitAt({ x, y }: { x: number; y: number }): Hit | null {
     if (y < RULER_HEIGHT) return null;
     const [time, top] = [this.camera.timeAt(x), y - RULER_HEIGHT + this.scroll.top.value];
-    return pick(this.loader.loaded.value, this.visibleRows.value, time, top, this.camera.nsPerPixel.value);
+    const rows = this.visibleRows.value.filter(({ lane }) => !isCovered(this.scroll.layout.value, lane, top));
+    return pick(this.loader.loaded.value, rows, time, top, this.camera.nsPerPixel.value);
+  }
+
+  /** For measuring: it snaps to the edges of what lies there. */
+  timeAt(point: { x: number; y: number }): number {
+    return snapped(this.hitAt(point), this.camera.timeAt(point.x), this.camera.nsPerPixel.value);
+  }
+
+  /** What is measured or selected, or else the time at the pointer or in the middle of the view. */
+  private here(): Range {
+    const time = Math.round(this.camera.timeAt(this.pointer.value?.x ?? this.camera.width.value / 2));
+    return this.selection.measured.value ?? this.selection.extent.value ?? { start: time, end: time };
+  }
+
+  toggleBookmark(): void {
+    const { measured, span, message } = this.selection;
+    this.bookmarks.toggle(this.here(), measured.value ? '' : (span.value?.name ?? message.value?.text.slice(0, 60) ?? ''));
+  }
+
+  stepToBookmark(direction: 1 | -1): void {
+    const bookmark = this.bookmarks.beside(this.here(), direction);
+    if (bookmark) this.showBookmark(bookmark);
+  }
+
+  showBookmark(bookmark: Bookmark): void {
+    batch(() => {
+      this.selection.clear();
+      this.showStretch(bookmark.name, 0, bookmark);
+    });
   }
 
   zoomToSelection(): void {
@@ -71,10 +110,7 @@ export class App {
   }
 
   zoomToHit(hit: Hit): void {
-    const { start, end } =
-      hit.kind === 'span'
-        ? { start: hit.item.longestStart, end: hit.item.longestStart + hit.item.longest }
-        : hit.item;
+    const { start, end } = extentOf(hit);
     if (end > start) this.camera.show({ start, end }, 0.25);
   }
 

@@ -76,6 +76,17 @@ export class Camera {
     this.go(widen(range, Math.max(length * room, (MIN_LENGTH_NS - length) / 2)), true);
   }
 
+  /** Show just this range, at once. */
+  jump(range: Range): void {
+    this.go({ start: range.start, end: Math.max(range.end, range.start + MIN_LENGTH_NS) }, false);
+  }
+
+  /** As at the start: the whole trace, or its live edge. */
+  follow(): void {
+    this.growTo = this.live() ? LIVE_WINDOW_NS : Infinity;
+    this.setTailing(true);
+  }
+
   /** Bring a time to the middle, at the same zoom. */
   centre(time: number, glide: boolean): void {
     this.go(widen({ start: time, end: time }, lengthOf(this.view.value) / 2), glide);

@@ -19,11 +19,13 @@ export class Client {
 
   private readonly viewer = crypto.getRandomValues(new Uint32Array(3)).join('-');
   private readonly token = new URLSearchParams(location.search).get('token') ?? undefined;
+  /** Of a file that was opened from the page. */
+  readonly trace = new URLSearchParams(location.search).get('trace') ?? undefined;
   private serial = 0;
 
   address(route: string, params: Params): string {
-    const { viewer, token } = this;
-    const all: Params = { ...params, viewer, token, serial: ++this.serial, origin_ns: this.originNs };
+    const { viewer, token, trace } = this;
+    const all: Params = { trace, ...params, viewer, token, serial: ++this.serial, origin_ns: this.originNs };
     const query = Object.entries(all).flatMap(([name, value]) =>
       value === undefined ? [] : `${name}=${encodeURIComponent(value)}`,
     );

@@ -28,6 +28,12 @@ export interface MarkItem extends Range {
   level: Level;
 }
 
+/** Samples of the program counter. A count of 0 stands for time that has too many to look through. */
+export interface ProfileItem extends Range {
+  count: number;
+  label: number;
+}
+
 export interface GapItem extends Range {
   count: number;
   lost: number;
@@ -39,6 +45,7 @@ export interface ItemTypes {
   spans: SpanItem;
   counter: SampleItem;
   marks: MarkItem;
+  samples: ProfileItem;
   gaps: GapItem;
 }
 
@@ -66,6 +73,7 @@ const READERS: { [Kind in RowKind]: (next: () => number) => ItemTypes[Kind] } = 
     nextGap: next(),
   }),
   marks: (next) => ({ start: next(), end: next(), count: next(), level: LEVELS[next()] ?? 'error' }),
+  samples: (next) => ({ start: next(), end: next(), count: next(), label: next() }),
   gaps: (next) => ({
     start: next(),
     end: next(),

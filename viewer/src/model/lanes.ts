@@ -1,4 +1,5 @@
 /** Which lanes a trace has, and which belongs under which. */
+import { trackTint } from './tint';
 import type { Info, Run, Track, TrackKind } from './types';
 
 const KIND_ORDER: readonly Lane['kind'][] = [
@@ -15,13 +16,17 @@ const MINOR_ROLES = ['priority', 'stack_headroom'];
 
 /** One line of the timeline: a source, or one of its tracks through all of its runs. */
 export interface Lane {
+  /** SOURCE/KIND:NAME, and so on for a part. It has no comma, and links keep it. */
   key: string;
   kind: TrackKind | 'source';
   role: string;
   name: string;
   /** A thread's `states` are drawn in its own lane. */
   members: { run: Run; track?: Track; states?: Track }[];
+  /** Of its first track. */
+  tint: number;
   hasStates: boolean;
+  hasSamples: boolean;
   depth: number;
   parent?: Lane;
   children: Lane[];
@@ -29,12 +34,20 @@ export interface Lane {
   minor: boolean;
   collapsed: boolean;
   unfolded: boolean;
+  /** It lies among the pinned lanes, as one of them or as a part of one. */
+  pinned: boolean;
   top: number;
   height: number;
 }
 
 /** Among the keys that the user has toggled, a lane's own collapses it, and this one unfolds it. */
-export const foldKey = (lane: { key: string }): string => `${lane.key}+`;
+export const foldKey = (lane: { key: string }): string => `${lane.key}/more`;
+
+const escaped = (name: string): string => name.replace(/[%/:,]/g, encodeURIComponent);
+
+/** What kind of lane it is, in a word. */
+export const tagOf = ({ kind, role }: Lane): string =>
+  kind === 'object' ? role.replace('_', ' ') : kind === 'interrupt' ? 'irq' : kind;
 
 function compare(a: Lane, b: Lane): number {
   const role = (lane: Lane): number =>
@@ -53,25 +66,25 @@ function ownerOf(info: Info, track: Track): Track | undefined {
 }
 
 /** The lane of each source, whose children are the lanes of its tracks. None has its place yet. */
-export function lanesOf(info: Info, toggled: ReadonlySet<string>): Lane[] {
+export function lanesOf(info: Info, toggled: ReadonlySet<string>, sampled: ReadonlySet<number>): Lane[] {
   const lanes = new Map<string, Lane>();
-  const laneFor = (path: unknown[], kind: Lane['kind'], name: string, parent?: Lane): Lane => {
-    const key = JSON.stringify(path);
+  const laneFor = (key: string, kind: Lane['kind'], name: string, parent?: Lane): Lane => {
     let lane = lanes.get(key);
     if (!lane) {
       const shape = {
         collapsed: toggled.has(key),
         unfolded: toggled.has(foldKey({ key })),
+        pinned: false,
         top: 0,
         height: 0,
       };
-      const empty = { role: '', members: [], hasStates: false, depth: 0, children: [], minor: false };
+      const empty = { role: '', tint: 0, members: [], hasStates: false, hasSamples: false, depth: 0, children: [], minor: false };
       lanes.set(key, (lane = { key, kind, name, parent, ...empty, ...shape }));
       parent?.children.push(lane);
     }
     return lane;
   };
-  const sourceOf = (run: Run): Lane => laneFor([run.source], 'source', run.source);
+  const sourceOf = (run: Run): Lane => laneFor(escaped(run.source), 'source', run.source);
   for (const run of info.runs) sourceOf(run).members.push({ run });
   const sources = [...lanes.values()];
 
@@ -82,9 +95,11 @@ export function lanesOf(info: Info, toggled: ReadonlySet<string>): Lane[] {
     const nameInRun = `${run.id} ${parent.key} ${track.kind} ${track.name}`;
     const ordinal = namesakes.get(nameInRun) ?? 0;
     namesakes.set(nameInRun, ordinal + 1);
-    const lane = laneFor([parent.key, track.kind, track.name, ordinal], track.kind, track.name, parent);
-    lane.members.push({ run, track });
+    const key = `${parent.key}/${track.kind}:${escaped(track.name)}${ordinal > 0 ? `:${ordinal}` : ''}`;
+    const lane = laneFor(key, track.kind, track.name, parent);
+    if (lane.members.push({ run, track }) === 1) lane.tint = trackTint(info, track.id);
     lane.role ||= track.role;
+    lane.hasSamples ||= sampled.has(track.id);
     lane.depth = Math.max(lane.depth, track.depth);
     return lane;
   };
@@ -99,8 +114,7 @@ export function lanesOf(info: Info, toggled: ReadonlySet<string>): Lane[] {
     if (track.role === 'thread_state' && !member.states) {
       member.states = track;
       parent.hasStates = true;
-    } else if (track.kind !== 'thread' || track.depth > 0) {
-      // What is left out here is a thread's samples, which are not drawn.
+    } else if (track.kind !== 'thread' || track.depth > 0 || sampled.has(track.id)) {
       add(track, member.run, parent).minor =
         MINOR_ROLES.includes(track.role) || (track.role === 'fill_level' && parent.role === 'semaphore');
     }

@@ -5,7 +5,7 @@ import { rowsIn, type Row, type RowKind } from './layout';
 import { contains, lengthOf, rangeOf, touches, widen, type Range } from './range';
 import type { Scroll } from './scroll';
 import type { Session } from './session';
-import { THREAD_STATES, trackTint, type Tint } from './tint';
+import { spanTint, THREAD_STATES, trackTint, type Tint } from './tint';
 import type { Info } from './types';
 
 /** The server's limits on one request. */
@@ -41,7 +41,7 @@ export class Loaded {
     const info = this.window?.info;
     if (info?.tracks[track - 1]?.kind === 'cpu') return trackTint(info, label);
     const meaning = this.states.get(label);
-    if (!meaning) return label;
+    if (!meaning) return spanTint(info, track, label);
     return THREAD_STATES.find((state) => state === meaning.state) ?? trackTint(info, meaning.track);
   }
 
@@ -101,7 +101,8 @@ export class Loader {
       info,
       range,
       resolution: Math.max(1, Math.floor(lengthOf(view) / columns)),
-      rows: rowsIn(this.layout.value, range, top, bottom),
+      // Each pinned lane repeats its run's row of gaps.
+      rows: [...new Map(rowsIn(this.layout.value, range, top, bottom).map((row) => [row.id, row])).values()],
     };
   }
 

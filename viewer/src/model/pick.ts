@@ -1,6 +1,6 @@
 /** Finds what lies under the pointer. */
 import { samplesIn } from './counter';
-import { within, type GapItem, type MarkItem, type SampleItem, type SpanItem } from './items';
+import { within, type GapItem, type MarkItem, type ProfileItem, type SampleItem, type SpanItem } from './items';
 import type { Row } from './layout';
 import type { Loaded } from './loader';
 import { lengthOf, rangeOf, touches, widen, type Range } from './range';
@@ -13,6 +13,7 @@ export type Hit = { row: Row } & (
   | { kind: 'span'; item: SpanItem; name: string; tint: Tint }
   | { kind: 'sample'; item: SampleItem }
   | { kind: 'mark'; item: MarkItem }
+  | { kind: 'profile'; item: ProfileItem; name: string }
   | { kind: 'gap'; item: GapItem }
   | { kind: 'run'; item: Range }
 );
@@ -50,6 +51,8 @@ export function pick(loaded: Loaded, rows: Row[], time: number, y: number, nsPer
     const marks = within(loaded.of('marks', row), around);
     const mark = best(marks, (item) => LEVELS.indexOf(item.level) - distance(item, time) / (2 * reach));
     if (mark) return { kind: 'mark', row, item: mark };
+    const sampled = best(within(loaded.of('samples', row), around), (item) => -distance(item, time));
+    if (sampled) return { kind: 'profile', row, item: sampled, name: loaded.nameOf(row, sampled.label) };
   }
   for (const row of under) {
     const gap = best(within(loaded.of('gaps', row), around), (item) => -distance(item, time));
@@ -63,3 +66,14 @@ export function pick(loaded: Loaded, rows: Row[], time: number, y: number, nsPer
   }
   return null;
 }
+
+/** The time itself, or the edge of a span or the mark that lies within a few pixels of it. */
+export function snapped(hit: Hit | null, time: number, nsPerPixel: number): number {
+  const edges = hit && hit.kind !== 'run' ? [hit.item.start, hit.item.end] : [];
+  const near = edges.filter((edge) => Math.abs(edge - time) <= REACH_PIXELS * nsPerPixel);
+  return best(near, (edge) => -Math.abs(edge - time)) ?? Math.round(time);
+}
+
+/** Of merged spans, the longest stands for all. */
+export const extentOf = (hit: Hit): Range =>
+  hit.kind === 'span' ? { start: hit.item.longestStart, end: hit.item.longestStart + hit.item.longest } : hit.item;

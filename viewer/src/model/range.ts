@@ -11,6 +11,8 @@ export const rangeOf = (thing: { start_ns: number; end_ns: number }): Range => (
   end: thing.end_ns,
 });
 
+export const between = (a: number, b: number): Range => ({ start: Math.min(a, b), end: Math.max(a, b) });
+
 export const touches = (a: Range, b: Range): boolean => a.start <= b.end && b.start <= a.end;
 
 export const contains = (outer: Range, inner: Range): boolean =>

@@ -2,7 +2,7 @@ import { batch, computed, signal } from '@preact/signals';
 import { Answer } from './answer';
 import { MarkContent } from './marks';
 import type { Hit } from './pick';
-import { rangeOf, type Range } from './range';
+import { between, rangeOf, type Range } from './range';
 import type { Session } from './session';
 import type { Message, Span } from './types';
 
@@ -24,6 +24,7 @@ export class Selection {
 
   private readonly spanAnswer: Answer<{ span: Span | null }>;
   readonly mark: MarkContent;
+  private from: number | undefined;
 
   readonly span = computed(() => this.spanAnswer.value.value?.span ?? null);
   readonly message = computed(() => {
@@ -58,10 +59,23 @@ export class Selection {
         : hit;
   }
 
+  measure(range: Range | null): void {
+    const kept = range && range.start < range.end ? { start: range.start, end: range.end } : null;
+    batch(() => (this.measured.value = this.settled.value = kept));
+  }
+
+  /** Measure the selected thing, and keep its start for `measureFromMark`. */
   measureSelected(): void {
     const extent = this.extent.value;
-    if (!extent || extent.start >= extent.end) return;
-    batch(() => (this.measured.value = this.settled.value = { start: extent.start, end: extent.end }));
+    if (!extent) return;
+    this.from = extent.start;
+    this.measure(extent);
+  }
+
+  /** From the start of what `measureSelected` took to the start of what is selected now. */
+  measureFromMark(): void {
+    const extent = this.extent.value;
+    if (extent && this.from !== undefined) this.measure(between(this.from, extent.start));
   }
 
   clear(): void {

@@ -5,7 +5,7 @@ import { causeOf, type MarkItem } from '../model/items';
 import type { MarkContent } from '../model/marks';
 import type { Hit } from '../model/pick';
 import { lengthOf } from '../model/range';
-import type { Tint } from '../model/tint';
+import { functionTint, type Tint } from '../model/tint';
 import type { Argument, Instant, Level, Message, SpanState } from '../model/types';
 import type { Fact } from './Facts';
 import { Swatch } from './Icon';
@@ -101,6 +101,15 @@ export function describeHit(hit: Hit, mark: MarkContent): Description {
     }
     case 'mark':
       return describeMark(hit.item, mark);
+    case 'profile': {
+      const { item } = hit;
+      if (item.count === 0) return { title: 'Samples', note: 'Too many to draw here. Zoom in.', facts: [] };
+      return {
+        title: spanTitle(functionTint(hit.name), hit.name),
+        note: item.count > 1 ? `The commonest place of ${plural(item.count, 'sample')} here.` : 'A sample of the program counter.',
+        facts: [['Time', exact(item.start)]],
+      };
+    }
     case 'gap': {
       const { item } = hit;
       const cause = causeOf(item);

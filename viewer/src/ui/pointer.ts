@@ -2,6 +2,8 @@
 import { batch } from '@preact/signals';
 import type { App } from '../model/app';
 import { RULER_HEIGHT } from '../model/layout';
+import { extentOf } from '../model/pick';
+import { between, lengthOf } from '../model/range';
 import { drag } from './drag';
 
 /** A press that moves less than this is a click. */
@@ -15,20 +17,28 @@ function pointOf(event: MouseEvent): { x: number; y: number } {
   return { x: event.clientX - box.left, y: event.clientY - box.top };
 }
 
-function measure({ camera, selection }: App, press: PointerEvent): void {
-  const { x } = pointOf(press);
-  const anchor = Math.round(camera.timeAt(x));
+/** A drag measures what it covers. A click with Shift measures from the start of the selected thing. */
+function measure(app: App, press: PointerEvent): void {
+  const { camera, selection } = app;
+  const { x, y } = pointOf(press);
+  const [anchor, hit] = [app.timeAt({ x, y }), app.hitAt({ x, y })];
+  let dragged = false;
   selection.measured.value = null;
   drag(
     press,
-    (dx) => {
-      if (Math.abs(dx) < SLOP && !selection.measured.value) return;
+    (dx, dy) => {
+      dragged ||= Math.abs(dx) >= SLOP;
+      if (!dragged) return;
       if (camera.tailing.value) camera.setTailing(false);
-      const time = Math.round(camera.timeAt(x + dx));
-      const [start, end] = [Math.min(anchor, time), Math.max(anchor, time)];
-      selection.measured.value = start < end ? { start, end } : null;
+      const range = between(anchor, app.timeAt({ x: x + dx, y: y + dy }));
+      selection.measured.value = lengthOf(range) > 0 ? range : null;
     },
-    () => (selection.settled.value = selection.measured.value),
+    () => {
+      const from = !dragged && press.shiftKey && selection.extent.value;
+      const isEdge = anchor === hit?.item.end;
+      const to = hit?.kind === 'span' && !isEdge ? extentOf(hit).start : anchor;
+      selection.measure(from ? between(from.start, to) : selection.measured.value);
+    },
   );
 }
 
@@ -51,7 +61,9 @@ function panOrSelect(app: App, press: PointerEvent): void {
       });
     },
     () => {
-      if (!dragged) app.selection.choose(hit);
+      if (dragged) return;
+      app.selection.choose(hit);
+      if (hit) app.scroll.current.value = hit.row.lane.key;
     },
   );
 }
