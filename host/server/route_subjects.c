@@ -17,6 +17,17 @@ bool tw_route_subjects(struct tw_request *request)
         return false;
     }
 
+    json_auto_t *sampled = json_array();
+    for (tw_id track = 1; has_samples && track <= overview.track_count; track++) {
+        bool is_sampled = false;
+        if (!tw_has_samples(&request->query, track, &is_sampled, &request->err)) {
+            return false;
+        }
+        if (is_sampled) {
+            json_array_append_new(sampled, json_integer(track));
+        }
+    }
+
     json_t *names = json_array();
     for (enum tw_subject subject = TW_SUBJECT_NONE + 1; subject < TW_SUBJECT_COUNT; subject++) {
         if (present[subject]) {
@@ -26,5 +37,5 @@ bool tw_route_subjects(struct tw_request *request)
     if (has_samples) {
         json_array_append_new(names, json_string("samples"));
     }
-    return tw_request_answer(request, json_pack("{so}", "subjects", names));
+    return tw_request_answer(request, json_pack("{so sO}", "subjects", names, "sampled", sampled));
 }

@@ -6,6 +6,7 @@
 
 #include "model/kernel.h"
 #include "server/routes.h"
+#include "server/sample_row.h"
 
 enum {
     MAX_ROWS = 256,
@@ -157,6 +158,18 @@ static void add_mark(void *context, const struct tw_mark_item *item)
     add_item(context, numbers, G_N_ELEMENTS(numbers));
 }
 
+static void add_sampled(void *context, const struct tw_sample_column *column)
+{
+    name_site(context, column->site);
+    const double numbers[] = {
+        from_origin(context, column->start_ns),
+        from_origin(context, column->end_ns),
+        (double)column->count,
+        column->site,
+    };
+    add_item(context, numbers, G_N_ELEMENTS(numbers));
+}
+
 static void add_gap(void *context, const struct tw_gap_item *item)
 {
     const double numbers[] = {
@@ -178,7 +191,7 @@ static bool parse_id(const char *text, uint32_t *out)
     return parsed;
 }
 
-/* A row is spans.TRACK.DEPTH, counter.TRACK, marks.TRACK or gaps.RUN. */
+/* A row is spans.TRACK.DEPTH, counter.TRACK, marks.TRACK, samples.TRACK or gaps.RUN. */
 static bool add_row(struct timeline *timeline, const char *row)
 {
     const struct tw_query *query = &timeline->request->query;
@@ -205,12 +218,16 @@ static bool add_row(struct timeline *timeline, const char *row)
     if (is_track && count == 2 && strcmp(parts[0], "marks") == 0) {
         return tw_query_marks(query, id, resolution_ns, add_mark, timeline, err);
     }
+    if (is_track && count == 2 && strcmp(parts[0], "samples") == 0) {
+        timeline->has_states = false;
+        return tw_sample_row(query, id, resolution_ns, add_sampled, timeline, err);
+    }
     if (has_id && count == 2 && strcmp(parts[0], "gaps") == 0 && tw_query_run(query->snapshot, id, &run)) {
         return tw_query_gaps(query, id, resolution_ns, add_gap, timeline, err);
     }
     return tw_fail(err, TW_ERR_USAGE,
-                   "the trace has no row '%.40s'; rows are spans.TRACK.DEPTH, counter.TRACK, marks.TRACK "
-                   "and gaps.RUN",
+                   "the trace has no row '%.40s'; rows are spans.TRACK.DEPTH, counter.TRACK, marks.TRACK, "
+                   "samples.TRACK and gaps.RUN",
                    row);
 }
 

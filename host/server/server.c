@@ -14,6 +14,7 @@
 #include "server/download.h"
 #include "server/extension.h"
 #include "server/folder.h"
+#include "server/upload.h"
 
 /* CivetWeb gives each open connection a thread, and a browser opens up to six. */
 #define THREADS "48"
@@ -37,6 +38,7 @@
 struct tw_server {
     struct tw_access access;
     struct tw_hub *hub;
+    struct tw_opened *opened;
     struct mg_context *http;
     int port;
     char *url;
@@ -139,10 +141,14 @@ static struct tw_reply answer(struct tw_server *server, struct mg_connection *co
     if (extended) {
         return server->extension->answer(server->extension->context, connection, params);
     }
+    if (strcmp(info->local_uri, "/api/open") == 0) {
+        return tw_upload_answer(server->hub, server->opened, connection);
+    }
+    const char *trace = g_hash_table_lookup(params, "trace");
     g_autofree char *all_headers = g_strconcat(headers->str, SAFETY_HEADERS, NULL);
     struct tw_download download = {.connection = connection, .headers = all_headers};
     struct tw_reply reply =
-        tw_api_answer(server->hub, info->request_method, info->local_uri, params, &download);
+trace != NULL ? tw_opened_answer(server->opened, trace, info->request_method, info->local_uri, params, &download) : tw_api_answer(server->hub, info->request_method, info->local_uri, params, &download);
     if (download.has_begun) {
         g_clear_pointer(&reply.body, g_bytes_unref);
     }
@@ -247,6 +253,7 @@ static void *stop_http_and_free(void *context)
         server->extension->release(server->extension->context);
     }
     tw_hub_free(server->hub);
+    tw_opened_free(server->opened);
     free(server->pages);
     tw_access_clear(&server->access);
     g_free(server->url);
@@ -259,6 +266,7 @@ struct tw_server *tw_server_start(const struct tw_server_setup *setup, struct tw
     json_object_seed(0); /* Jansson would otherwise do this on whichever thread comes first. */
     struct tw_server *server = g_new0(struct tw_server, 1);
     server->hub = tw_hub_new(setup);
+    server->opened = tw_opened_new();
     server->extension = setup->extension;
     server->pages = setup->pages != NULL ? tw_folder_open(setup->pages, err) : NULL;
     if (!tw_access_init(&server->access, setup, err) || (setup->pages != NULL && server->pages == NULL) ||
@@ -299,6 +307,7 @@ static void wait_for_port(struct sockaddr_in address)
 void tw_server_stop(struct tw_server *server)
 {
     tw_hub_close(server->hub);
+    tw_opened_close(server->opened);
     struct sockaddr_in address;
     uv_ip4_addr(server->access.address, server->port, &address);
 

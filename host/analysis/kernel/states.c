@@ -43,6 +43,7 @@ static json_t *report(const struct tw_query *query, const char *key, enum tw_tra
         json_t *row = tw_sheet_row(&sheet, list, group->key[0]);
         if (site != NULL) {
             tw_row_text(row, "state", site->name);
+            json_object_set_new(row, "site", json_integer((json_int_t)group->key[1]));
         }
         tw_row_spread(row, &group->spread);
     }

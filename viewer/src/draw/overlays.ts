@@ -53,7 +53,11 @@ export function drawBookmarks(pen: Pen, bookmarks: readonly Bookmark[]): void {
     for (const x of new Set([left, right])) pen.fill(text, x, RULER_HEIGHT, pen.hair, pen.height, 0.55);
     pen.fill(text, left, RULER_HEIGHT - 2, right - left, 2);
     const x = Math.max(0, left);
-    const size = clamp((next ? pen.x(next.start) : pen.width) - x - 2, 8, Math.min(180, pen.measure(name) + 11));
+    const size = clamp(
+      (next ? pen.x(next.start) : pen.width) - x - 2,
+      8,
+      Math.min(180, pen.measure(name) + 11),
+    );
     pen.box(text, x, 5, size, RULER_HEIGHT - 12, 3);
     pen.fill(text, left, 8, pen.hair, RULER_HEIGHT - 8);
     pen.text(surface, name, x + 5, 13, size - 10);

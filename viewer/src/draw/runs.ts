@@ -54,7 +54,12 @@ export function drawRunLabels(pen: Pen, { head, bottom }: Band, badges: Badge[])
     if (pen.x(run.end_ns) - left < CROWDED_WIDTH || head.pinned) return;
     const parts = [`Run ${index + 1}`, index > 0 ? 'after a reset' : '', run.firmware];
     const label = parts.filter(Boolean).join(' · ');
-    const room = roomFor(pen.measure(label), Math.max(0, left) + 8, Math.min(pen.width, pen.x(run.end_ns)), badges);
+    const room = roomFor(
+      pen.measure(label),
+      Math.max(0, left) + 8,
+      Math.min(pen.width, pen.x(run.end_ns)),
+      badges,
+    );
     pen.text(pen.palette.muted, label, room.left, head.top + head.height / 2, room.right - room.left);
   });
 }
@@ -85,7 +90,10 @@ export function drawGaps(pen: Pen, rows: Row[], loaded: Loaded, windowTop: numbe
     const label = gap.lost > 0 ? `${title} · ${count(gap.lost)} lost` : title;
     const size = pen.measure(label) + 12;
     const middle = (Math.max(left, 0) + Math.min(left + width, pen.width)) / 2;
-    const [x, y] = [Math.max(0, Math.min(middle - size / 2, pen.width - size)), Math.max(row.top, windowTop) + 4];
+    const [x, y] = [
+      Math.max(0, Math.min(middle - size / 2, pen.width - size)),
+      Math.max(row.top, windowTop) + 4,
+    ];
     if (x < free) continue;
     pen.box(colour, x, y, size, 17, 4);
     pen.text(pen.palette.onAccent, label, x + 6, y + 8.5);

@@ -48,7 +48,8 @@ function addressOf(app: App): string {
     move: moves.map((move) => move.join()),
     bookmark: bookmarks.all.value.map((each) => `${span(each)},${each.name}`),
   };
-  const readable = (text: string): string => encodeURIComponent(text).replace(/%(2C|2F|3A)/g, decodeURIComponent);
+  const readable = (text: string): string =>
+    encodeURIComponent(text).replace(/%(2C|2F|3A)/g, decodeURIComponent);
   return Object.entries(fields)
     .flatMap(([name, values]) => values.flatMap((value) => (value ? `${name}=${readable(value)}` : [])))
     .join('&');

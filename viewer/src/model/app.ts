@@ -24,8 +24,11 @@ export class App {
   readonly session: Session = new Session(() => this.loader.caughtUp());
   readonly camera = new Camera(() => this.session.live.value);
   /** What the trace has that calls for a panel of its own, and the tracks that have samples. */
-  readonly subjects = new Answer<{ subjects: Subject[]; sampled: number[] }>(this.session, 'subjects', 'subjects', () =>
-    this.session.info.value ? {} : null,
+  readonly subjects = new Answer<{ subjects: Subject[]; sampled: number[] }>(
+    this.session,
+    'subjects',
+    'subjects',
+    () => (this.session.info.value ? {} : null),
   );
   private readonly sampledText = computed(() => JSON.stringify(this.subjects.latest.value?.sampled ?? []));
   private readonly sampled = computed(() => JSON.parse(this.sampledText.value) as number[]);
@@ -87,7 +90,10 @@ export class App {
 
   toggleBookmark(): void {
     const { measured, span, message } = this.selection;
-    this.bookmarks.toggle(this.here(), measured.value ? '' : (span.value?.name ?? message.value?.text.slice(0, 60) ?? ''));
+    this.bookmarks.toggle(
+      this.here(),
+      measured.value ? '' : (span.value?.name ?? message.value?.text.slice(0, 60) ?? ''),
+    );
   }
 
   stepToBookmark(direction: 1 | -1): void {

@@ -38,7 +38,9 @@ export function moved<T>(list: readonly T[], keyOf: (each: T) => string, [key, b
 }
 
 export const inOrder = (siblings: readonly Lane[], moves: readonly Move[]): readonly Lane[] =>
-  siblings.length < 2 ? siblings : moves.reduce((list, move) => moved(list, ({ key }) => key, move), siblings);
+  siblings.length < 2
+    ? siblings
+    : moves.reduce((list, move) => moved(list, ({ key }) => key, move), siblings);
 
 export const lineageOf = (lane: Lane): Lane[] => (lane.parent ? [...lineageOf(lane.parent), lane] : [lane]);
 

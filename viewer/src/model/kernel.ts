@@ -127,7 +127,7 @@ export interface Wakeup {
 }
 
 export interface States extends Result {
-  states: (Named & Spread & { state?: string })[];
+  states: (Named & Spread & { state?: string; site?: number })[];
 }
 
 export interface Intervals extends Result {

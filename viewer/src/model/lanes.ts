@@ -78,7 +78,16 @@ export function lanesOf(info: Info, toggled: ReadonlySet<string>, sampled: Reado
         top: 0,
         height: 0,
       };
-      const empty = { role: '', tint: 0, members: [], hasStates: false, hasSamples: false, depth: 0, children: [], minor: false };
+      const empty = {
+        role: '',
+        tint: 0,
+        members: [],
+        hasStates: false,
+        hasSamples: false,
+        depth: 0,
+        children: [],
+        minor: false,
+      };
       lanes.set(key, (lane = { key, kind, name, parent, ...empty, ...shape }));
       parent?.children.push(lane);
     }

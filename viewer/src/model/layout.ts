@@ -73,7 +73,8 @@ export function layOut(info: Info | null, arrangement: Arrangement, sampled: rea
   const passes = filterOf(arrangement.filter, sources.length);
   const isWanted = (lane: Lane): boolean => !hidden.has(lane.key) && withParts(lane).some(passes);
   // A minor part that the filter asks for by its own name needs no unfolding.
-  const isOut = (part: Lane, owner: Lane): boolean => !part.minor || owner.unfolded || (!owner.pinned && !passes(owner));
+  const isOut = (part: Lane, owner: Lane): boolean =>
+    !part.minor || owner.unfolded || (!owner.pinned && !passes(owner));
 
   const place = (lane: Lane, isPinned: boolean): void => {
     lane.top = layout.height;
@@ -108,12 +109,16 @@ export function withPinsAt(layout: Layout, top: number): Layout {
     ...layout,
     pins: { top, bottom: layout.pins.bottom + top, stay: true },
     lanes: layout.lanes.map(lowered),
-    bands: layout.bands.map(({ head, bottom }) => ({ head: lowered(head), bottom: bottom + (head.pinned ? top : 0) })),
+    bands: layout.bands.map(({ head, bottom }) => ({
+      head: lowered(head),
+      bottom: bottom + (head.pinned ? top : 0),
+    })),
   };
 }
 
 /** Whether the pinned lanes hide this height of a lane. */
-export const isCovered = ({ pins }: Layout, lane: Lane, y: number): boolean => !lane.pinned && y < pins.bottom;
+export const isCovered = ({ pins }: Layout, lane: Lane, y: number): boolean =>
+  !lane.pinned && y < pins.bottom;
 
 export const statesStrip = (lane: Lane): { top: number; height: number } => ({
   top: lane.top + PADDING - 1,
@@ -148,7 +153,12 @@ const samplesStrip = (lane: Lane): { top: number; height: number } => ({
 });
 
 export const lanesBetween = (layout: Layout, top: number, bottom: number): Lane[] =>
-  layout.lanes.filter((lane) => lane.top < bottom && lane.top + lane.height > top && !isCovered(layout, lane, lane.top + lane.height - 1));
+  layout.lanes.filter(
+    (lane) =>
+      lane.top < bottom &&
+      lane.top + lane.height > top &&
+      !isCovered(layout, lane, lane.top + lane.height - 1),
+  );
 
 export const holds = (lane: Lane, id: number): boolean =>
   lane.members.some(({ track, states }) => track?.id === id || states?.id === id);
@@ -193,7 +203,8 @@ export function rowsIn(layout: Layout, range: Range, top: number, bottom: number
         add({ ...common, ...spanStrip(lane, depth), id: `spans.${track.id}.${depth}`, kind: 'spans', depth });
       }
       if (hasMarks(lane)) add({ ...common, ...marksStrip(lane), id: `marks.${track.id}`, kind: 'marks' });
-      if (lane.hasSamples && !lane.collapsed) add({ ...common, ...samplesStrip(lane), id: `samples.${track.id}`, kind: 'samples' });
+      if (lane.hasSamples && !lane.collapsed)
+        add({ ...common, ...samplesStrip(lane), id: `samples.${track.id}`, kind: 'samples' });
     }
   }
   for (const { head, bottom: end } of layout.bands) {

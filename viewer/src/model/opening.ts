@@ -31,7 +31,10 @@ async function filesIn(entry: FileSystemEntry, found: Given[]): Promise<void> {
 /** Call it during the drop's event, after which the browser empties the transfer. */
 export async function dropped({ items }: DataTransfer): Promise<Given[]> {
   const found: Given[] = [];
-  for (const { entry, file } of [...items].map((each) => ({ entry: each.webkitGetAsEntry(), file: each.getAsFile() }))) {
+  for (const { entry, file } of [...items].map((each) => ({
+    entry: each.webkitGetAsEntry(),
+    file: each.getAsFile(),
+  }))) {
     if (entry?.isDirectory) await filesIn(entry, found);
     else if (file) found.push({ path: file.name, file });
   }

@@ -1,6 +1,13 @@
 /** Finds what lies under the pointer. */
 import { samplesIn } from './counter';
-import { within, type GapItem, type MarkItem, type ProfileItem, type SampleItem, type SpanItem } from './items';
+import {
+  within,
+  type GapItem,
+  type MarkItem,
+  type ProfileItem,
+  type SampleItem,
+  type SpanItem,
+} from './items';
 import type { Row } from './layout';
 import type { Loaded } from './loader';
 import { lengthOf, rangeOf, touches, widen, type Range } from './range';
@@ -76,4 +83,6 @@ export function snapped(hit: Hit | null, time: number, nsPerPixel: number): numb
 
 /** Of merged spans, the longest stands for all. */
 export const extentOf = (hit: Hit): Range =>
-  hit.kind === 'span' ? { start: hit.item.longestStart, end: hit.item.longestStart + hit.item.longest } : hit.item;
+  hit.kind === 'span'
+    ? { start: hit.item.longestStart, end: hit.item.longestStart + hit.item.longest }
+    : hit.item;

@@ -66,8 +66,10 @@ export class Session {
         this.accept(await this.client.json<Status>('status', { after, slot: 'status' }, { signal }));
       } catch (error) {
         if (!signal.aborted) {
-          this.gone.value = true;
-          this.report(error);
+          batch(() => {
+            this.gone.value = true;
+            this.problem.value = complaint(error);
+          });
           await sleep(RETRY_MS);
         }
       }
@@ -85,6 +87,7 @@ export class Session {
     this.rate.add(status.events);
     batch(() => {
       this.status.value = status;
+      if (this.gone.value) this.problem.value = null;
       this.gone.value = false;
     });
     void this.take();

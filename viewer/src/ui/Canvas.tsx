@@ -90,6 +90,7 @@ export function Canvas({ app }: { app: App }): VNode {
       ref={canvas}
       role="img"
       aria-label="Timeline"
+      aria-description="The full stop and comma keys select spans, which Details describes. The question mark lists all keys."
       onPointerDown={(event) => onPointerDown(app, event)}
       onPointerMove={(event) => onPointerMove(app, event)}
       onPointerLeave={() => (app.pointer.value = null)}

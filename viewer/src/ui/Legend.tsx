@@ -15,12 +15,12 @@ const MEANINGS: Record<ThreadState, [label: string, hint: string]> = {
 };
 
 /** The colours of thread states, and the switch for the arrows of wakeups. */
-export function Legend({ app: { scroll, wakeups } }: { app: App }): VNode | null {
+export function Legend({ app: { scroll, wakeups } }: { app: App }): VNode {
   const hasStates = useComputed(() => scroll.layout.value.lanes.some((lane) => lane.hasStates)).value;
   const isCrowded = useComputed(() => wakeups.enabled.value && !wakeups.shown.value).value;
-  if (!hasStates) return null;
+  if (!hasStates) return <div class="legend" />;
   return (
-    <div class="legend" aria-label="Legend">
+    <div class="legend" role="group" aria-label="Legend">
       {THREAD_STATES.map((state) => (
         <span key={state} class={state} title={MEANINGS[state][1]}>
           <Swatch id={state} />

@@ -6,6 +6,7 @@ import type { Session } from '../model/session';
 import { Button } from './Button';
 import { Help } from './Help';
 import { listenToKeys } from './keys';
+import { Open } from './Open';
 import { Dock } from './panels/Dock';
 import { Timeline } from './Timeline';
 import { Toolbar } from './Toolbar';
@@ -16,8 +17,17 @@ function Banner({ session }: { session: Session }): VNode | null {
     return (
       <div class="banner" role="alert">
         <span>
-          <b>The server has gone.</b> {session.problem.value ?? 'Only what was in view can still be shown.'}
-          {file && ` It was saving the capture to ${file}.`}
+          {session.problem.value ? (
+            <>
+              <b>The server refuses this page:</b> {session.problem.value}.
+            </>
+          ) : (
+            <>
+              <b>The server has gone.</b> Only what was in view can still be shown.
+              {file && ` It was saving the capture to ${file}.`} This page goes on when{' '}
+              <code>tracewire view{file && ` ${file}`}</code> runs on this port again.
+            </>
+          )}
         </span>
       </div>
     );
@@ -64,6 +74,7 @@ export function Page({ app }: { app: App }): VNode {
       <Timeline app={app} />
       <Dock app={app} />
       <Help />
+      <Open app={app} />
     </>
   );
 }

@@ -2,38 +2,13 @@ import { useSignalEffect } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { App } from '../model/app';
-import { scaled } from '../model/format';
 import { clamp, lengthOf } from '../model/range';
 import { Canvas } from './Canvas';
 import { drag } from './drag';
+import { Empty } from './Empty';
+import { Footer } from './Footer';
 import { Gutter } from './Gutter';
-import { Legend } from './Legend';
 import { Tooltip } from './Tooltip';
-
-function Empty({ app: { session } }: { app: App }): VNode | null {
-  const [status, info] = [session.status.value, session.info.value];
-  if (info?.runs.length || (!info && !session.gone.value)) return null;
-  const waiting = status?.growing && !session.gone.value;
-  return (
-    <div class="empty" role="status">
-      <h2>{waiting ? 'Waiting for data' : 'No events'}</h2>
-      {status?.links.map(({ source, state, detail, bytes }, index) => (
-        <p key={index}>
-          <b>{source}</b> {detail || state}
-          {bytes > 0 && `; ${scaled(bytes, 'B')} received, but no event in it yet`}
-        </p>
-      ))}
-      {info?.notices.slice(-3).map((notice, index) => (
-        <p key={index}>{notice.text}</p>
-      ))}
-      {waiting && (
-        <p>
-          {session.streaming.value ? 'The timeline appears with the first event.' : 'Streaming is stopped.'}
-        </p>
-      )}
-    </div>
-  );
-}
 
 /** Where the view lies in the whole trace. Pressing or dragging moves it there. */
 function Position({ app: { camera } }: { app: App }): VNode {
@@ -66,8 +41,13 @@ export function Timeline({ app }: { app: App }): VNode {
     if (scroller.current && Math.abs(scroller.current.scrollTop - top) >= 1) scroller.current.scrollTop = top;
   });
   return (
-    <section class="timeline">
-      <div ref={scroller} class="scroller" onScroll={(event) => scroll.to(event.currentTarget.scrollTop)}>
+    <section class="timeline" aria-label="Timeline and tracks">
+      <div
+        ref={scroller}
+        class="scroller"
+        tabIndex={-1}
+        onScroll={(event) => scroll.to(event.currentTarget.scrollTop)}
+      >
         <div class="window">
           <Gutter app={app} />
           <div class="area">
@@ -78,7 +58,7 @@ export function Timeline({ app }: { app: App }): VNode {
         <div style={{ height: Math.max(0, scroll.contentHeight.value - scroll.height.value) }} />
       </div>
       <Position app={app} />
-      <Legend app={app} />
+      <Footer app={app} />
       <Empty app={app} />
     </section>
   );

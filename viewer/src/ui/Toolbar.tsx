@@ -2,15 +2,19 @@ import { useComputed } from '@preact/signals';
 import type { VNode } from 'preact';
 import type { App } from '../model/app';
 import { count, plural, roughly } from '../model/format';
+import { addressOfTrace } from '../model/opening';
 import type { Session } from '../model/session';
+import { Bookmarks } from './Bookmarks';
 import { Button } from './Button';
 import { ExportDialog } from './ExportDialog';
-import { helpOpen } from './keys';
+import { chooseFiles } from './Open';
+import { helpOpen } from './shortcuts';
 import { theme, toggleTheme } from './theme';
 
 function linkState(session: Session): { tone: string; text: string; detail: string } {
   const status = session.status.value;
-  if (session.gone.value) return { tone: 'error', text: 'Server gone', detail: '' };
+  if (session.gone.value)
+    return { tone: 'error', text: session.problem.value ? 'Refused' : 'Server gone', detail: '' };
   if (!status) return { tone: '', text: 'Connecting', detail: '' };
   const { links } = status;
   const detail = links.map((link) => `${link.source}: ${link.detail || link.state}`).join('\n');
@@ -98,6 +102,11 @@ export function Toolbar({ app }: { app: App }): VNode {
         <img src="icon.svg" alt="" />
         <h1>Tracewire</h1>
         <span title={title}>{title}</span>
+        {session.client.trace && (
+          <a class="jump" href={addressOfTrace()}>
+            Back to the first trace
+          </a>
+        )}
       </div>
       <LiveControls app={app} />
       <Health session={session} />
@@ -112,6 +121,14 @@ export function Toolbar({ app }: { app: App }): VNode {
         />
         <Button label="Fit all" hint="Fit all (0)" icon="fit" bare onClick={() => camera.fit()} />
         <ExportDialog app={app} />
+        <Bookmarks app={app} />
+        <Button
+          label="Open a trace"
+          hint="Open a trace (O), or drop its files here"
+          icon="open"
+          bare
+          onClick={chooseFiles}
+        />
         <Button
           label={dark ? 'Light theme' : 'Dark theme'}
           icon={dark ? 'sun' : 'moon'}

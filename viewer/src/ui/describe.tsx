@@ -106,7 +106,10 @@ export function describeHit(hit: Hit, mark: MarkContent): Description {
       if (item.count === 0) return { title: 'Samples', note: 'Too many to draw here. Zoom in.', facts: [] };
       return {
         title: spanTitle(functionTint(hit.name), hit.name),
-        note: item.count > 1 ? `The commonest place of ${plural(item.count, 'sample')} here.` : 'A sample of the program counter.',
+        note:
+          item.count > 1
+            ? `The commonest place of ${plural(item.count, 'sample')} here.`
+            : 'A sample of the program counter.',
         facts: [['Time', exact(item.start)]],
       };
     }

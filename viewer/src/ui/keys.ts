@@ -1,13 +1,11 @@
-import { signal } from '@preact/signals';
 import type { App } from '../model/app';
+import { commandFor } from './shortcuts';
 
 const ZOOM_PER_SECOND = 4;
 const WIDTHS_PER_SECOND = 0.9;
 const SCROLL_PER_SECOND = 700;
 /** A held key reaches its full speed, and a released one stops, in about this time. */
 const EASE_SECONDS = 0.05;
-
-export const helpOpen = signal(false);
 
 type Axis = 'zoom' | 'pan' | 'scroll';
 
@@ -21,17 +19,6 @@ const MOTIONS: Record<string, [Axis, number] | undefined> = {
   ArrowRight: ['pan', 1],
   ArrowUp: ['scroll', -1],
   ArrowDown: ['scroll', 1],
-};
-
-const COMMANDS: Record<string, ((app: App) => void) | undefined> = {
-  f: (app) => app.zoomToSelection(),
-  '0': (app) => app.camera.fit(),
-  m: ({ selection }) => selection.measureSelected(),
-  p: ({ session }) => session.setStreaming(!session.streaming.value),
-  c: ({ session }) => session.collect(),
-  t: ({ camera }) => camera.setTailing(!camera.tailing.value),
-  escape: ({ selection }) => selection.clear(),
-  '?': () => (helpOpen.value = true),
 };
 
 /** Moves the view on every frame for as long as keys are held. */
@@ -81,11 +68,19 @@ export function listenToKeys(app: App): () => void {
   const listening = new AbortController();
   const { signal } = listening;
   const onKeyDown = (event: KeyboardEvent): void => {
-    const typing = event.target instanceof Element && event.target.closest('input, select, textarea, dialog');
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-    const [move, command] = [MOTIONS[event.code], COMMANDS[event.key.toLowerCase()]];
+    const typing =
+      event.target instanceof Element &&
+      event.target.closest('input:not([type=checkbox]), select, textarea, dialog');
+    // In the panels, the arrows scroll what has the focus.
+    const scrolling =
+      event.key.startsWith('Arrow') &&
+      event.target instanceof Element &&
+      event.target.closest('.dock .body :focus-visible, .dock .body:focus-visible');
+    if (typing || scrolling || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey)
+      return;
+    const [move, command] = [MOTIONS[event.code], commandFor(event)];
     if (move) motion.press(event.code, move);
-    else if (command && !event.repeat) command(app);
+    else command?.(app);
     if (move ?? command) event.preventDefault();
   };
   addEventListener('keydown', onKeyDown, { signal });

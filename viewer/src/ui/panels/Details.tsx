@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { App } from '../../model/app';
-import { duration, exact, place } from '../../model/format';
+import { duration, exact, place, scaled } from '../../model/format';
 import { lengthOf, type Range } from '../../model/range';
 import { rowsOf } from '../../model/statistics';
 import type { Span, Track, TrackKind } from '../../model/types';
@@ -86,6 +86,7 @@ const describeStretch = (title: string, range: Range): Description => ({
           ['Duration', exact(lengthOf(range))],
           ['Start', exact(range.start)],
           ['End', exact(range.end)],
+          ['As a period', scaled(1e9 / lengthOf(range), 'Hz')],
         ],
 });
 
@@ -102,7 +103,7 @@ export function Details({ app }: { app: App }): VNode {
         <h2>Details</h2>
         {chosen && <Button label="Clear selection" icon="close" bare onClick={() => app.selection.clear()} />}
       </header>
-      <div class="body">
+      <div class="body" aria-live="polite">
         {parts.map(
           (part, index) =>
             part && (

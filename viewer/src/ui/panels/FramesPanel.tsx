@@ -4,6 +4,7 @@ import type { VNode } from 'preact';
 import type { App } from '../../model/app';
 import { duration } from '../../model/format';
 import type { Bars } from '../../model/kernel';
+import { trackTint } from '../../model/tint';
 import { rangeOf, touches } from '../../model/range';
 import type { Track } from '../../model/types';
 import { BAR_COLUMNS, BarChart } from './BarChart';
@@ -39,7 +40,7 @@ function Frames({ app, track, tools }: { app: App; track: Track; tools: VNode })
               </>
             }
             result={shown}
-            tint={1}
+            tint={trackTint(info, track.id)}
             onChoose={(bar) => app.showSpan(track.id, 0, bar.max_at_ns, bar.max_ns)}
           />
         )}

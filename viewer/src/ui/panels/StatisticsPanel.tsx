@@ -4,6 +4,7 @@ import type { App } from '../../model/app';
 import { count, duration, place, shortPlace } from '../../model/format';
 import { lengthOf } from '../../model/range';
 import { rowsOf, STATS_KINDS, type KindedRow, type StatsKind } from '../../model/statistics';
+import { spanTint } from '../../model/tint';
 import { Swatch } from '../Icon';
 import { CountCell, TimeCell, type TimeColumn } from './cells';
 
@@ -107,7 +108,7 @@ export function StatisticsPanel({ app }: { app: App }): VNode {
             {rows.slice(0, MAX_SHOWN).map((row) => (
               <tr key={`${row.kind} ${row.site}`}>
                 <td class="name" title={`${row.name}\n${place(row)}`}>
-                  <Swatch id={row.site} />
+                  <Swatch id={spanTint(app.session.info.value, row.slowest.track, row.site)} />
                   <bdi>{row.name}</bdi>
                   <small>{shortPlace(row)}</small>
                 </td>

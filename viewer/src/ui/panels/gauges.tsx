@@ -4,8 +4,8 @@ import { useEffect, useMemo } from 'preact/hooks';
 import { seriesProperty } from '../../draw/palette';
 import { Answer } from '../../model/answer';
 import type { App } from '../../model/app';
-import { laneOf, laneSeries } from '../../model/layout';
 import { lengthOf, rangeOf, type Range } from '../../model/range';
+import { trackTint } from '../../model/tint';
 import type { Gauge, GaugeList, GaugeSubject } from '../../model/types';
 import { runNote } from './columns';
 
@@ -19,10 +19,8 @@ export function useGauges({ session }: App, subject: GaugeSubject, columns: numb
 }
 
 /** The colour that the gauge has on the timeline. */
-export function seriesOf({ scroll }: App, gauge: Gauge): number {
-  const lane = laneOf(scroll.layout.value, gauge.track);
-  return lane ? laneSeries(lane) : gauge.track;
-}
+export const seriesOf = ({ session }: App, gauge: Gauge): number =>
+  trackTint(session.info.value, gauge.track);
 
 export const timeOf = ({ session }: App, gauge: Gauge): Range =>
   rangeOf(session.info.value?.runs[gauge.run - 1] ?? { start_ns: 0, end_ns: 0 });

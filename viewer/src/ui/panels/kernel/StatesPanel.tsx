@@ -29,7 +29,7 @@ export function StatesPanel({ app }: { app: App }): VNode {
             title: 'Share',
             kind: 'wide',
             value: share,
-            show: (row) => <Meter series={row.track} part={share(row)} />,
+            show: (row) => <Meter series={row.site ?? 0} part={share(row)} />,
           },
           ...spreadColumns<State>(app, ({ name, state, track }) => ({
             what: `${name}: ${state ?? ''}`,

@@ -4,7 +4,7 @@ import type { VNode } from 'preact';
 import type { App } from '../../../model/app';
 import { place, plural, shortPlace } from '../../../model/format';
 import type { Profile, ProfileRow } from '../../../model/profile';
-import { SERIES } from '../../../model/tint';
+import { functionTint } from '../../../model/tint';
 import { number, runNote, text } from '../columns';
 import { Meter } from '../Meter';
 import { Choice, Scoped, useScoped } from '../scoped';
@@ -19,13 +19,6 @@ const FORMS = [
 
 const form = signal<(typeof FORMS)[number][0]>('functions');
 const chosenTrack = signal<number | undefined>(undefined);
-
-/** A function keeps its colour wherever it stands. */
-function tintOf({ name }: ProfileRow): number {
-  let hash = 0;
-  for (let i = 0; i < Math.min(name.length, 64); i++) hash = (hash * 31 + name.charCodeAt(i)) % 65521;
-  return 1 + (hash % (SERIES - 1));
-}
 
 function Flat({ profile, rows }: { profile: Profile; rows: ProfileRow[] }): VNode {
   return (
@@ -89,7 +82,7 @@ export function SamplesPanel({ app }: { app: App }): VNode {
           tree={profile.tree}
           format={(n) => plural(n, 'sample')}
           nameOf={(node) => node.name}
-          tintOf={tintOf}
+          tintOf={({ name }) => functionTint(name)}
         />
       ) : (
         <Flat profile={profile} rows={profile[form.value]} />
