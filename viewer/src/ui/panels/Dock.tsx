@@ -27,10 +27,11 @@ import { ModelsPanel } from './ModelsPanel';
 import { FlamePanel } from './profile/FlamePanel';
 import { SamplesPanel } from './profile/SamplesPanel';
 import { StatisticsPanel } from './StatisticsPanel';
+import { Tabs } from './Tabs';
 import { TargetPanel } from './TargetPanel';
 import { TracePanel } from './TracePanel';
 
-const MIN_HEIGHT = 36;
+const MIN_HEIGHT = 32;
 const MIN_ABOVE = 160;
 
 interface Panel {
@@ -86,6 +87,9 @@ const PANELS: readonly Panel[] = [
   { title: 'Trace', Body: TracePanel, alerts: (info) => info.notices.length + Number(info.truncated) },
 ];
 
+/** After the zones come the kernel, models, text, comparisons, and the capture itself. */
+const GROUP_STARTS = ['CPU', 'Inferences', 'Messages', 'Diff', 'Target'];
+
 /** A kernel's trace with no zones has little for Statistics. The CPU panel scans, so a large one waits to be asked. */
 function firstPanel(app: App): Panel | undefined {
   const given = referencesOf(app.session);
@@ -109,31 +113,37 @@ export function Dock({ app }: { app: App }): VNode {
     const before = innerHeight - press.clientY;
     drag(press, (_, dy) => (height.value = clamp(before - dy, MIN_HEIGHT, innerHeight - MIN_ABOVE)));
   };
+  const resizeByKey = (event: KeyboardEvent): void => {
+    if (event.key !== 'ArrowUp' && event.key !== 'ArrowDown') return;
+    event.preventDefault();
+    const before = (event.currentTarget as HTMLElement).parentElement?.offsetHeight ?? 0;
+    height.value = clamp(before + (event.key === 'ArrowUp' ? 40 : -40), MIN_HEIGHT, innerHeight - MIN_ABOVE);
+  };
   const subjects = app.subjects.latest.value?.subjects ?? [];
   const allowed = useComputed(() => PANELS.map(({ when }) => Number(when?.(app) ?? true)).join('')).value;
   const panels = PANELS.filter(
     ({ needs }, row) =>
       allowed[row] === '1' && (needs?.some((subject) => subjects.includes(subject)) ?? true),
   );
+  const tabs = panels.map((panel) => ({
+    title: panel.title,
+    group: PANELS.slice(0, PANELS.indexOf(panel) + 1).filter(({ title }) => GROUP_STARTS.includes(title))
+      .length,
+    badge: <Alerts app={app} panel={panel} />,
+  }));
   const Body = chosen.value?.Body;
   return (
     <div class="dock" style={{ height: height.value }}>
-      <div class="grip" role="separator" aria-label="Resize the panels" onPointerDown={resize} />
-      <section class="panels">
-        <nav role="tablist">
-          {panels.map((panel) => (
-            <button
-              key={panel.title}
-              type="button"
-              role="tab"
-              aria-selected={panel === chosen.value}
-              onClick={() => (app.panel.value = panel.title)}
-            >
-              {panel.title}
-              <Alerts app={app} panel={panel} />
-            </button>
-          ))}
-        </nav>
+      <div
+        class="grip"
+        role="separator"
+        aria-label="Resize the panels"
+        tabIndex={0}
+        onPointerDown={resize}
+        onKeyDown={resizeByKey}
+      />
+      <Tabs tabs={tabs} chosen={chosen.value?.title} onChoose={(title) => (app.panel.value = title)} />
+      <section class="panels" aria-label={chosen.value?.title}>
         {Body && <Body app={app} />}
       </section>
       <Details app={app} />
