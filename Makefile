@@ -53,9 +53,9 @@ lint:
 
 # GROUPS="m3 linux" measures only those.
 bench:
-	@$(SETUP) build firmware bench peers
+	@$(SETUP) build firmware bench peers test
 	$(call host,build)
-	PYTHONPATH=tools python3 bench/run.py build/tracewire build/bench.json $(GROUPS)
+	PYTHONPATH=tools $(PYTHON) bench/run.py build/tracewire build/bench.json $(GROUPS)
 
 clean:
 	rm -rf build viewer/node_modules

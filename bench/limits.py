@@ -29,6 +29,8 @@ TIMED_LIMITS: dict[str, float] = {
     "store.bytes_per_zone": 4,
     "store.open_100m_vs_1m": 3,
     "store.viewport_100m_vs_1m": 2,
+    "viewer.frame_100m_vs_1m": 1.5,
+    "viewer.live_latency_ms": 100,
 }
 FLOORS: dict[str, float] = {
     "defmt.text_vs_defmt_print": 5,

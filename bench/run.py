@@ -24,6 +24,7 @@ GROUPS = [
     "ctf",
     "zephelin",
     "store",
+    "viewer",
     "scale",
     "exports",
 ]

@@ -16,10 +16,10 @@ class Server:
         self.port = urlsplit(self.url).port
         self.credentials = dict(parse_qsl(urlsplit(self.url).query))
 
-    def request(self, path, method="GET", headers=None, **params):
+    def request(self, path, method="GET", headers=None, body=None, **params):
         """The response, with its `body` read."""
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE)) as connection:
-            connection.request(method, f"{path}?{urlencode(params)}" if params else path, None, headers or {})
+            connection.request(method, f"{path}?{urlencode(params)}" if params else path, body, headers or {})
             response = connection.getresponse()
             response.body = response.read()
             return response

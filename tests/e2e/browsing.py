@@ -86,8 +86,10 @@ class Viewer:
 
     def colour_of(self, name):
         """The swatch beside this name in the statistics."""
-        swatch = self.stats_row(name).locator(".swatch")
-        parts = swatch.evaluate(r"swatch => getComputedStyle(swatch).backgroundColor.match(/\d+/g)")
+        return self.background(self.stats_row(name).locator(".swatch"))
+
+    def background(self, element):
+        parts = element.evaluate(r"element => getComputedStyle(element).backgroundColor.match(/\d+/g)")
         return "#" + bytes(map(int, parts)).hex()
 
     def stats_row(self, name):

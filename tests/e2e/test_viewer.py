@@ -141,9 +141,9 @@ def test_wasd_moves_the_view_and_typing_does_not(viewer):
     out = after("s")
     assert out[0] < left[0] < left[1] < out[1]
 
-    viewer.page.get_by_label("Filter").focus()
+    viewer.page.get_by_label("Filter", exact=True).focus()
     assert after("w") == out
-    expect(viewer.page.get_by_label("Filter")).to_have_value("w")
+    expect(viewer.page.get_by_label("Filter", exact=True)).to_have_value("w")
 
 
 def test_a_rare_long_span_can_be_found_among_merged_ones(serve, browse):

@@ -24,7 +24,7 @@ def test_the_statistics_sort_filter_and_lead_to_the_slowest(viewer):
     viewer.button("Name").click()
     expect(names).to_have_text(["inner", "job", "loop", "outer", "timer"])
     viewer.button("Name").click()
-    viewer.page.get_by_label("Filter").fill(" ER ")
+    viewer.page.get_by_label("Filter", exact=True).fill(" ER ")
     expect(names).to_have_text(["timer", "outer", "inner"])
     viewer.page.get_by_label("Kind").select_option("zones")
     expect(names).to_have_text(["outer", "inner"])

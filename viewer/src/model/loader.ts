@@ -41,7 +41,7 @@ export class Loaded {
     const info = this.window?.info;
     if (info?.tracks[track - 1]?.kind === 'cpu') return trackTint(info, label);
     const meaning = this.states.get(label);
-    if (!meaning) return spanTint(info, track, label);
+    if (!meaning) return spanTint(info, track, label, this.sites.get(label));
     return THREAD_STATES.find((state) => state === meaning.state) ?? trackTint(info, meaning.track);
   }
 

@@ -50,10 +50,11 @@ export function trackTint(info: Info | null | undefined, track: number | null): 
   return tints[track ?? 0] ?? 0;
 }
 
-/** A zone or a state has its site's colour. An interrupt, a frame or an interval has its track's. */
-export function spanTint(info: Info | null | undefined, track: number, site: number): number {
-  const { kind, role } = info?.tracks[track - 1] ?? {};
-  return site === 0 || kind === 'frames' || role === 'interval' ? trackTint(info, track) : site;
+/** A zone or a state has its site's colour. An interrupt, a frame or an interval has that of its track. */
+export function spanTint(info: Info | null | undefined, track: number, site: number, name = ''): number {
+  const own = info?.tracks[track - 1];
+  const isOwn = own?.kind === 'frames' || own?.role === 'interval' || (own?.kind === 'interrupt' && own.name === name);
+  return isOwn || site === 0 ? trackTint(info, track) : site;
 }
 
 /** A function has many sites, one for each address that was sampled. */

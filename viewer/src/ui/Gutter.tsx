@@ -89,7 +89,7 @@ function LaneName({ app, lane, top, isTabStop, landing }: LaneProps): VNode {
     !isPart &&
     (lane.kind === 'thread'
       ? lane.parent?.children.some(({ kind }) => kind === 'cpu')
-      : lane.kind === 'counter' || lane.kind === 'object');
+      : ['counter', 'object', 'interrupt'].includes(lane.kind));
   const tag = lane.kind === 'object' || (lane.parent && !isPart) ? tagOf(lane) : '';
   return (
     <div
@@ -115,7 +115,7 @@ function LaneName({ app, lane, top, isTabStop, landing }: LaneProps): VNode {
         <Icon name={lane.collapsed ? 'right' : 'down'} />
         <span class="name">
           {hasSwatch && <Swatch id={lane.tint} />}
-          {isPart ? shortName(lane) : lane.name}
+          <bdi>{isPart ? shortName(lane) : lane.name}</bdi>
         </span>
         {lane.kind === 'counter' ? (
           <CounterFigures app={app} lane={lane} />

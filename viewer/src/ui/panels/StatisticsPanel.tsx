@@ -108,7 +108,7 @@ export function StatisticsPanel({ app }: { app: App }): VNode {
             {rows.slice(0, MAX_SHOWN).map((row) => (
               <tr key={`${row.kind} ${row.site}`}>
                 <td class="name" title={`${row.name}\n${place(row)}`}>
-                  <Swatch id={spanTint(app.session.info.value, row.slowest.track, row.site)} />
+                  <Swatch id={spanTint(app.session.info.value, row.slowest.track, row.site, row.name)} />
                   <bdi>{row.name}</bdi>
                   <small>{shortPlace(row)}</small>
                 </td>

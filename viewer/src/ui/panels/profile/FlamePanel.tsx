@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import type { App } from '../../../model/app';
 import { duration, plural } from '../../../model/format';
 import type { Flame, StackNode } from '../../../model/profile';
+import { spanTint } from '../../../model/tint';
 import { Jump, runNote } from '../columns';
 import { Scoped, useScoped } from '../scoped';
 import { FlameGraph } from './FlameGraph';
@@ -27,7 +28,7 @@ export function FlamePanel({ app }: { app: App }): VNode {
           tree={result.tree}
           format={duration}
           nameOf={nameOf}
-          tintOf={(node) => node.site ?? 0}
+          tintOf={(node) => spanTint(app.session.info.value, node.track ?? 0, node.site ?? 0, node.name)}
           more={slowest}
         />
       ) : (
