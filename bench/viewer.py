@@ -48,7 +48,9 @@ WATCH = """() => {
 @contextmanager
 def viewing(browser: Browser, *command: str | Path) -> Iterator[tuple[Page, subprocess.Popen[str]]]:
     pipe = subprocess.PIPE
-    with subprocess.Popen([*command, "--no-open", "--port", "0"], stdout=pipe, stderr=pipe, text=True) as server:
+    with subprocess.Popen(
+        [*command, "--no-open", "--port", "0"], stdout=pipe, stderr=pipe, text=True
+    ) as server:
         assert server.stdout
         page = browser.new_page(viewport={"width": 1920, "height": 1080})
         try:
@@ -65,7 +67,7 @@ def wait_for(page: Page, condition: str) -> None:
 
 
 def script_ms_by_frame(trace: bytes) -> list[float]:
-    """The CPU time of all the page's scripts from one frame's start to the next: input, answers and drawing."""
+    """The CPU time of all scripts from one frame's start to the next: input, answers and drawing."""
     events = json.loads(trace)["traceEvents"]
     marks = [event for event in events if event["name"] == "TimeStamp"]
     starts = sorted(mark["ts"] for mark in marks)
@@ -104,7 +106,10 @@ class Burst:
 def header_of(frame: bytes) -> list[int]:
     """docs/wire-format.md: the last byte of a number is one more than its last seven bits."""
     numbers = re.findall(rb"[\x80-\xff]*[\x01-\x7f]", frame)[:6]
-    return [sum((byte & 0x7F) << 7 * at for at, byte in enumerate(each[:-1] + bytes([each[-1] - 1]))) for each in numbers]
+    return [
+        sum((byte & 0x7F) << 7 * at for at, byte in enumerate(each[:-1] + bytes([each[-1] - 1])))
+        for each in numbers
+    ]
 
 
 def bursts_of(stream: bytes) -> list[Burst]:

@@ -117,7 +117,8 @@ struct tw_trace *tw_import(const char *folder, const GPtrArray *names, const cha
         }
     }
     if (counts[FIRMWARE] == names->len) {
-        tw_fail(err, TW_ERR_USAGE, "%s: is an ELF file; give the trace together with it", (char *)names->pdata[0]);
+        tw_fail(err, TW_ERR_USAGE, "%s: is an ELF file; give the trace together with it",
+                (char *)names->pdata[0]);
         return NULL;
     }
     if (counts[TRACE] == 1 && counts[SOURCE] == 0) {
@@ -131,7 +132,8 @@ struct tw_trace *tw_import(const char *folder, const GPtrArray *names, const cha
         return NULL;
     }
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    for (const char *const *word = (const char *[]){program, "record", "-o", output, NULL}; *word != NULL; word++) {
+    for (const char *const *word = (const char *[]){program, "record", "-o", output, NULL}; *word != NULL;
+         word++) {
         g_ptr_array_add(command, g_strdup(*word));
     }
     add_sources(command, folder, names);

@@ -65,8 +65,8 @@ char *tw_opened_add(struct tw_opened *opened, struct tw_trace *trace, const char
     /* A link that was kept from an earlier server must not lead to another trace. */
     char *id = g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
     struct entry *entry = g_atomic_rc_box_new(struct entry);
-    *entry = (struct entry){g_strdup(id), tw_hub_new(&(struct tw_server_setup){.trace = trace, .title = title}),
-                            trace};
+    *entry = (struct entry){g_strdup(id),
+                            tw_hub_new(&(struct tw_server_setup){.trace = trace, .title = title}), trace};
 
     uv_mutex_lock(&opened->lock);
     g_queue_push_head(&opened->entries, entry);

@@ -148,7 +148,9 @@ static struct tw_reply answer(struct tw_server *server, struct mg_connection *co
     g_autofree char *all_headers = g_strconcat(headers->str, SAFETY_HEADERS, NULL);
     struct tw_download download = {.connection = connection, .headers = all_headers};
     struct tw_reply reply =
-trace != NULL ? tw_opened_answer(server->opened, trace, info->request_method, info->local_uri, params, &download) : tw_api_answer(server->hub, info->request_method, info->local_uri, params, &download);
+        trace != NULL ? tw_opened_answer(server->opened, trace, info->request_method, info->local_uri, params,
+                                         &download)
+                      : tw_api_answer(server->hub, info->request_method, info->local_uri, params, &download);
     if (download.has_begun) {
         g_clear_pointer(&reply.body, g_bytes_unref);
     }

@@ -57,8 +57,8 @@ static json_t *receive_list(struct upload *upload)
     for (size_t i = 0; ok && i < json_array_size(list); i++) {
         const char *name;
         json_int_t size;
-        ok = json_unpack(json_array_get(list, i), "{ss sI}", "name", &name, "size", &size) == 0 && size >= 0 &&
-             size <= MAX_BYTES && is_within_folder(name);
+        ok = json_unpack(json_array_get(list, i), "{ss sI}", "name", &name, "size", &size) == 0 &&
+             size >= 0 && size <= MAX_BYTES && is_within_folder(name);
         total += ok ? size : 0;
     }
     if (!ok || total != upload->left) {
@@ -139,7 +139,8 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 static struct tw_reply refuse(struct upload *upload)
 {
     /* A browser reads no answer until it has sent everything. */
-    for (char bytes[16384]; !atomic_load(&upload->job.cancelled) && mg_read(upload->connection, bytes, sizeof bytes) > 0;) {
+    for (char bytes[16384];
+         !atomic_load(&upload->job.cancelled) && mg_read(upload->connection, bytes, sizeof bytes) > 0;) {
     }
     g_autoptr(GString) text = g_string_new(upload->err.text);
     if (upload->root != NULL) {
@@ -149,7 +150,8 @@ static struct tw_reply refuse(struct upload *upload)
     return tw_api_error(upload->err.status == TW_ERR_IO ? 500 : 400, "%s", text->str);
 }
 
-struct tw_reply tw_upload_answer(struct tw_hub *hub, struct tw_opened *opened, struct mg_connection *connection)
+struct tw_reply tw_upload_answer(struct tw_hub *hub, struct tw_opened *opened,
+                                 struct mg_connection *connection)
 {
     const struct mg_request_info *info = mg_get_request_info(connection);
     struct upload upload = {.connection = connection, .left = info->content_length};

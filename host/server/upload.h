@@ -6,4 +6,5 @@
 #include "server/opened.h"
 
 /* The work is a job of `hub`, so closing that ends it and removes its files. */
-struct tw_reply tw_upload_answer(struct tw_hub *hub, struct tw_opened *opened, struct mg_connection *connection);
+struct tw_reply tw_upload_answer(struct tw_hub *hub, struct tw_opened *opened,
+                                 struct mg_connection *connection);

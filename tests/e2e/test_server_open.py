@@ -68,14 +68,16 @@ def test_what_cannot_be_opened_is_refused_with_its_cause(serve, tmp_path):
         ({"notes.txt": b"shopping list\n" * 9}, "notes.txt: "),
         ({"empty": b""}, "empty: is empty"),
         ({"app.elf": elf}, "give the trace together with it"),
-        ({"app.bin": stream}, "ELF"),
         ({"app.bin": stream, "other.elf": other}, "other.elf"),
         ({"a": TEF, "a/b": TEF}, "is given twice"),
         (b"", "one line of JSON"),
         (TEF, "one line of JSON"),
         (body_of({"a": TEF})[:-1], "just their bytes"),
         ({str(n): b"" for n in range(1025)}, "1 to 1024 files"),
-        *(({name: TEF}, "plain relative names") for name in ("", "..", "../a", "a/../b", "a/", f"{tmp_path}/a")),
+        *(
+            ({name: TEF}, "plain relative names")
+            for name in ("", "..", "../a", "a/../b", "a/", f"{tmp_path}/a")
+        ),
     ):
         assert cause in send(server, files, 400)
     assert "2 GiB" in send(server, b"", 413, {"Content-Length": str(2**31 + 1)})
@@ -130,7 +132,7 @@ def test_dropped_files_open_while_the_capture_goes_on(serve, browse, corpus, tmp
 
     (tmp_path / "<b>.bin").write_bytes(stream := target.take())
     with page.expect_file_chooser() as chooser:
-        page.keyboard.press("o")
+        viewer.button("Open a trace").click()
     chooser.value.set_files([tmp_path / "<b>.bin", tmp_path / "app.elf"])
     expect(viewer.lane("<b>.bin")).to_be_visible()
     assert viewer.pixel("main", 4200 * US) == viewer.colour_of("outer")

@@ -58,6 +58,8 @@ def test_any_two_colours_differ(theme, names, least):
 
 def test_labels_can_be_read(theme):
     pairs = [("on-series", name) for name in SERIES + BOXES]
-    for ink, ground in pairs + [(ink, "surface") for ink in ("text", "muted", "accent", "warn-text", "error")]:
+    for ink, ground in pairs + [
+        (ink, "surface") for ink in ("text", "muted", "accent", "warn-text", "error")
+    ]:
         darker, lighter = sorted(xyz(theme[name])[1] + 0.05 for name in (ink, ground))
         assert lighter / darker >= 4.5, (ink, ground)

@@ -225,7 +225,11 @@ def test_samples_are_drawn_and_add_up_to_the_profile(show, browse, corpus):
     assert head["sites"][str(int(numbers[3]))] in {row["name"] for row in profile["functions"][:2]}
 
     head, numbers = server.timeline(f"samples.{track}", resolution_ns=200 * US, **whole)
-    time = next(at for at, site in zip(numbers[::4], numbers[3::4], strict=True) if head["sites"][str(int(site))] == hottest)
+    time = next(
+        at
+        for at, site in zip(numbers[::4], numbers[3::4], strict=True)
+        if head["sites"][str(int(site))] == hottest
+    )
     server.url += f"#view={int(time) - 100 * US},{int(time) + 100 * US}"
     viewer = browse(server)
     assert viewer.pixel("Main thread samples", time, dy=6) != viewer.colour("surface")

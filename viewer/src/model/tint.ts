@@ -53,7 +53,8 @@ export function trackTint(info: Info | null | undefined, track: number | null): 
 /** A zone or a state has its site's colour. An interrupt, a frame or an interval has that of its track. */
 export function spanTint(info: Info | null | undefined, track: number, site: number, name = ''): number {
   const own = info?.tracks[track - 1];
-  const isOwn = own?.kind === 'frames' || own?.role === 'interval' || (own?.kind === 'interrupt' && own.name === name);
+  const isOwn =
+    own?.kind === 'frames' || own?.role === 'interval' || (own?.kind === 'interrupt' && own.name === name);
   return isOwn || site === 0 ? trackTint(info, track) : site;
 }
 

@@ -143,9 +143,7 @@ export function Dock({ app }: { app: App }): VNode {
         onKeyDown={resizeByKey}
       />
       <Tabs tabs={tabs} chosen={chosen.value?.title} onChoose={(title) => (app.panel.value = title)} />
-      <section class="panels">
-        {Body && <Body app={app} />}
-      </section>
+      <section class="panels">{Body && <Body app={app} />}</section>
       <Details app={app} />
     </div>
   );

@@ -43,7 +43,11 @@ function Flat({ profile, rows }: { profile: Profile; rows: ProfileRow[] }): VNod
           kind: 'wide',
           value: (row) => row.self,
           show: (row) => (
-            <Meter series={functionTint(row.name)} part={row.self / profile.samples} peak={row.total / profile.samples} />
+            <Meter
+              series={functionTint(row.name)}
+              part={row.self / profile.samples}
+              peak={row.total / profile.samples}
+            />
           ),
         },
         number('Self', (row) => row.self, { hint: 'Samples that fell in it' }),
