@@ -1,12 +1,13 @@
-# The host program and its unit tests. Firmware projects add recorder/ instead.
+# The host program, the recorder and the unit tests. A project that adds or fetches this gets the recorder alone.
 cmake_minimum_required(VERSION 3.20)
 
-if(CMAKE_CROSSCOMPILING AND NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
     add_subdirectory(recorder)
     return()
 endif()
 
-project(tracewire VERSION 0.1.0 LANGUAGES C)
+include(recorder/cmake/version.cmake)
+project(tracewire VERSION ${TRACEWIRE_VERSION} LANGUAGES C)
 
 option(TRACEWIRE_TESTS "Build the unit tests" OFF)
 option(TRACEWIRE_WERROR "Treat warnings as errors" OFF)
@@ -29,8 +30,11 @@ if(TRACEWIRE_SANITIZE)
 endif()
 
 add_subdirectory(host)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64" AND NOT TRACEWIRE_SANITIZE)
-    add_subdirectory(recorder/os/linux)
+if(NOT TRACEWIRE_SANITIZE)
+    set(TRACEWIRE_INSTALL ON)
+    add_subdirectory(recorder)
+    include(packaging/install.cmake)
+    include(packaging/deb.cmake)
 endif()
 if(TRACEWIRE_TESTS)
     enable_testing()

@@ -8,11 +8,24 @@ PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
 host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
 CHECKED := -DTRACEWIRE_TESTS=ON -DTRACEWIRE_WERROR=ON
 
-.PHONY: all demo demo-freertos test sanitize lint bench clean
+.PHONY: all deb dist public-api install-test demo demo-freertos test sanitize lint bench clean
 
 all:
 	@$(SETUP) build
 	$(call host,build)
+
+deb:
+	@$(SETUP) build package
+	$(call host,build)
+	cd build && cpack
+
+dist:
+	@$(SETUP) build package
+	$(call host,build)
+	packaging/dist.sh build build
+
+public-api: all
+	python3 tools/public_api.py build/tracewire >build/public-api.txt && mv build/public-api.txt tests/public-api.txt
 
 demo:
 	@$(SETUP) build firmware
@@ -22,7 +35,7 @@ demo:
 
 demo-freertos:
 	@$(SETUP) build firmware
-	tools/peers/freertos.sh
+	PEERS=required tools/peers.sh freertos
 	$(call host,build)
 	cmake -S examples/freertos -B build/freertos -G Ninja --log-level=WARNING && cmake --build build/freertos
 	@exec tools/demo.sh build/tracewire build/freertos/freertos.elf build/demo.twt $(VIEW_OPTIONS)
@@ -32,6 +45,12 @@ test:
 	$(call host,build,-DTRACEWIRE_TESTS=ON)
 	ctest --test-dir build -j $(JOBS) --output-on-failure
 	$(PYTEST)
+
+# Builds the host twice from nothing, so CI leaves it out.
+install-test:
+	@$(SETUP) build firmware test
+	$(call host,build)
+	$(PYTHON) -m pytest --timeout 3600 tests/e2e/from_nothing.py
 
 # GLib's slice allocator hides memory from the sanitizers.
 sanitize: export G_SLICE := always-malloc
@@ -46,6 +65,7 @@ sanitize:
 		tests/e2e/test_zephelin.py
 COMMA := ,
 
+lint: export PEERS := required
 lint:
 	@$(SETUP) build firmware bench peers test lint
 	$(call host,build,$(CHECKED))

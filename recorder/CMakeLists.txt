@@ -5,29 +5,25 @@
 #
 # In firmware, the sources are compiled as part of the target that links them, with its CPU flags and its
 # tracewire_config.h. A library that only records links tracewire::headers.
-cmake_minimum_required(VERSION 3.13)
+cmake_minimum_required(VERSION 3.14)
+project(tracewire_recorder LANGUAGES C)
 
 add_library(tracewire_headers INTERFACE)
 target_include_directories(tracewire_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 add_library(tracewire::headers ALIAS tracewire_headers)
 
-enable_language(C)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    # A firmware project that only names a cross compiler leaves the system's name as the host's.
-    include(CheckCSourceCompiles)
-    check_c_source_compiles("int main(void) { return __linux__; }" TRACEWIRE_FOR_LINUX)
-endif()
-if(TRACEWIRE_FOR_LINUX)
-    add_subdirectory(os/linux)
-    add_library(tracewire::recorder ALIAS tracewire_static)
-    return()
-endif()
-
-file(GLOB sources src/*.c src/black_box/*.c arch/*.c arch/cortex-m/*.c arch/riscv/*.c transport/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/*.c src/black_box/*.c arch/*.c arch/cortex-m/*.c arch/riscv/*.c transport/*.c)
 add_library(tracewire_recorder INTERFACE)
 target_sources(tracewire_recorder INTERFACE ${sources})
 target_link_libraries(tracewire_recorder INTERFACE tracewire_headers)
-add_library(tracewire::recorder ALIAS tracewire_recorder)
+
+include(cmake/detect.cmake)
+if(TRACEWIRE_LINUX_CPU)
+    add_subdirectory(os/linux)
+    add_library(tracewire::recorder ALIAS tracewire_static)
+else()
+    add_library(tracewire::recorder ALIAS tracewire_recorder)
+endif()
 
 # With FreeRTOS, link this instead, to a target that also has the kernel's headers.
 file(GLOB freertos_sources os/freertos/*.c)
@@ -35,3 +31,7 @@ add_library(tracewire_freertos INTERFACE)
 target_sources(tracewire_freertos INTERFACE ${freertos_sources})
 target_link_libraries(tracewire_freertos INTERFACE tracewire_recorder)
 add_library(tracewire::freertos ALIAS tracewire_freertos)
+
+if(TRACEWIRE_INSTALL OR CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    include(cmake/install.cmake)
+endif()

@@ -38,3 +38,9 @@ def corpus():
         pytest.skip(f"{path} is absent")
     assert path.is_dir()
     return path
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("peer"):
+        if not (ROOT / "build" / "peers" / mark.args[0]).exists() and os.environ.get("PEERS") != "required":
+            pytest.skip(f"the peer {mark.args[0]} is absent; `tools/peers.sh {mark.args[0]}` says what it needs")

@@ -14,7 +14,8 @@ tidy() {
 
 find bench examples host recorder tests zephyr \( -name '*.[ch]' -o -name '*.cpp' \) -print0 |
     xargs -0 clang-format --dry-run --Werror
-shellcheck .ci/run tools/*.sh tools/peers/*.sh
+shellcheck .ci/run tools/*.sh tools/peers/*.sh packaging/*.sh
+python3 tools/layers.py
 build/venv/bin/ruff format --check --quiet .
 build/venv/bin/ruff check --quiet .
 build/venv/bin/mypy

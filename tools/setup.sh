@@ -1,20 +1,22 @@
 #!/bin/bash
-# Installs what is missing of the named groups: build, firmware, bench, peers, test, lint.
+# Installs what is missing of the named groups: build, package, firmware, bench, peers, test, lint.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # PACKAGE=COMMAND is satisfied by that command from anywhere, as Node often comes from elsewhere.
 declare -A groups=(
-    [build]="gcc libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config nodejs=node npm=npm
+    [build]="gcc libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config python3=python3
              ca-certificates libcivetweb-dev libdw-dev libelf-dev libglib2.0-dev libjansson-dev libuv1-dev
              libiberty-dev liblz4-dev libsqlite3-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev"
+    [viewer]="nodejs=node npm=npm"
+    [package]="dpkg-dev file=file git=git"
     [firmware]="ccache=ccache gcc-arm-none-eabi=arm-none-eabi-gcc libnewlib-arm-none-eabi qemu-system-arm=qemu-system-arm"
-    [bench]="python3=python3 python3-barectf=barectf babeltrace2=babeltrace2 g++=g++ valgrind=valgrind iproute2=ip
+    [bench]="python3-barectf=barectf babeltrace2=babeltrace2 g++=g++ valgrind=valgrind iproute2=ip
              time util-linux=unshare gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"
     [peers]=""
     [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core
             gdb-multiarch=gdb-multiarch openocd=openocd gcc-aarch64-linux-gnu=aarch64-linux-gnu-gcc libc6-dev-arm64-cross
-            qemu-user=qemu-aarch64"
+            qemu-user=qemu-aarch64 zsh=zsh fish=fish groff-base=groff"
     [lint]="clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck"
 )
 
@@ -67,20 +69,16 @@ install_socketio_peer() {
     fi
 }
 
-# Other projects' programs, which the tests and benchmarks run beside ours.
-install_peers() {
-    for tool in cargo micromamba; do
-        if ! command -v $tool >/dev/null; then
-            echo "The tests fetch their peers from crates.io and conda-forge. Install $tool, and run make again." >&2
-            exit 1
-        fi
-    done
-    printf '%s\n' tools/peers/*.sh | xargs -P 2 -n 1 bash
-}
-
+# A source archive has the viewer built. The tests need Node all the same, for a Socket.IO client.
+if [[ ! -e viewer/built || " $* " == *" test "* ]]; then
+    set -- "$@" viewer
+fi
+if [[ " $* " == *" test "* ]]; then
+    set -- "$@" package
+fi
 install_packages "$@"
-if [[ " $* " == *" build "* ]] && (($(node -p 'parseInt(process.versions.node)') < 18)); then
-    echo "Building the viewer needs Node 18 or later, as Debian 12 and Ubuntu 24.04 have; this is $(node -v)." >&2
+if [[ " $* " == *" viewer "* ]] && (($(node -p 'parseInt(process.versions.node)') < 18)); then
+    echo "The viewer needs Node 18 or later, as Debian 12 and Ubuntu 24.04 have; this is $(node -v)." >&2
     exit 1
 fi
 if [[ " $* " == *" test "* ]]; then
@@ -88,5 +86,5 @@ if [[ " $* " == *" test "* ]]; then
     install_socketio_peer
 fi
 if [[ " $* " == *" peers "* ]]; then
-    install_peers
+    tools/peers.sh
 fi

@@ -1,17 +1,23 @@
-# A script: builds the viewer of SOURCE into the folder BUILT with NPM, and writes the result to OUTPUT as C.
+# A script: builds the viewer of SOURCE into the folder BUILT if NPM is given, and writes BUILT to OUTPUT as C.
 cmake_minimum_required(VERSION 3.20)
 
-# Every build folder shares the one node_modules, so they take turns.
-file(LOCK ${SOURCE}/.build.lock)
+if(NPM)
+    # Every build folder shares the one node_modules, so they take turns.
+    file(LOCK ${SOURCE}/.build.lock)
 
-file(SHA256 ${SOURCE}/package-lock.json lock_hash)
-set(installed ${SOURCE}/node_modules/.installed-${lock_hash})
-if(NOT EXISTS ${installed})
-    execute_process(COMMAND ${NPM} ci --include=dev WORKING_DIRECTORY ${SOURCE} COMMAND_ERROR_IS_FATAL ANY)
-    file(TOUCH ${installed})
+    file(SHA256 ${SOURCE}/package-lock.json lock_hash)
+    set(installed ${SOURCE}/node_modules/.installed-${lock_hash})
+    if(NOT EXISTS ${installed})
+        execute_process(COMMAND ${NPM} ci --include=dev WORKING_DIRECTORY ${SOURCE} COMMAND_ERROR_IS_FATAL ANY)
+        file(TOUCH ${installed})
+    endif()
+    execute_process(COMMAND ${NPM} run --silent build -- --outDir ${BUILT} --emptyOutDir --logLevel warn
+                    WORKING_DIRECTORY ${SOURCE} COMMAND_ERROR_IS_FATAL ANY)
+    foreach(package preact @preact/signals @preact/signals-core)
+        file(READ ${SOURCE}/node_modules/${package}/LICENSE licence)
+        file(APPEND ${BUILT}/third-party.txt "The viewer holds ${package}.\n\n${licence}\n")
+    endforeach()
 endif()
-execute_process(COMMAND ${NPM} run --silent build -- --outDir ${BUILT} --emptyOutDir --logLevel warn
-                WORKING_DIRECTORY ${SOURCE} COMMAND_ERROR_IS_FATAL ANY)
 
 set(arrays "")
 set(table "")

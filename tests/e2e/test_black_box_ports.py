@@ -14,6 +14,7 @@ pytestmark = pytest.mark.once
 FLAGS = ["-O2", *black_boxes.MODE, f"-I{firmware.RECORDER / 'src'}"]
 
 
+@pytest.mark.peer("freertos")
 def test_deleted_tasks_hold_no_block_and_objects_keep_their_names(tmp_path, tracewire):
     sources = [black_boxes.FOLDER.parent / "freertos" / "killed.c", freertos.EXAMPLE / "setup.c"]
     elf = freertos.build(

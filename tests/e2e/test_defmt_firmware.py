@@ -14,7 +14,7 @@ from browsing import browse, chromium  # noqa: F401
 from defmt_wire import calls, json_lines, messages
 from live import Running, until
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.peer("defmt")]
 
 
 def reference(elf, stream):

@@ -11,7 +11,7 @@ import freertos
 import rtos
 from limits import LIMITS
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.peer("freertos")]
 
 FOLDER = firmware.ROOT / "tests" / "firmware" / "freertos"
 SETUP = freertos.EXAMPLE / "setup.c"

@@ -9,7 +9,7 @@ import pytest
 import firmware
 from live import messages
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.peer("renode")]
 
 EXAMPLE = firmware.ROOT / "examples" / "stm32h743"
 RENODE = firmware.ROOT / "build" / "peers" / "renode"

@@ -146,6 +146,7 @@ def start_cpp(isolated, peers, port):
 
 
 @pytest.mark.once
+@pytest.mark.peer("tracy")
 def test_a_real_cpp_client_from_start_to_exit(tracewire, program, isolated, peers, tmp_path):
     files = ["-o", tmp_path / "a.twt", "--raw", tmp_path / "a.bin"]
     with (
@@ -166,6 +167,7 @@ def test_a_real_cpp_client_from_start_to_exit(tracewire, program, isolated, peer
 
 
 @pytest.mark.once
+@pytest.mark.peer("tracy")
 def test_two_real_clients_agree_with_the_system_clock_and_are_saved_on_sigterm(
     tracewire, program, isolated, peers, tmp_path
 ):
@@ -188,6 +190,7 @@ def test_two_real_clients_agree_with_the_system_clock_and_are_saved_on_sigterm(
 
 
 @pytest.mark.once
+@pytest.mark.peer("tracy")
 def test_a_real_rust_client_is_joined_left_and_joined_again(tracewire, program, isolated, peers, tmp_path):
     with Running(*isolated, peers / "rust", stdin=subprocess.PIPE) as service:
         for count in (3, 300):

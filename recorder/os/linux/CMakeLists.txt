@@ -20,8 +20,10 @@ add_library(tracewire::static ALIAS tracewire_static)
 add_library(tracewire::shared ALIAS tracewire_shared)
 
 foreach(target linux_objects static shared preload)
-    set_target_properties(tracewire_${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-    target_include_directories(tracewire_${target} PUBLIC ${headers})
+    set_target_properties(tracewire_${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
+                                                         EXPORT_NAME ${target})
+    target_include_directories(tracewire_${target} PUBLIC
+        $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     target_compile_definitions(tracewire_${target} PRIVATE _GNU_SOURCE)
     target_compile_options(tracewire_${target} PRIVATE -O2) # also in a program's debug build
     target_link_libraries(tracewire_${target} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
@@ -32,10 +34,7 @@ foreach(target shared preload)
     target_link_options(tracewire_${target} PRIVATE LINKER:-z,now LINKER:-z,nodelete)
 endforeach()
 set_target_properties(tracewire_static tracewire_shared PROPERTIES OUTPUT_NAME tracewire)
-set_target_properties(tracewire_shared PROPERTIES SOVERSION 1)
+set_target_properties(tracewire_shared tracewire_preload PROPERTIES SOVERSION 1)
 set_target_properties(tracewire_preload PROPERTIES OUTPUT_NAME tracewire-preload)
 set_target_properties(tracewire_static tracewire_shared tracewire_preload PROPERTIES
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
-
-install(TARGETS tracewire_static tracewire_shared tracewire_preload DESTINATION ${CMAKE_INSTALL_LIBDIR})
-install(DIRECTORY ${headers}/tracewire DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

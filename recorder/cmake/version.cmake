@@ -1,0 +1,1 @@
+set(TRACEWIRE_VERSION 0.1.0)
