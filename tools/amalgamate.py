@@ -14,7 +14,7 @@ ON_TARGET, ON_LINUX = "TW__ON_TARGET", "!TW__ON_TARGET"
 
 DIRECTIVE = re.compile(r"#\s*(\w+)\s*(.*)")
 ALWAYS_OPEN = re.compile(r"TRACEWIRE_\w+_H|__ASSEMBLER__")  # in C, and on first reading
-FUNCTION = re.compile(r"^(?=[A-Za-z_][^;{}\n]*(?:\n [^;{}\n]*)*\)\n{$)", re.MULTILINE)
+FUNCTION = re.compile(r"^(?!template)(?=[A-Za-z_][^;{}\n]*(?:\n [^;{}\n]*)*\)\n{$)", re.MULTILINE)
 
 
 class Output:
@@ -63,8 +63,7 @@ class Output:
         self.add_file(header, text)
 
     def add_file(self, path: Path, text: str) -> None:
-        if not path.is_relative_to(PUBLIC):
-            text = FUNCTION.sub("TW__UNTRACED ", text)
+        text = FUNCTION.sub("TW__UNTRACED ", text)
         self.add(f"\n/* ======== {path.relative_to(RECORDER)} ======== */\n{text}", path.parent)
 
     def add_sources(self, sources: Iterable[Path], shared_names: set[str]) -> None:
@@ -100,6 +99,7 @@ def header_text(out: Output) -> str:
  * Define TW_WITH_FREERTOS or TW_WITH_TFLM before it to add tracewire/freertos.h or tracewire/tflm.h. */
 #include "config.h"
 #ifndef __ASSEMBLER__
+#define TW__UNTRACED __attribute__((no_instrument_function))
 #include "wire.h"
 #include "control.h"
 #include "marks.h"
@@ -138,7 +138,6 @@ def source_text(out: Output) -> str:
     out.lines += [
         '#include "tracewire.h"',
         '#pragma GCC diagnostic ignored "-Wshadow" /* of names that were private to another file */',
-        "#define TW__UNTRACED __attribute__((no_instrument_function))",
     ]
     out.add(f"#if TW_ENABLED && {ON_TARGET}")
     out.add_sources(firmware, shared)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 COMMENT_OR_LITERAL = r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
-ATTRIBUTE = r"\b(?:__attribute__|_Alignas)\(.*?\)+"
+ATTRIBUTE = r"\b(?:__attribute__|_Alignas)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 TOKEN = re.compile(f"{COMMENT_OR_LITERAL}|{ATTRIBUTE}" + r"|(\.|->|\b(?:struct|union|enum) |)(\w+)", re.DOTALL)
 
 

@@ -44,7 +44,7 @@ def assert_records(tracewire, target, app, runner=(), **variables):
         source = [firmware.run(app).stream, "--elf", app]
     else:
         source = [app.with_suffix(".twl")]
-        subprocess.run([*runner, app], env=os.environ | variables | {"TRACEWIRE_FILE": source[0]}, check=True)
+        subprocess.run([*runner, app], env=os.environ | variables | {"TRACEWIRE": "true", "TRACEWIRE_FILE": source[0]}, check=True)
     log = tracewire("log", *source, "--json").stdout.splitlines()
     assert [json.loads(line)["text"] for line in log] == ["turn 0", "turn 1", "turn 2"]
     zones = json.loads(tracewire("stats", *source, "--json").stdout)["zones"]

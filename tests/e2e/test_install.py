@@ -24,7 +24,7 @@ def prefix(program, tmp_path_factory):
 
 def test_the_installed_program_needs_nothing_of_the_checkout(prefix, tmp_path):
     assert_views(prefix / "bin" / "tracewire", tmp_path)
-    listed = re.findall(r"(?m)^\| `(\w+/.*?)`", (ROOT / "docs" / "install.md").read_text())
+    listed = re.findall(r"(?m)^\| `((?:bin|include|share)/.*?)`", (ROOT / "docs" / "install.md").read_text())
     assert len(listed) > 5 and [path for path in listed if not any(prefix.glob(path.rstrip("/")))] == []
     texts = [path for pattern in ("*.pc", "*.cmake") for path in prefix.rglob(pattern)]
     assert [path for path in texts if str(ROOT) in path.read_text()] == []
@@ -93,6 +93,7 @@ def test_the_source_archive_is_configured_without_npm_and_embeds_the_same_viewer
         source = tmp_path / archive.getnames()[0]
     output_of("cmake", "-B", "build", "-G", "Ninja", cwd=source)
     assert "NPM" not in (source / "build" / "CMakeCache.txt").read_text()
-    output_of("ninja", "-C", "build", "host/viewer_assets.c", cwd=source)
     assets = "host/viewer_assets.c"
+    its_step_alone = output_of("ninja", "-C", "build", "-t", "commands", "-s", assets, cwd=source)
+    output_of("sh", "-c", its_step_alone)
     assert (source / "build" / assets).read_text() == (program.parent / assets).read_text()
