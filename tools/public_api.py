@@ -1,0 +1,133 @@
+"""Prints the public API, a promise to a line. Usage: public_api.py TRACEWIRE"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from c_text import declarations, without_comments
+
+ROOT = Path(__file__).resolve().parent.parent
+GOLDEN = ROOT / "tests" / "golden"
+HEADERS = ROOT / "recorder" / "include" / "tracewire"
+FORMATS = {"wire.h", "black_box_image.h"}  # which golden files hold still instead
+BUDGETS = "zone control:\n  max: 1 ms\n  p99: baseline + 10%\nlosses:\n  events: 0\n"
+
+
+def is_public(name: str) -> bool:
+    return re.match(r"(tw|TW)_[^_]", name) is not None
+
+
+def of_header(header: Path) -> Iterator[str]:
+    text = without_comments(header.read_text())
+    options = set(re.findall(r"(?m)^#ifndef (\w+)\n(?:#if.*\n)?#define \1\b", text))
+    for name in filter(is_public, options):
+        yield f"option {name}"
+    for name, parameters in re.findall(r"(?m)^#define (\w+)(\(.*?\))?", text):
+        if is_public(name) and name.isupper() and name not in options:
+            yield f"macro {name}{re.sub(r'[a-z_]+', '_', parameters)}"
+    for head, body in declarations(text):
+        if (tag := re.fullmatch(r"(struct|enum) (\w+) {};", head)) and is_public(tag[2]):
+            for member in filter(None, map(str.strip, body.split(";" if tag[1] == "struct" else ","))):
+                yield f"{tag[1]} {tag[2]}: {member}"
+        elif (name := re.search(r"\btw_\w+(?=[(;[])", head)) and is_public(name[0]):
+            yield f"declares {head.removesuffix('{}').rstrip('; ')}"
+
+
+def of_recorder() -> Iterator[str]:
+    defined: set[str] = set()
+    for header in HEADERS.rglob("*.h"):
+        defined |= set(re.findall(r"#define (\w+)", header.read_text()))
+        if header.parent == HEADERS and header.name not in FORMATS:
+            yield from (f"recorder {header.name} {line}" for line in of_header(header))
+
+    # An option without a default is only ever asked about.
+    for path in (ROOT / "recorder").rglob("*.[ch]"):
+        for name in re.findall(r"(?:defined\(|#ifn?def )(\w+)", path.read_text()):
+            if is_public(name) and name not in defined:
+                yield f"recorder config.h option {name}"
+    for name in re.findall(r'\("([A-Z_]+)", |{"([A-Z_]+)",', (ROOT / "recorder/os/linux/options.c").read_text()):
+        yield f"linux TRACEWIRE_{''.join(name)}"
+    for path in (ROOT / "zephyr").glob("Kconfig*"):
+        for name in re.findall(r"(?m)^(?:menu)?config (\w+)", path.read_text()):
+            yield f"kconfig {name}"
+
+
+def of_server() -> Iterator[str]:
+    for method, path in re.findall(r'{"([A-Z]+)", "(/api/.+?)"', (ROOT / "host/server/api.c").read_text()):
+        yield f"route {method} {path}"
+
+
+def fields(value: object, path: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield f"{path}.{key}"
+            if key != "args":  # whose names are the trace's
+                yield from fields(member, f"{path}.{key}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from fields(item, f"{path}[]")
+
+
+class Program:
+    def __init__(self, path: Path, folder: Path) -> None:
+        self.path, self.folder = path, folder
+
+    def run(self, *words: str | Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([self.path, *words], capture_output=True, text=True, cwd=self.folder, timeout=120)
+
+    def command_line(self) -> Iterator[str]:
+        commands, sources = self.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[:2]
+        yield from (f"source {syntax}" for syntax in re.findall(r"(?m)^  (\S+)", sources))
+        for command in re.findall(r"(?m)^  (\S+)", commands):
+            text = self.run(command, "--help").stdout
+            yield f"command {command}"
+            own, _, rest = text.partition("Options:\n")[2].partition("\n\n")
+            for owner, part in ((command, own), ("(any with input)", rest.partition("Examples:")[0])):
+                for letter, name, value in re.findall(r"(?m)^  (?:(-\w), )?(--[\w-]+)( [A-Z[])?", part):
+                    for flag in filter(None, (letter, name)):
+                        yield f"flag {owner} {flag}{' VALUE' if value else ''}"
+        for option, command in (("--format", ["info"]), ("--to", ["convert", "-o", "x"]), ("--table", ["stats"])):
+            yield from (f"value {option} {name}" for name in self.choices(*command, option))
+
+    def choices(self, *words: str) -> list[str]:
+        """As the refusal of a wrong one lists them."""
+        refusal = self.run(*words, "?", GOLDEN / "version-1.twt").stderr.splitlines()[0]
+        return re.findall(r"([\w-]+)(?:,| or| and|$)", refusal.rpartition(";")[2])
+
+    def json(self, title: str, *calls: list[str | Path]) -> Iterator[str]:
+        """The fields that any of these calls gives."""
+        done = [self.run(*words, "--json") for words in calls]
+        if not any(one.stdout for one in done):
+            raise RuntimeError(f"{title} printed nothing: {done[0].stderr}")
+        for line in "".join(one.stdout for one in done).splitlines():
+            yield from fields(json.loads(line), f"json {title} ")
+
+    def json_fields(self) -> Iterator[str]:
+        (self.folder / "budgets.yaml").write_text(BUDGETS)
+        wire: list[str | Path] = [GOLDEN / "wire-v1.bin", "--elf", GOLDEN / "wire-v1.elf"]
+        yield from self.json("record", ["record", "simulated:2", "-o", "motor.twt"])
+        yield from self.json("convert", ["convert", "simulated:1", "-o", "short.twt"])
+        traces: list[list[str | Path]] = [["motor.twt"], wire, [GOLDEN / "version-1.twt"], [GOLDEN / "linux-v1.twl"]]
+        traces.append([GOLDEN / "zephyr" / "objects-m3.bin"])
+        for command in ("info", "log", "stats", "explain", "profile"):
+            yield from self.json(command, *([command, *trace] for trace in traces))
+        for table in self.choices("stats", "--table"):
+            yield from self.json(f"stats --table {table}", *(["stats", "--table", table, *trace] for trace in traces))
+        yield from self.json("explain ZONE", ["explain", "motor.twt", "control"])
+        yield from self.json("diff", ["diff", "short.twt", "motor.twt"])
+        yield from self.json("check", ["check", "motor.twt", "--budgets", "budgets.yaml", "--baseline", "short.twt"])
+        yield from self.json("doctor", ["doctor", *wire])
+
+
+def listing(tracewire: Path) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        program = Program(tracewire.resolve(), Path(folder))
+        return sorted({*of_recorder(), *of_server(), *program.command_line(), *program.json_fields()})
+
+
+if __name__ == "__main__":
+    print(*listing(Path(sys.argv[1])), sep="\n")
