@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from fetched import require_peer
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -42,5 +44,4 @@ def corpus():
 
 def pytest_runtest_setup(item):
     for mark in item.iter_markers("peer"):
-        if not (ROOT / "build" / "peers" / mark.args[0]).exists() and os.environ.get("PEERS") != "required":
-            pytest.skip(f"the peer {mark.args[0]} is absent; `tools/peers.sh {mark.args[0]}` says what it needs")
+        require_peer(*mark.args)

@@ -92,7 +92,9 @@ def names_of_several(files: Iterable[Path]) -> set[str]:
 
 def header_text(out: Output) -> str:
     special = {"freertos.h", "linux.h", "tflm.h", "zephyr.h"}
-    for_firmware = [f'#include "{path.name}"' for path in sorted(PUBLIC.glob("*.h")) if path.name not in special]
+    for_firmware = [
+        f'#include "{path.name}"' for path in sorted(PUBLIC.glob("*.h")) if path.name not in special
+    ]
     out.add(
         f"""\
 /* The Tracewire recorder's headers in one, made by tools/amalgamate.py. Under the Apache License 2.0.
@@ -126,7 +128,7 @@ def source_text(out: Output) -> str:
     linux = sources("os/linux/*.c", "os/linux/stacks/*.c")
     shared = names_of_several(firmware + freertos + sources("src/**/*.h", "arch/**/*.h"))
     out.add(
-        f"""\
+        """\
 /* The Tracewire recorder's sources in one, made by tools/amalgamate.py. Under the Apache License 2.0. */
 #if defined(__linux__) && !defined(_GNU_SOURCE)
 #define _GNU_SOURCE

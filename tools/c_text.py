@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 COMMENT_OR_LITERAL = r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 ATTRIBUTE = r"\b(?:__attribute__|_Alignas)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
-TOKEN = re.compile(f"{COMMENT_OR_LITERAL}|{ATTRIBUTE}" + r"|(\.|->|\b(?:struct|union|enum) |)(\w+)", re.DOTALL)
+TOKEN = re.compile(
+    f"{COMMENT_OR_LITERAL}|{ATTRIBUTE}" + r"|(\.|->|\b(?:struct|union|enum) |)(\w+)", re.DOTALL
+)
 
 
 def without_comments(text: str) -> str:
@@ -33,7 +35,7 @@ def declarations(text: str) -> Iterator[tuple[str, str]]:
 
 
 def private_names(text: str) -> set[str]:
-    """Of a file's own functions, variables, constants and types. A tag is `struct NAME`, whatever its kind."""
+    """Of a file's own functions, variables, constants and types. Any tag is given as `struct NAME`."""
     names: set[str] = set()
     for head, body in declarations(text):
         names |= {f"struct {tag}" for tag in re.findall(r"(?:struct|union|enum) (\w+) {}", head)}

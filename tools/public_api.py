@@ -29,10 +29,15 @@ def of_header(header: Path) -> Iterator[str]:
     for name, parameters in re.findall(r"(?m)^#define (\w+)(\(.*?\))?", text):
         if is_public(name) and name.isupper() and name not in options:
             yield f"macro {name}{re.sub(r'[a-z_]+', '_', parameters)}"
+    for table, rows in re.findall(r"(?m)^#define (TW_[A-Z]\w+)\(X\)(.*)", text):
+        yield from (f"row {table} {row}" for row in re.findall(r"X\((\w+),", rows))
     for head, body in declarations(text):
         if (tag := re.fullmatch(r"(struct|enum) (\w+) {};", head)) and is_public(tag[2]):
-            for member in filter(None, map(str.strip, body.split(";" if tag[1] == "struct" else ","))):
-                yield f"{tag[1]} {tag[2]}: {member}"
+            # Their order counts: C++ fills a struct by position, and constants have their numbers by it.
+            members = filter(None, map(str.strip, body.split(";" if tag[1] == "struct" else ",")))
+            for place, member in enumerate(members, 1):
+                if "_COUNT" not in member:
+                    yield f"{tag[1]} {tag[2]} {place}: {member}"
         elif (name := re.search(r"\btw_\w+(?=[(;[])", head)) and is_public(name[0]):
             yield f"declares {head.removesuffix('{}').rstrip('; ')}"
 
@@ -48,9 +53,9 @@ def of_recorder() -> Iterator[str]:
     for path in (ROOT / "recorder").rglob("*.[ch]"):
         for name in re.findall(r"(?:defined\(|#ifn?def )(\w+)", path.read_text()):
             if is_public(name) and name not in defined:
-                yield f"recorder config.h option {name}"
-    for name in re.findall(r'\("([A-Z_]+)", |{"([A-Z_]+)",', (ROOT / "recorder/os/linux/options.c").read_text()):
-        yield f"linux TRACEWIRE_{''.join(name)}"
+                yield f"recorder option {name}"
+    for name in re.findall(r'PREFIX "(\w+)"', (ROOT / "recorder/os/linux/options.c").read_text()):
+        yield f"linux TRACEWIRE_{name}"
     for path in (ROOT / "zephyr").glob("Kconfig*"):
         for name in re.findall(r"(?m)^(?:menu)?config (\w+)", path.read_text()):
             yield f"kconfig {name}"
@@ -59,6 +64,15 @@ def of_recorder() -> Iterator[str]:
 def of_server() -> Iterator[str]:
     for method, path in re.findall(r'{"([A-Z]+)", "(/api/.+?)"', (ROOT / "host/server/api.c").read_text()):
         yield f"route {method} {path}"
+
+
+def of_live_commands() -> Iterator[str]:
+    """These need a target or a network, so their fields are read from the calls that make them."""
+    makers = {command: f"cli/{command}.c" for command in ("view", "zephelin", "discover")}
+    for command, source in (makers | {"control": "decode/native/remote.c"}).items():
+        text = (ROOT / "host" / source).read_text()
+        for arguments in re.findall(r'json_pack\(\s*"[^"]*"(.*?);', text, re.DOTALL):
+            yield from (f"json {command} {key}" for key in re.findall(r',\s*"(\w+)"(?=,)', arguments))
 
 
 def fields(value: object, path: str) -> Iterator[str]:
@@ -77,7 +91,9 @@ class Program:
         self.path, self.folder = path, folder
 
     def run(self, *words: str | Path) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([self.path, *words], capture_output=True, text=True, cwd=self.folder, timeout=120)
+        return subprocess.run(
+            [self.path, *words], capture_output=True, text=True, cwd=self.folder, timeout=120
+        )
 
     def command_line(self) -> Iterator[str]:
         commands, sources = self.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[:2]
@@ -90,7 +106,11 @@ class Program:
                 for letter, name, value in re.findall(r"(?m)^  (?:(-\w), )?(--[\w-]+)( [A-Z[])?", part):
                     for flag in filter(None, (letter, name)):
                         yield f"flag {owner} {flag}{' VALUE' if value else ''}"
-        for option, command in (("--format", ["info"]), ("--to", ["convert", "-o", "x"]), ("--table", ["stats"])):
+        for option, command in (
+            ("--format", ["info"]),
+            ("--to", ["convert", "-o", "x"]),
+            ("--table", ["stats"]),
+        ):
             yield from (f"value {option} {name}" for name in self.choices(*command, option))
 
     def choices(self, *words: str) -> list[str]:
@@ -103,30 +123,56 @@ class Program:
         done = [self.run(*words, "--json") for words in calls]
         if not any(one.stdout for one in done):
             raise RuntimeError(f"{title} printed nothing: {done[0].stderr}")
-        for line in "".join(one.stdout for one in done).splitlines():
-            yield from fields(json.loads(line), f"json {title} ")
+        values = re.sub(r"(?<=})\n(?={)", ",", "".join(one.stdout for one in done))
+        for value in json.loads(f"[{values}]"):
+            yield from fields(value, f"json {title} ")
 
     def json_fields(self) -> Iterator[str]:
         (self.folder / "budgets.yaml").write_text(BUDGETS)
         wire: list[str | Path] = [GOLDEN / "wire-v1.bin", "--elf", GOLDEN / "wire-v1.elf"]
         yield from self.json("record", ["record", "simulated:2", "-o", "motor.twt"])
         yield from self.json("convert", ["convert", "simulated:1", "-o", "short.twt"])
-        traces: list[list[str | Path]] = [["motor.twt"], wire, [GOLDEN / "version-1.twt"], [GOLDEN / "linux-v1.twl"]]
+        traces: list[list[str | Path]] = [
+            ["motor.twt"],
+            wire,
+            [GOLDEN / "version-1.twt"],
+            [GOLDEN / "linux-v1.twl"],
+        ]
         traces.append([GOLDEN / "zephyr" / "objects-m3.bin"])
         for command in ("info", "log", "stats", "explain", "profile"):
             yield from self.json(command, *([command, *trace] for trace in traces))
         for table in self.choices("stats", "--table"):
-            yield from self.json(f"stats --table {table}", *(["stats", "--table", table, *trace] for trace in traces))
+            yield from self.json(
+                f"stats --table {table}", *(["stats", "--table", table, *trace] for trace in traces)
+            )
         yield from self.json("explain ZONE", ["explain", "motor.twt", "control"])
         yield from self.json("diff", ["diff", "short.twt", "motor.twt"])
-        yield from self.json("check", ["check", "motor.twt", "--budgets", "budgets.yaml", "--baseline", "short.twt"])
+        yield from self.json(
+            "check", ["check", "motor.twt", "--budgets", "budgets.yaml", "--baseline", "short.twt"]
+        )
+        yield from self.json("query", ["query", "short.twt", "SELECT 1"])
+        for table in re.findall(
+            r'(?m)^    {"(\w+)", TW_SQL_', (ROOT / "host/analysis/sql/schema.c").read_text()
+        ):
+            answer = json.loads(
+                self.run("query", "short.twt", f"SELECT * FROM {table} LIMIT 0", "--json").stdout
+            )
+            yield from (f"sql {table}.{column}" for column in answer["columns"])
         yield from self.json("doctor", ["doctor", *wire])
 
 
 def listing(tracewire: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         program = Program(tracewire.resolve(), Path(folder))
-        return sorted({*of_recorder(), *of_server(), *program.command_line(), *program.json_fields()})
+        return sorted(
+            {
+                *of_recorder(),
+                *of_server(),
+                *of_live_commands(),
+                *program.command_line(),
+                *program.json_fields(),
+            }
+        )
 
 
 if __name__ == "__main__":

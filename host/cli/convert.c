@@ -10,7 +10,7 @@
 #include "cli/part.h"
 #include "cli/text.h"
 
-static const struct tw_exporter *const exporters[] = {&tw_exporter_twt, &tw_exporter_zephelin};
+const struct tw_exporter *const tw_exporters[] = {&tw_exporter_twt, &tw_exporter_zephelin, NULL};
 
 /* One of the two is set. */
 struct target {
@@ -35,8 +35,8 @@ static bool choose_target(const struct tw_args *args, struct target *target, str
 {
     g_autofree char *output = g_ascii_strdown(args->output, -1);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++) {
-        const struct tw_exporter *exporter = exporters[i];
+    for (size_t i = 0; tw_exporters[i] != NULL; i++) {
+        const struct tw_exporter *exporter = tw_exporters[i];
         if (args->to != NULL ? g_ascii_strcasecmp(args->to, exporter->name) == 0
                              : exporter->extension != NULL && g_str_has_suffix(output, exporter->extension)) {
             target->exporter = exporter;

@@ -15,6 +15,7 @@ struct tw_exporter {
 };
 
 extern const struct tw_exporter tw_exporter_twt, tw_exporter_zephelin;
+extern const struct tw_exporter *const tw_exporters[]; /* those two, and NULL */
 
 /* Returns what tw_export does. */
 json_t *tw_convert_to_export(const struct tw_args *args, const struct tw_export_format *format,

@@ -122,6 +122,11 @@ const struct tw_stats_table *tw_stats_table_named(const char *name, struct tw_er
     return NULL;
 }
 
+const char *tw_stats_table_name(size_t index)
+{
+    return index < G_N_ELEMENTS(tables) ? tables[index].name : NULL;
+}
+
 static char *stack_text(const json_t *frames)
 {
     GString *text = g_string_new(NULL);

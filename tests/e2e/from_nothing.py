@@ -1,4 +1,4 @@
-"""`make install-test`: the last commit, built from a git URL and from the source archive, outside the checkout."""
+"""`make install-test`: the last commit, built elsewhere from a git URL and from the source archive."""
 
 import os
 import shutil
@@ -39,5 +39,7 @@ def test_the_source_archive_without_node(program, tmp_path):
 @pytest.mark.parametrize("target", ["linux", "firmware"])
 def test_fetch_content_from_a_git_url(tracewire, tmp_path, target):
     commit = output_of("git", "rev-parse", "HEAD", cwd=ROOT).strip()
-    lines = documented("cmake", "FetchContent").replace("URL_OF_A_CLONE", ROOT.as_uri()).replace("COMMIT", commit)
+    lines = (
+        documented("cmake", "FetchContent").replace("URL_OF_A_CLONE", ROOT.as_uri()).replace("COMMIT", commit)
+    )
     assert_records(tracewire, target, build_with_cmake(tmp_path, target, lines))

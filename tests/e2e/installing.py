@@ -1,4 +1,4 @@
-"""What the tests of installations share: users' projects that take in the recorder, and a check of the program."""
+"""Users' projects that take in the recorder, and a check of an installed program."""
 
 import json
 import os
@@ -32,9 +32,14 @@ def build_with_cmake(folder, target, lines, *options):
         f"cmake_minimum_required(VERSION 3.20)\nproject(product C)\nadd_executable(app {sources})\n{lines}"
     )
     if target == "firmware":
-        options += (f"-DCMAKE_TOOLCHAIN_FILE={BOARD}/toolchain.cmake", f"-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES={BOARD}")
+        options += (
+            f"-DCMAKE_TOOLCHAIN_FILE={BOARD}/toolchain.cmake",
+            f"-DCMAKE_C_STANDARD_INCLUDE_DIRECTORIES={BOARD}",
+        )
         options += (f"-DCMAKE_EXE_LINKER_FLAGS={' '.join(FIRMWARE_FLAGS)}",)
-    output_of("cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_C_COMPILER_LAUNCHER=ccache", *options, cwd=folder)
+    output_of(
+        "cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_C_COMPILER_LAUNCHER=ccache", *options, cwd=folder
+    )
     output_of("cmake", "--build", "build", "--target", "app", cwd=folder, CCACHE_BASEDIR=str(folder))
     return folder / "build" / "app"
 
@@ -44,7 +49,11 @@ def assert_records(tracewire, target, app, runner=(), **variables):
         source = [firmware.run(app).stream, "--elf", app]
     else:
         source = [app.with_suffix(".twl")]
-        subprocess.run([*runner, app], env=os.environ | variables | {"TRACEWIRE": "true", "TRACEWIRE_FILE": source[0]}, check=True)
+        subprocess.run(
+            [*runner, app],
+            env=os.environ | variables | {"TRACEWIRE": "true", "TRACEWIRE_FILE": source[0]},
+            check=True,
+        )
     log = tracewire("log", *source, "--json").stdout.splitlines()
     assert [json.loads(line)["text"] for line in log] == ["turn 0", "turn 1", "turn 2"]
     zones = json.loads(tracewire("stats", *source, "--json").stdout)["zones"]

@@ -75,7 +75,9 @@ def test_the_deb_depends_on_each_library_that_it_loads(program, tmp_path):
 
     needed = re.findall(r"Shared library: \[(.+)]", output_of("readelf", "-d", usr / "bin" / "tracewire"))
     depends = re.findall(r"(?:^|, )([^ ,\n]+)", output_of("dpkg-deb", "--field", deb, "Depends"))
-    theirs = {os.path.basename(path) for path in output_of("dpkg-query", "--listfiles", *native(depends)).split()}
+    theirs = {
+        os.path.basename(path) for path in output_of("dpkg-query", "--listfiles", *native(depends)).split()
+    }
     assert len(needed) > 10 and set(needed) - theirs == set()
 
 

@@ -36,14 +36,17 @@ def in_bash(folder, lines):
     script = "source ./script\n"
     for line in lines:
         words = [word for word in re.split(r" |([=:])", line) if word] + [""] * line.endswith(" ")
-        script += f"COMP_WORDS=({shlex.join(words)}) COMP_CWORD={len(words) - 1}; _tracewire; echo ${{COMPREPLY[*]}}\n"
+        script += f"COMP_WORDS=({shlex.join(words)}) COMP_CWORD={len(words) - 1}\n"
+        script += "_tracewire; echo ${COMPREPLY[*]}\n"
     return subprocess.run(["bash", "-c", script], cwd=folder, capture_output=True, text=True).stdout
 
 
 def in_fish(folder, lines):
     script = "source ./script\n" + "".join(f"echo (complete -C '{line}' | cut -f1)\n" for line in lines)
     env = os.environ | {"HOME": str(folder / ".home")}
-    done = subprocess.run(["fish", "--no-config", "-c", script], cwd=folder, env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        ["fish", "--no-config", "-c", script], cwd=folder, env=env, capture_output=True, text=True
+    )
     assert done.stderr == ""
     return done.stdout
 
@@ -93,6 +96,8 @@ def test_completion(tracewire, helps, tmp_path, shell):
         "tracewire log x --level ": {"trace", "debug", "info", "warn", "error"},
         "tracewire view --format tracew": {"tracewire", "tracewire-linux"},
         "tracewire view --format=defm": {"defmt"},
+        "tracewire convert x --to t": {"twt", "tef"},
+        "tracewire stats x --table st": {"stacks", "states"},
         "tracewire view --elf my.": {"my.elf"},
         "tracewire view --build-dir my": {"mybuild"},
         "tracewire view --port my": set(),
@@ -101,5 +106,7 @@ def test_completion(tracewire, helps, tmp_path, shell):
         **{f"tracewire {name} --": options_of(text) for name, text in helps.items()},
     }
     printed = {"bash": in_bash, "fish": in_fish, "zsh": in_zsh}[shell](tmp_path, list(expected))
-    offered = [{re.sub(r"^--\w+=(?=.)|/$", "", word) for word in line.split()} for line in printed.splitlines()]
+    offered = [
+        {re.sub(r"^--\w+=(?=.)|/$", "", word) for word in line.split()} for line in printed.splitlines()
+    ]
     assert dict(zip(expected, offered, strict=True)) == expected

@@ -20,7 +20,7 @@ EVERYTHING = ["-DTW_CONTROL=1", "-DTW_RTOS=1", "-DTW_WATCH_SLOTS=2", "-DTW_FUNCT
 
 @pytest.fixture(scope="module")
 def single(tmp_path_factory):
-    """A recorder of the two files alone. The usual names of headers, which the examples include, lead there."""
+    """A recorder of the two files alone. The usual headers, which the examples include, lead there."""
     folder = tmp_path_factory.mktemp("single") / "recorder"
     amalgamate.write(folder)
     (folder / "include" / "tracewire").mkdir(parents=True)
@@ -44,13 +44,21 @@ def test_every_kind_of_event_arrives(tracewire, single, tmp_path, compiler):
 
 def test_a_linux_service_records(tracewire, single, tmp_path):
     sources = [*SOURCES["linux"], single / "tracewire.c"]
-    output_of("gcc", *linux_recorder.WARNINGS, f"-I{single}/include", *sources, "-o", tmp_path / "app", "-pthread")
+    output_of(
+        "gcc", *linux_recorder.WARNINGS, f"-I{single}/include", *sources, "-o", tmp_path / "app", "-pthread"
+    )
     assert_records(tracewire, "linux", tmp_path / "app")
 
 
 @pytest.mark.peer("freertos")
 def test_freertos_gets_its_hooks(single, tmp_path):
-    flags = [f"-I{freertos.EXAMPLE}", "-isystem", f"{freertos.KERNEL}/include", "-isystem", str(freertos.PORT)]
+    flags = [
+        f"-I{freertos.EXAMPLE}",
+        "-isystem",
+        f"{freertos.KERNEL}/include",
+        "-isystem",
+        str(freertos.PORT),
+    ]
     flags += ["-Wno-pedantic", "-Wno-conversion", "-Wno-undef"]
     kernel, recorder = compiled(single, tmp_path, [freertos.KERNEL / "tasks.c"], flags)
     wanted = set(re.findall(r"U (tw_\w+)", output_of("arm-none-eabi-nm", kernel)))

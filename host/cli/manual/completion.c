@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "cli/console.h"
+#include "cli/exporters.h"
 #include "cli/manual/shells.h"
+#include "cli/stats_tables.h"
 #include "model/names.h"
 
 static const struct {
@@ -26,6 +28,17 @@ struct tw_offer tw_offer_for_value(const struct tw_entry *entry)
     } else if (strcmp(entry->name, "level") == 0) {
         for (enum tw_level level = 0; level < TW_LEVEL_COUNT; level++) {
             add_word(&offer, tw_level_name(level));
+        }
+    } else if (strcmp(entry->name, "table") == 0) {
+        for (size_t i = 0; tw_stats_table_name(i) != NULL; i++) {
+            add_word(&offer, tw_stats_table_name(i));
+        }
+    } else if (strcmp(entry->name, "to") == 0) {
+        for (size_t i = 0; tw_exporters[i] != NULL; i++) {
+            add_word(&offer, tw_exporters[i]->name);
+        }
+        for (size_t i = 0; tw_export_formats[i] != NULL; i++) {
+            add_word(&offer, tw_export_formats[i]->name);
         }
     } else if (strstr(entry->value, "FILE") != NULL || strstr(entry->value, "TRACE") != NULL) {
         offer.kind = TW_OFFER_FILES;

@@ -129,13 +129,13 @@ static void logger(struct tw_sim_job *job)
 }
 
 static const struct tw_sim_task tasks[] = {
-    {"encoder", 3, encoder, .period_us = 730},
-    {"PWM timer", 2, pwm_timer, .period_us = CONTROL_PERIOD_US / 2},
-    {"UART", 1, uart, .period_us = 701300},
-    {"motor", 4, motor, .waits_for = &objects[TICK]},
-    {"shell", 3, shell, .waits_for = &objects[COMMANDS]},
-    {"telemetry", 2, telemetry, .waits_for = &objects[SAMPLES]},
-    {"logger", 1, logger, .waits_for = &objects[PAGE_FULL]},
+    {"encoder", 3, .plan = encoder, .period_us = 730},
+    {"PWM timer", 2, .plan = pwm_timer, .period_us = CONTROL_PERIOD_US / 2},
+    {"UART", 1, .plan = uart, .period_us = 701300},
+    {"motor", 4, .plan = motor, .waits_for = &objects[TICK]},
+    {"shell", 3, .plan = shell, .waits_for = &objects[COMMANDS]},
+    {"telemetry", 2, .plan = telemetry, .waits_for = &objects[SAMPLES]},
+    {"logger", 1, .plan = logger, .waits_for = &objects[PAGE_FULL]},
     {.name = "idle"},
 };
 

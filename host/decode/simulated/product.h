@@ -47,10 +47,10 @@ struct tw_sim_job {
 
 struct tw_sim_task {
     const char *name;
-    uint32_t priority; /* higher is more urgent, and an interrupt is more urgent than any thread */
+    uint32_t priority;  /* higher is more urgent, and an interrupt is more urgent than any thread */
+    uint32_t period_us; /* an interrupt's; 0 for a thread */
     void (*plan)(struct tw_sim_job *job);  /* NULL for the idle thread */
     const struct tw_sim_object *waits_for; /* a thread gets this before each job */
-    uint32_t period_us;                    /* an interrupt's; 0 for a thread */
 };
 
 struct tw_sim_product {
