@@ -44,12 +44,13 @@ static bool choose_target(const struct tw_args *args, struct target *target, str
         }
         g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", exporter->name);
     }
-    for (const struct tw_export_format *const *format = tw_export_formats; *format != NULL; format++) {
-        if (args->to != NULL ? *format == tw_export_format_named(args->to) : has_ending(output, *format)) {
-            target->format = *format;
+    for (size_t i = 0; tw_export_formats[i] != NULL; i++) {
+        const struct tw_export_format *format = tw_export_formats[i];
+        if (args->to != NULL ? format == tw_export_format_named(args->to) : has_ending(output, format)) {
+            target->format = format;
             return true;
         }
-        g_string_append_printf(names, ", %s", (*format)->name);
+        g_string_append_printf(names, ", %s", format->name);
     }
     if (args->to != NULL) {
         tw_fail(err, TW_ERR_USAGE, "--to %s: no such format; this build writes %s", args->to, names->str);

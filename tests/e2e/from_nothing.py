@@ -9,6 +9,7 @@ import pytest
 
 from firmware import ROOT, output_of
 from installing import assert_records, assert_views, build_with_cmake, documented
+from linux_recorder import AARCH64
 
 
 def build_and_install(source, folder, **variables):
@@ -43,3 +44,22 @@ def test_fetch_content_from_a_git_url(tracewire, tmp_path, target):
         documented("cmake", "FetchContent").replace("URL_OF_A_CLONE", ROOT.as_uri()).replace("COMMIT", commit)
     )
     assert_records(tracewire, target, build_with_cmake(tmp_path, target, lines))
+
+
+def test_find_package_builds_the_sources_for_another_cpu(tracewire, program, tmp_path):
+    prefix = tmp_path / "prefix"
+    output_of("cmake", "--install", program.parent, "--prefix", prefix)
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_COMPILER={AARCH64.compiler}"]
+    app = build_with_cmake(tmp_path, "linux", documented("cmake", "find_package"), *options)
+    assert_records(tracewire, "linux", app, AARCH64.runner)
+
+
+def test_the_recorder_alone_is_installed_for_another_cpu(tracewire, tmp_path):
+    compiler = f"-DCMAKE_C_COMPILER={AARCH64.compiler}"
+    output_of("cmake", "-S", ROOT / "recorder", "-B", tmp_path / "recorder", "-G", "Ninja", compiler)
+    output_of("cmake", "--build", tmp_path / "recorder")
+    output_of("cmake", "--install", tmp_path / "recorder", "--prefix", tmp_path / "sysroot")
+    lines = documented("cmake", "find_package")
+    app = build_with_cmake(tmp_path, "linux", lines, f"-DCMAKE_PREFIX_PATH={tmp_path}/sysroot", compiler)
+    assert_records(tracewire, "linux", app, AARCH64.runner)
+    assert not (tmp_path / "build" / "tracewire-recorder").exists()

@@ -8,7 +8,6 @@ import pytest
 
 from firmware import ROOT, output_of
 from installing import COMPILERS, SOURCES, assert_records, assert_views, build_with_cmake, documented
-from linux_recorder import AARCH64
 
 pytestmark = pytest.mark.once
 both_targets = pytest.mark.parametrize("target", ["linux", "firmware"])
@@ -36,12 +35,6 @@ def test_find_package(tracewire, prefix, tmp_path, target):
     app = build_with_cmake(tmp_path, target, lines, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert_records(tracewire, target, app)
     assert (tmp_path / "build" / "tracewire-recorder").exists() == (target == "firmware")
-
-
-def test_find_package_builds_the_sources_for_another_cpu(tracewire, prefix, tmp_path):
-    options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_COMPILER={AARCH64.compiler}"]
-    app = build_with_cmake(tmp_path, "linux", documented("cmake", "find_package"), *options)
-    assert_records(tracewire, "linux", app, AARCH64.runner)
 
 
 @both_targets
