@@ -29,7 +29,7 @@ build_core() {
     echo "Building Rust $version's core library for $target; 'rustup target add $target' would also do" >&2
     rm -rf "$source"
     micromamba create --quiet --yes --prefix "$source" --channel conda-forge --no-deps "rust-src=$version"
-    RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zforce-unstable-if-unmarked --cap-lints=allow" cargo build --quiet --release --locked \
+    RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zforce-unstable-if-unmarked -Awarnings" cargo build --quiet --release --locked \
         --manifest-path "$source/lib/rustlib/src/rust/library/compiler-builtins/compiler-builtins/Cargo.toml" \
         --features rustc-dep-of-std,mem --target $target --target-dir "$source/target"
     mkdir -p "$source/sysroot/lib/rustlib/$target/lib"
