@@ -18,7 +18,7 @@ def environment() -> dict[str, str]:
 
 
 def build(name: str, folder: Path, *features: str) -> Path:
-    """`name` is "motor" or "types". The ELF is copied, since other features overwrite it."""
+    """`name` is "motor", "types" or "rtt". The ELF is copied, since other features overwrite it."""
     kind = "bin" if name == "motor" else "example"
     command = [
         "cargo",

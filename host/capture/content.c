@@ -89,7 +89,7 @@ enum tw_content tw__content_recognise(const struct tw_decoder_setup *setup, cons
     g_autofree char *names = format_names();
     tw_fail(err, TW_ERR_UNSUPPORTED,
             "%s: no trace in %s %zu bytes; this build reads .twt files and these formats: %s; CTF needs its "
-            "metadata, from --metadata or --build-dir%s",
+            "metadata, from --metadata or --build-dir, and defmt its --elf%s",
             source, size < TW_FORMAT_PROBE_SIZE ? "its" : "the first", size, names,
             size < TW_FORMAT_PROBE_SIZE ? "" : "; if the data starts later, name one with --format");
     return TW_CONTENT_UNUSABLE;

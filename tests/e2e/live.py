@@ -16,6 +16,11 @@ from wire import I32, Target
 PATIENCE = 30
 
 
+def free_port():
+    with reserved_port() as server:
+        return server.getsockname()[1]
+
+
 def until(condition, describe=lambda: ""):
     """Return the first true result of `condition`."""
     deadline = time.monotonic() + PATIENCE

@@ -12,7 +12,7 @@ import rust_firmware
 from api_client import Server
 from browsing import browse, chromium  # noqa: F401
 from defmt_wire import calls, json_lines, messages
-from live import Running, until
+from live import Running, free_port, until
 
 pytestmark = [pytest.mark.once, pytest.mark.peer("defmt")]
 
@@ -59,6 +59,21 @@ def test_a_firmware_that_waits_is_woken_over_tcp(program, tmp_path):
         run.out.wait_for(r"cbor simple\(16\)")
         run.stop()
     assert "-----" not in run.out.text
+
+
+def test_the_defmt_rtt_crate_loses_nothing_once_the_host_is_attached(program, tmp_path):
+    elf, port = rust_firmware.build("rtt", tmp_path), free_port()
+    with (
+        Running(*firmware.qemu_command(elf, "null", icount=""), "-gdb", f"tcp:127.0.0.1:{port}"),
+        Running(program, "log", f"gdb:127.0.0.1:{port}", "--elf", elf, "--json") as run,
+    ):
+        run.out.wait_for("of many", 1500)
+        run.stop()
+    lines = json_lines(run.out.text)[200:]  # The buffer had 60 frames, which may have been overwritten.
+    first = lines[0]["time_ns"] // 1000
+    assert [(line["time_ns"], line["text"], line["line"]) for line in lines] == [
+        (count * 1000, f"count {count} of many", 20) for count in range(first, first + len(lines))
+    ]
 
 
 def test_queued_frames_come_out_in_time_order(tracewire, tmp_path):

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from defmt_wire import json_lines, write_elf
 from exporting import TRACKS, Profile, assert_same, export, perfetto_finds, save, sql
 from readers import ROOT, read_csv
 from scene import US, known_target
@@ -126,6 +127,21 @@ def test_the_profiler_counts_pc_samples_as_we_do(tracewire, golden):
             name: counts for (thread, name), counts in profile.functions(1).items() if "(samples)" in thread
         }
     assert found == {row["name"]: (row["self"], row["total"]) for row in rows} != {}
+
+
+@pytest.mark.once
+def test_the_profiler_gives_a_call_of_defmt_none_of_what_preempts_it(tracewire, corpus, tmp_path):
+    folder = corpus / "defmt/tracer"
+    elf = write_elf(tmp_path / "app.elf", json_lines((folder / "symbols.jsonl").read_text()))
+    tracewire("convert", folder / "stream.bin", "--elf", elf, "-o", tmp_path / "run.firefox.json")
+    calls = json_lines((folder / "calls.jsonl").read_text())
+    running = {}
+    for call in sorted(calls, key=lambda call: (call["priority"], call["depth"])):
+        running.update(dict.fromkeys(range(call["start_us"], call["end_us"]), call["name"]))
+    with Profile(tmp_path / "run.firefox.json") as profile:
+        assert {name: times[0] for (_, name), times in profile.functions(1000).items()} == Counter(
+            running.values()
+        )
 
 
 @pytest.mark.once

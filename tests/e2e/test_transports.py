@@ -13,7 +13,7 @@ import defmt_wire
 import firmware
 from black_boxes import GOLDEN
 from jtag_model import DebugPort
-from live import PATIENCE, Running, messages, reserved_port, until
+from live import PATIENCE, Running, free_port, messages, reserved_port, until
 
 pytestmark = pytest.mark.once
 
@@ -138,11 +138,6 @@ def test_semihosting_on_risc_v(tracewire, tmp_path):
 
 
 # ---- Live ----
-
-
-def free_port():
-    with reserved_port() as server:
-        return server.getsockname()[1]
 
 
 class Qemu(Running):
