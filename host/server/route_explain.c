@@ -11,19 +11,24 @@ static bool answer(struct tw_request *request, json_t *json)
     return json != NULL && tw_request_answer(request, json);
 }
 
-/* The subject that `subject` names, or that the site `site` belongs to. */
+/* The subject that `subject` names, that `site` belongs to, or the jobs of `thread`. */
 static struct tw_subject *read_subject(struct tw_request *request)
 {
-    int64_t site = 0;
-    if (!tw_request_range(request) || !tw_request_integer(request, "site", 1, UINT32_MAX, &site)) {
+    int64_t id = 0;
+    bool is_job = tw_request_text(request, "thread") != NULL;
+    if (!tw_request_range(request) || !tw_request_integer(request, is_job ? "thread" : "site", 1, UINT32_MAX, &id)) {
         return NULL;
     }
-    g_autoptr(GPtrArray) all = site != 0 ? tw_subject_list(request->query.snapshot) : NULL;
+    g_autoptr(GPtrArray) all = id != 0 ? tw_subject_list(request->query.snapshot) : NULL;
     for (guint i = 0; all != NULL && i < all->len; i++) {
         const struct tw_subject *subject = all->pdata[i];
-        if (subject->kind != TW_SUBJECT_JOB && tw_subject_has(subject, (tw_id)site)) {
+        if ((subject->kind == TW_SUBJECT_JOB) == is_job && tw_subject_has(subject, (tw_id)id)) {
             return g_ptr_array_steal_index_fast(all, i);
         }
+    }
+    if (id != 0) {
+        tw_fail(&request->err, TW_ERR_USAGE, is_job ? "that thread has no jobs" : "that is no zone, interrupt or frame");
+        return NULL;
     }
     return tw_request_require(request, "subject")
                ? tw_subject_choose(request->query.snapshot, tw_request_text(request, "subject"),

@@ -3,6 +3,7 @@
 #include "analysis/explain/wording.h"
 #include "analysis/explain/world.h"
 #include "analysis/report.h"
+#include "analysis/zones/executor.h"
 
 #define INNERMOST UINT32_MAX
 
@@ -16,7 +17,7 @@ struct entry {
     int64_t ns;
     uint64_t calls, longest_call;      /* of a zone */
     struct tw_sample stretch, longest; /* the latest, and the place to show */
-    tw_id within;                      /* the zone in which the longest stretch lay */
+    tw_id within, waker; /* the zone in which the longest stretch lay, and who ended that wait */
 };
 
 #define KEY_SIZE (2 * sizeof(struct tw_doing))
@@ -29,6 +30,7 @@ struct account {
     bool is_span;
     GHashTable *by_key;
     GPtrArray *entries;
+    struct entry *latest; /* of the parts */
 };
 
 static guint hash_entry(const void *key)
@@ -102,7 +104,12 @@ static void on_pass(void *context, int64_t start_ns, int64_t end_ns)
     } else if (actor != 0) {
         detail = tw_world_doing(world, actor, INNERMOST);
     }
-    add_time(account, entry_of(account, part, (struct tw_doing){0}), place_of(part, track), start_ns, end_ns);
+    struct entry *before = account->latest;
+    account->latest = entry_of(account, part, (struct tw_doing){0});
+    if (before != NULL && before->part.kind == TW_DOING_BLOCKED && before->longest.end_ns == start_ns) {
+        before->waker = world->waker_of[tw_executor_of(world->sheet, track)];
+    }
+    add_time(account, account->latest, place_of(part, track), start_ns, end_ns);
     if (detail.kind != TW_DOING_NOTHING) {
         add_time(account, entry_of(account, part, detail), place_of(detail, actor != 0 ? actor : track),
                  start_ns, end_ns);
@@ -191,7 +198,9 @@ static void choose_track(struct account *account, json_t *notes)
             account->base = base;
         }
     }
-    if (most_ns > 0) {
+    if (account->world.only_cpu != 0) {
+        tw_add_sentence(notes, "It belongs to no thread, so these are the times of the CPU.");
+    } else if (most_ns > 0) {
         tw_add_sentence(
             notes, "It belongs to no thread, so these are the times of %s, which spent the most in zones.",
             sheet->tracks[account->track].name);
@@ -213,6 +222,8 @@ static json_t *report_entry(const struct tw_sheet *sheet, const struct entry *en
     tw_row_text(out, "kind", kind_names[doing.kind]);
     tw_row_text(out, "name", name != NULL ? name : sheet->tracks[doing.other].name);
     tw_row_text(out, "holder", sheet->tracks[doing.holder].name);
+    json_object_set_new(out, "is_lock", json_boolean(sheet->tracks[doing.other].role == TW_AS_MUTEX));
+    tw_row_text(out, "waker", sheet->tracks[entry->waker].name);
     tw_row_text(out, "within", doing.kind != TW_DOING_CHILD ? site_name(sheet, entry->within) : NULL);
     tw_row_int(out, "ns", entry->ns);
     tw_row_int_if(out, "calls", entry->calls > 0, (int64_t)entry->calls);
@@ -251,7 +262,7 @@ static void count_gaps(void *count, const struct tw_gap_item *gap)
     *(uint64_t *)count += gap->count;
 }
 
-static void tell_what_is_lacking(const struct account *account, json_t *notes)
+static void tell_what_is_lacking(const struct account *account, json_t *notes, json_t *lacks)
 {
     const struct tw_world *world = &account->world;
     struct tw_sheet *sheet = world->sheet;
@@ -263,14 +274,14 @@ static void tell_what_is_lacking(const struct account *account, json_t *notes)
                         "The trace has a gap at this time, so some of it may be put down to the wrong part.");
     }
     if (!world->has_cpus && !is_interrupt) {
-        tw_add_sentence(notes, "The trace has no thread switches, so any time off the CPU counts as work.");
+        tw_add_sentence(lacks, "The trace has no thread switches, so any time off the CPU counts as work.");
     } else if (!is_interrupt && sheet->tracks[account->track].kind == TW_TRACK_THREAD &&
                world->cpu_of[account->track] == 0 && sheet->first_child[account->track] == 0) {
         tw_add_sentence(notes, "The switches do not name %s here, so any time off the CPU counts as work.",
                         sheet->tracks[account->track].name);
     }
     if (world->has_cpus && !world->has_interrupts) {
-        tw_add_sentence(notes,
+        tw_add_sentence(lacks,
                         "The trace has no interrupts, so their time counts as that of the running thread.");
     }
 }
@@ -291,45 +302,7 @@ json_t *tw_account(const struct tw_query *query, const struct tw_sample *sample,
     choose_track(&account, notes);
     tw_world_run(&account.world);
     json_object_set_new(sheet.result, "parts", report_parts(&account));
-    tell_what_is_lacking(&account, notes);
+    tell_what_is_lacking(&account, notes, tw_sheet_list(&sheet, "lacks"));
     tw_world_close(&account.world);
     return tw_sheet_close(&sheet);
-}
-
-static char *identify(const json_t *part)
-{
-    return g_strdup_printf("%s %zu %s %s", tw_text_in(part, "kind"), strlen(tw_text_in(part, "name")),
-                           tw_text_in(part, "name"), tw_text_in(part, "holder"));
-}
-
-void tw_account_compare(json_t *parts, const json_t *typical)
-{
-    g_autoptr(GHashTable) likes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = json_array_size(parts); i-- > 0;) {
-        tw_row_int(json_array_get(parts, i), "median_ns", 0);
-        g_hash_table_insert(likes, identify(json_array_get(parts, i)), json_array_get(parts, i));
-    }
-    for (size_t i = 0; i < json_array_size(typical); i++) {
-        const json_t *other = json_array_get(typical, i);
-        g_autofree char *key = identify(other);
-        json_t *part = g_hash_table_lookup(likes, key);
-        if (part == NULL) {
-            part = json_deep_copy(other);
-            json_object_update_new(
-                part, json_pack("{si sn sn sn s[]}", "ns", 0, "place", "calls", "longest_call", "details"));
-            json_array_append_new(parts, part);
-        }
-        tw_row_int(part, "median_ns", tw_int_in(part, "median_ns") + tw_int_in(other, "ns"));
-        tw_account_compare(json_object_get(part, "details"), json_object_get(other, "details"));
-    }
-    for (size_t i = 0; i < json_array_size(parts); i++) {
-        json_t *part = json_array_get(parts, i);
-        if (tw_int_in(part, "median_ns") == 0) {
-            tw_account_compare(json_object_get(part, "details"), NULL);
-        }
-        tw_row_int(part, "growth_ns", tw_int_in(part, "ns") - tw_int_in(part, "median_ns"));
-    }
-    if (parts != NULL) {
-        tw_rows_sort(parts, "growth_ns");
-    }
 }

@@ -3,11 +3,13 @@
 
 #include "analysis/zones/summary.h"
 
-/* {parts, notes} The `ns` of the parts add up to the sample's, and those of a part's details to the part's.
+/* {parts, notes, lacks} The last two are sentences, about this time and about the whole trace. The `ns` of the parts add up to the sample's, and those of a part's details to the part's.
  * For a zone or an interrupt, `is_span` is set; otherwise the sample is a stretch of its track. */
 json_t *tw_account(const struct tw_query *query, const struct tw_sample *sample, bool is_span,
                    struct tw_error *err);
 
-/* Give each part and detail the `median_ns` of its like in `typical`, add those that only that has, and put
- * the one that grew most first. */
+/* The same for parts that are alike. Free it with g_free. */
+char *tw_part_key(const json_t *part);
+
+/* Give each part and detail the `median_ns` of its like in `typical` and its `growth_ns`, and add those that only that has. */
 void tw_account_compare(json_t *parts, const json_t *typical);

@@ -5,7 +5,8 @@
 #include "analysis/explain/wording.h"
 #include "analysis/kernel/sheet.h"
 #include "analysis/report.h"
-#include "base/number.h"
+
+#define MAX_ARGUMENTS 3
 
 struct search {
     struct tw_choice choice;
@@ -75,45 +76,83 @@ static bool report_instance(const struct tw_query *query, const struct tw_subjec
            tw_query_span_detail(&at, sample->track, sample->depth, add_arguments, &arguments, err);
 }
 
+/* A begin and an end often repeat an argument. */
+static void tell_arguments(GString *out, const json_t *args)
+{
+    json_auto_t *pairs = json_array();
+    for (size_t i = 0; i < json_array_size(args) && json_array_size(pairs) < MAX_ARGUMENTS; i++) {
+        tw_add_sentence(pairs, "%s = %.60s", tw_text_in(json_array_get(args, i), "name"),
+                        tw_text_in(json_array_get(args, i), "text"));
+    }
+    for (size_t i = 0; i < json_array_size(pairs); i++) {
+        g_string_append_printf(out, "%s%s%s", i == 0 ? " (" : ", ", json_string_value(json_array_get(pairs, i)),
+                               i + 1 == json_array_size(pairs) ? ")" : "");
+    }
+}
+
+static bool is_usual(int64_t ns, int64_t median_ns)
+{
+    return ABS(ns - median_ns) <= median_ns / 10;
+}
+
 static void introduce(json_t *sentences, const struct tw_subject *subject, const struct tw_digest *digest,
                       const json_t *instance)
 {
-    static const char *const nouns[] = {"", "Interrupt ", "Frame ", "A job of "};
-    const json_t *args = json_object_get(instance, "args");
+    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "Interrupt ", "Frame ", "A job of "};
     int64_t ns = tw_int_in(instance, "duration_ns");
+    int64_t median_ns = digest->median.ns;
+    const char *track = tw_text_in(instance, "track_name");
     g_autoptr(GString) out = g_string_new(NULL);
     g_string_printf(out, "%s%s", nouns[subject->kind], subject->name);
-    for (size_t i = 0; i < MIN(json_array_size(args), 3); i++) {
-        g_string_append_printf(
-            out, "%s%s = %s%s", i == 0 ? " (" : ", ", tw_text_in(json_array_get(args, i), "name"),
-            tw_text_in(json_array_get(args, i), "text"), i + 1 == MIN(json_array_size(args), 3) ? ")" : "");
-    }
-    g_string_append_printf(out, " took %s at %s s", tw_duration(ns).text,
-                           tw_time(tw_int_in(instance, "start_ns")).text);
-    if (subject->kind == TW_SUBJECT_ZONE) {
-        g_string_append_printf(out, " on %s", tw_text_in(instance, "track_name"));
+    tell_arguments(out, json_object_get(instance, "args"));
+    g_string_append_printf(out, " took %s at %s", tw_duration(ns).text,
+                           tw_moment(tw_int_in(instance, "start_ns")).text);
+    if (subject->kind == TW_SUBJECT_ZONE && strcmp(track, subject->name) != 0) {
+        g_string_append_printf(out, " on %s", track);
     }
     if (digest->count == 1) {
         tw_add_sentence(sentences, "%s; it is the only one.", out->str);
         return;
     }
-    tw_add_sentence(sentences, "%s, %s %s; the median took %s%s.", out->str,
-                    ns == digest->slowest.ns ? "the slowest of" : "one of", tw_count(digest->count).text,
-                    digest->is_exact ? "" : "about ", tw_duration(digest->median.ns).text);
+    g_string_append_printf(out, ", %s %s: ", ns == digest->slowest.ns ? "the slowest of" : "one of",
+                           tw_count(digest->count).text);
+    if (is_usual(ns, median_ns)) {
+        g_string_append(out, "much like");
+    } else {
+        g_string_append_printf(out, "%s %s than", tw_duration(ABS(ns - median_ns)).text,
+                               ns > median_ns ? "more" : "less");
+    }
+    tw_add_sentence(sentences, "%s the median of %s%s.", out->str, digest->is_exact ? "" : "about ",
+                    tw_duration(median_ns).text);
 }
 
-static void tell_of_gaps(const struct tw_query *query, const struct tw_digest *digest, json_t *notes)
+static void tell_of_gaps(const struct tw_query *query, const struct tw_subject *subject,
+                         const struct tw_digest *digest, json_t *lacks)
 {
     struct tw_overview overview;
     tw_query_overview(query->snapshot, &overview);
     if (overview.gap_count > 0) {
-        tw_add_sentence(notes, "The trace has %s, in which a slower one may be missing.",
+        tw_add_sentence(lacks, "The trace has %s, in which a slower instance may be missing.",
                         tw_count_of(overview.gap_count, "gap").text);
     }
-    if (digest->left_out > 0) {
-        tw_add_sentence(notes, "Left out: %s that a gap or the end of a run has cut.",
-                        tw_count(digest->left_out).text);
+    if (digest->left_out > 0 && subject->kind == TW_SUBJECT_JOB) {
+        tw_add_sentence(lacks, "Left out: %s, of any thread, that a gap has cut.",
+                        tw_count_of(digest->left_out, "job").text);
+    } else if (digest->left_out > 0) {
+        tw_add_sentence(lacks, "Left out: %s of %s with an end missing.",
+                        tw_count_of(digest->left_out, "instance").text, subject->name);
     }
+}
+
+/* The part, or the innermost piece of one, that alone makes up most of the excess. NULL if none does. */
+static json_t *find_cause(const json_t *parts, int64_t excess_ns)
+{
+    json_t *part = json_array_get(parts, 0);
+    json_t *inner = json_array_get(json_object_get(part, "details"), 0);
+    bool is_inside = strcmp(tw_text_in(part, "kind"), "child") == 0 ||
+                     (strcmp(tw_text_in(part, "kind"), "stage") == 0 && strcmp(tw_text_in(inner, "kind"), "own") != 0);
+    json_t *cause = is_inside && tw_int_in(inner, "growth_ns") > excess_ns / 2 ? inner : part;
+    return tw_int_in(cause, "growth_ns") > excess_ns / 2 ? cause : NULL;
 }
 
 json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subject *subject,
@@ -142,14 +181,23 @@ json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subj
     }
     json_t *parts = json_object_get(account, "parts");
     json_t *notes = json_object_get(account, "notes");
+    json_t *lacks = json_object_get(account, "lacks");
     json_t *sentences = json_array();
+    bool has_grown = chosen.ns > digest.median.ns && !is_usual(chosen.ns, digest.median.ns);
+    const char *order = has_grown ? "growth_ns" : "ns";
     tw_account_compare(parts, json_object_get(typical, "parts"));
+    tw_rows_sort(parts, order);
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        tw_rows_sort(json_object_get(json_array_get(parts, i), "details"), order);
+    }
     tw_label_parts(parts);
-    tell_of_gaps(query, &digest, notes);
+    tell_of_gaps(query, subject, &digest, lacks);
     introduce(sentences, subject, &digest, json_object_get(result, "instance"));
-    tw_tell_parts(sentences, parts);
+    tw_tell_parts(sentences, "It", parts, order);
     json_array_extend(sentences, notes);
-    json_object_update_new(result, json_pack("{sb sO sO so}", "median_is_exact", digest.is_exact, "parts",
-                                             parts, "notes", notes, "sentences", sentences));
+    json_array_extend(sentences, lacks);
+    json_t *cause = has_grown ? find_cause(parts, chosen.ns - digest.median.ns) : NULL;
+    json_object_update_new(result, json_pack("{sb sO so? sO sO so}", "median_is_exact", digest.is_exact, "parts",
+                                             parts, "cause", json_deep_copy(cause), "notes", notes, "lacks", lacks, "sentences", sentences));
     return json_incref(result);
 }

@@ -14,8 +14,8 @@ struct tw_choice {
 };
 
 /* Account for all the time of one of the range's instances, beside their median.
- * {subject, count, left_out, instance, median, parts: [{kind, name, ns, median_ns, place, details}],
- *  notes: [TEXT], sentences: [TEXT]} The `ns` of the parts add up to the instance's `duration_ns`.
+ * {subject, count, left_out, instance, median, parts: [{kind, name, ns, median_ns, place, details}], cause,
+ *  notes, lacks, sentences} The `ns` of the parts add up to the instance's `duration_ns`.
  * It is a TW_ERR_USAGE if the range has no complete instance. */
 json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subject *subject,
                               struct tw_choice choice, struct tw_error *err);

@@ -64,39 +64,32 @@ static GArray *find_candidates(struct tw_survey *survey)
     return candidates;
 }
 
-/* Whether a finding already accounts for the time of this one: it lies in that finding's place. */
-static bool is_told(const struct tw_survey *survey, const struct tw_sample *sample)
+static void examine(struct tw_survey *survey, const struct tw_subject *subject)
 {
-    for (size_t kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
-        for (size_t i = 0; i < json_array_size(survey->found[kind]); i++) {
-            const json_t *finding = json_array_get(survey->found[kind], i);
-            const json_t *place = json_object_get(finding, "place");
-            if (json_object_get(finding, "explains") != NULL && tw_int_in(place, "track") == sample->track &&
-                tw_int_in(place, "start_ns") <= sample->start_ns &&
-                tw_int_in(place, "end_ns") >= sample->end_ns) {
-                return true;
-            }
-        }
+    struct tw_sheet *sheet = &survey->sheet;
+    struct tw_digest digest;
+    sheet->ok = tw_query_digest(&sheet->query, subject, false, &digest, sheet->err);
+    int64_t ns = digest.slowest.ns;
+    if (!sheet->ok || !stands_out(digest.count, digest.median_ns, ns) || ns / 2 < digest.p90_ns ||
+        tw_survey_has_told(survey, &digest.slowest, ns - digest.median_ns)) {
+        return;
     }
-    return false;
+    int64_t median_ns = MAX(digest.median_ns, 1);
+    json_t *finding = tw_finding_add(survey, TW_FOUND_OUTLIER, ns - median_ns, digest.slowest,
+                                     "Outlier: %s%s took %s, %s times its median",
+                                     subject->kind == TW_SUBJECT_JOB ? "a job of " : "", subject->name,
+                                     tw_duration(ns).text, tw_count((ns + median_ns / 2) / median_ns).text);
+    tw_finding_explain(finding, subject);
 }
 
 void tw_find_outliers(struct tw_survey *survey)
 {
-    struct tw_sheet *sheet = &survey->sheet;
     g_autoptr(GArray) candidates = find_candidates(survey);
-    for (guint i = 0; sheet->ok && i < MIN(candidates->len, MAX_EXAMINED); i++) {
-        const struct tw_subject *subject = g_array_index(candidates, struct candidate, i).subject;
-        struct tw_digest digest;
-        sheet->ok = tw_query_digest(&sheet->query, subject, false, &digest, sheet->err);
-        int64_t ns = digest.slowest.ns;
-        if (sheet->ok && stands_out(digest.count, digest.median_ns, ns) && ns / 2 >= digest.p90_ns &&
-            !is_told(survey, &digest.slowest)) {
-            tw_finding_explain(tw_finding_add(survey, TW_FOUND_OUTLIER, ns - digest.median_ns, digest.slowest,
-                                              "Outlier: %s took %s, %.1f times its median", subject->name,
-                                              tw_duration(ns).text,
-                                              (double)ns / (double)MAX(digest.median_ns, 1)),
-                               subject);
-        }
+    for (guint i = 0; survey->sheet.ok && i < MIN(candidates->len, MAX_EXAMINED); i++) {
+        examine(survey, g_array_index(candidates, struct candidate, i).subject);
+    }
+    if (candidates->len > MAX_EXAMINED) {
+        tw_add_sentence(survey->notes, "Of %s names that may have outliers, only the %d with the longest were examined.",
+                        tw_count(candidates->len).text, MAX_EXAMINED);
     }
 }

@@ -6,6 +6,7 @@
 #define STEADY_PERCENT 80 /* of which so many are within a tenth of it */
 #define PAUSE_PERIODS 10  /* a longer silence is taken as meant */
 #define STORM_ENTRIES 100
+#define MIN_ZONE_PERIOD_NS 100000 /* a zone that comes more often is taken as an inner loop */
 
 struct rhythm {
     struct tw_survey *survey;
@@ -28,7 +29,9 @@ static void check_period(struct rhythm *rhythm, const struct tw_sample *sample)
         rhythm->overruns++;
         rhythm->overrun = sample->ns > rhythm->overrun.ns ? *sample : rhythm->overrun;
     }
-    if (previous->track == sample->track && previous->ns <= limit && interval >= period + period / 2 &&
+    /* A zone starts somewhere in its thread's turn, so it is late only if a whole turn is missing. */
+    int64_t late = rhythm->subject->kind == TW_SUBJECT_ZONE ? 2 * period - period / 10 : period + period / 2;
+    if (previous->track == sample->track && previous->ns <= limit && interval >= late &&
         interval / PAUSE_PERIODS <= period &&
         !tw_survey_has_gap(rhythm->survey, sample->track, previous->start_ns, sample->start_ns)) {
         rhythm->skips++;
@@ -111,12 +114,13 @@ static void report_storm(const struct rhythm *rhythm)
     struct tw_period run = tw_sheet_period(&survey->sheet, survey->sheet.tracks[storm.track].run);
     double load = load_of(&rhythm->storm);
     double usual_ns = (double)(run.end_ns - run.start_ns) / (double)MAX(rhythm->count, 1) * STORM_ENTRIES;
-    if (load >= 0.9 || (load >= 0.5 && (double)storm.ns <= usual_ns / 2)) {
+    if (load >= 0.9 || (load >= 0.25 && (double)storm.ns <= usual_ns / 2)) {
         json_t *finding = tw_finding_add(survey, TW_FOUND_STORM, (int64_t)(load * 1e6), storm,
                                          "Interrupt storm: %s came %d times in %s", rhythm->subject->name,
                                          STORM_ENTRIES, tw_duration(storm.ns).text);
-        tw_finding_say(finding, "From %s s, its handler took %.0f%% of the CPU.",
-                       tw_time(storm.start_ns).text, load * 100);
+        tw_finding_about(finding, "interrupt", rhythm->subject->name);
+        tw_finding_say(finding, "From %s, its handler took %.0f%% of the CPU.",
+                       tw_moment(storm.start_ns).text, load * 100);
     }
 }
 
@@ -126,20 +130,21 @@ static void report(struct rhythm *rhythm)
     if (rhythm->first != NULL) {
         learn_period(rhythm);
     }
-    if (rhythm->overruns > 0) {
+    if (rhythm->overruns > 0 && !tw_survey_has_told(rhythm->survey, &rhythm->overrun, rhythm->overrun.ns)) {
         json_t *finding = tw_finding_add(
             rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->overrun.ns, rhythm->overrun,
-            "Missed period: %s overran its %s %s in %s", name, tw_duration(rhythm->period_ns).text,
-            tw_count_of(rhythm->overruns, "time").text, tw_count(rhythm->count).text);
+            "Missed period: %s overran its period of %s %s in %s", name, tw_duration(rhythm->period_ns).text,
+            tw_how_often(rhythm->overruns).text, tw_count(rhythm->count).text);
         tw_finding_explain(finding, rhythm->subject);
-    } else if (rhythm->skips > 0) {
+    } else if (rhythm->overruns == 0 && rhythm->skips > 0) {
         json_t *finding = tw_finding_add(
             rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->skip.ns, rhythm->skip,
             "Missed period: %s, due every %s, came late %s in %s", name, tw_duration(rhythm->period_ns).text,
-            tw_count_of(rhythm->skips, "time").text, tw_count(rhythm->count).text);
-        tw_finding_say(finding, "After the one at %s s, the next took %s to come.",
-                       tw_time(rhythm->skip.start_ns).text, tw_duration(rhythm->skip.ns).text);
-        if (rhythm->subject->kind == TW_SUBJECT_JOB) {
+            tw_how_often(rhythm->skips).text, tw_count(rhythm->count).text);
+        tw_finding_say(finding, "After the one at %s, the next took %s to come.",
+                       tw_moment(rhythm->skip.start_ns).text, tw_duration(rhythm->skip.ns).text);
+        tw_finding_about(finding, tw_subject_kind_name(rhythm->subject->kind), name);
+        if (rhythm->subject->kind == TW_SUBJECT_JOB || rhythm->subject->kind == TW_SUBJECT_ZONE) {
             tw_finding_explain(finding, NULL);
         }
     }
@@ -174,6 +179,61 @@ static void take_job(void *by_thread, const struct tw_job *job)
     }
 }
 
+/* A thread that has no jobs may still run a loop, whose body is an outermost zone. */
+struct loops {
+    const struct tw_sheet *sheet;
+    GHashTable *rhythms; /* by site */
+    GHashTable *common;  /* the sites that repeat: a zone inside one of them is no loop's body */
+    bool *has_cpus;      /* by run */
+};
+
+static bool take_loop(void *context, const struct tw_instance *instance)
+{
+    const struct loops *loops = context;
+    const struct tw_track *track = &loops->sheet->tracks[instance->track];
+    bool has_jobs = loops->has_cpus[track->run] && tw_sheet_child(loops->sheet, instance->track, TW_AS_THREAD_STATE) != 0;
+    return track->kind != TW_TRACK_THREAD || has_jobs ||
+           g_hash_table_contains(loops->common, GUINT_TO_POINTER(instance->parent)) ||
+           take_span(g_hash_table_lookup(loops->rhythms, GUINT_TO_POINTER(instance->site)), instance);
+}
+
+/* The index tells which zones are rare enough, and one pass reads them all. */
+static void find_loops(struct tw_survey *survey)
+{
+    struct tw_sheet *sheet = &survey->sheet;
+    struct tw_overview overview;
+    tw_query_overview(sheet->query.snapshot, &overview);
+    g_autoptr(GHashTable) by_site = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) common = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) rhythms = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(tw_id));
+    g_autofree bool *has_cpus = g_new0(bool, overview.run_count + 1);
+    for (tw_id id = 1; id <= sheet->track_count; id++) {
+        has_cpus[sheet->tracks[id].run] |= sheet->tracks[id].kind == TW_TRACK_CPU;
+    }
+    for (guint i = 0; i < survey->subjects->len; i++) {
+        const struct tw_subject *subject = survey->subjects->pdata[i];
+        bool repeats = subject->kind == TW_SUBJECT_ZONE && subject->count > MIN_PERIODS;
+        for (guint k = 0; repeats && k < subject->ids->len; k++) {
+            tw_id site = g_array_index(subject->ids, tw_id, k);
+            g_hash_table_add(common, GUINT_TO_POINTER(site));
+            if (subject->count <= (uint64_t)(overview.end_ns - overview.start_ns) / MIN_ZONE_PERIOD_NS) {
+                struct rhythm rhythm = new_rhythm(survey, subject);
+                g_ptr_array_add(rhythms, g_memdup2(&rhythm, sizeof rhythm));
+                g_hash_table_insert(by_site, GUINT_TO_POINTER(site), rhythms->pdata[rhythms->len - 1]);
+                g_array_append_val(sites, site);
+            }
+        }
+    }
+    sheet->ok = sheet->ok &&
+                (sites->len == 0 ||
+                 tw_query_instances(&sheet->query, &(struct tw_subject){TW_SUBJECT_ZONE, .ids = sites}, 0, take_loop,
+                                    &(struct loops){sheet, by_site, common, has_cpus}, NULL, sheet->err));
+    for (guint i = 0; i < rhythms->len; i++) {
+        report(rhythms->pdata[i]);
+    }
+}
+
 void tw_find_rhythms(struct tw_survey *survey)
 {
     struct tw_sheet *sheet = &survey->sheet;
@@ -200,4 +260,5 @@ void tw_find_rhythms(struct tw_survey *survey)
             report(&by_thread[id]);
         }
     }
+    find_loops(survey);
 }

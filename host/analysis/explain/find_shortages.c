@@ -17,7 +17,8 @@ static void tell_stack(struct tw_survey *survey, tw_id track, const char *name, 
         json_t *finding =
             tw_finding_add(survey, TW_FOUND_LOW_STACK, -left, tw_stretch(track, time_ns, time_ns),
                            "Low stack: %s has %s left", name, tw_size(MAX(left, 0)).text);
-        tw_finding_say(finding, "That was seen at %s s%s%s.", tw_time(time_ns).text,
+        tw_finding_about(finding, "thread", name);
+        tw_finding_say(finding, "That was seen at %s%s%s.", tw_moment(time_ns).text,
                        size > 0 ? ", in a stack of " : "", size > 0 ? tw_size(size).text : "");
     }
 }
@@ -134,8 +135,10 @@ static void name_culprits(struct tw_sheet *sheet, json_t *finding, tw_id heap, s
     const json_t *frame = json_array_get(json_object_get(stack, "stack"), 0);
     sheet->ok = sheet->ok && table != NULL;
     if (*tw_text_in(thread, "thread")) {
-        tw_finding_say(finding, "From %s s on, %s allocated %s, %s in all, and never freed them.",
-                       tw_time(query.start_ns).text, tw_text_in(thread, "thread"),
+        tw_finding_about(finding, "thread", tw_text_in(thread, "thread"));
+        json_object_set_new(finding, "title", json_sprintf("%s; %s leaked the most", tw_text_in(finding, "title"), tw_text_in(thread, "thread")));
+        tw_finding_say(finding, "From %s on, %s allocated %s, %s in all, and never freed them.",
+                       tw_moment(query.start_ns).text, tw_text_in(thread, "thread"),
                        tw_count_of(tw_int_in(thread, "blocks"), "block").text,
                        tw_size(tw_int_in(thread, "bytes")).text);
     }
@@ -163,13 +166,18 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
     for (int i = 1; i < SLICES; i++) {
         low = fmin(low, floors.least[i]);
     }
+    const char *name = tw_name_in(survey, heap != 0 ? heap : track);
+    if (calm.longest.end_ns - calm.longest.start_ns < (run.end_ns - run.start_ns) / 10 * 9) {
+        tw_add_sentence(survey->notes, "A gap may hide a free, so heap growth was judged only from %s to %s.",
+                        tw_moment(query.start_ns).text, tw_moment(query.end_ns - 1).text);
+    }
     double growth = floors.least[SLICES - 1] - low;
     if (keeps_growing(&floors) && growth > 0 && growth < 1e18) {
         struct tw_sample place = tw_stretch(track, query.start_ns, query.end_ns - 1);
         json_t *finding = tw_finding_add(survey, TW_FOUND_HEAP_GROWTH, (int64_t)growth, place,
-                                         "Heap growth: the least use of %s rose by %s in %s",
-                                         tw_name_in(survey, heap != 0 ? heap : track),
-                                         tw_size((uint64_t)growth).text, tw_duration(place.ns).text);
+                                         "Heap growth: %s grew by %s in %s", name,
+ tw_size((uint64_t)growth).text, tw_duration(place.ns).text);
+ tw_finding_about(finding, "object", name);
         query.start_ns += place.ns / SLICES;
         if (heap != 0 && json_array_size(survey->found[TW_FOUND_HEAP_GROWTH]) <= TW_MAX_FINDINGS) {
             name_culprits(sheet, finding, heap, query);
@@ -214,11 +222,13 @@ static void check_queue(struct tw_survey *survey, tw_id queue)
     if (sends.blocked + sends.failed > 0) {
         json_t *finding = tw_finding_add(survey, TW_FOUND_FULL_QUEUE, (int64_t)(sends.blocked + sends.failed),
                                          tw_stretch(queue, sends.first_ns, sends.first_ns),
-                                         "Full queue: %s to %s failed, and %s had to wait",
-                                         tw_count_of(sends.failed, "send").text, tw_name_in(survey, queue),
-                                         tw_count(sends.blocked).text);
-        tw_finding_say(finding, "The first was from %s, at %s s.", tw_name_in(survey, sends.sender),
-                       tw_time(sends.first_ns).text);
+                                         "Full queue: %s to %s %s",
+ tw_count_of(sends.failed > 0 ? sends.failed : sends.blocked, "send").text, tw_name_in(survey, queue), sends.failed > 0 ? "failed" : "had to wait");
+        tw_finding_about(finding, "object", tw_name_in(survey, queue));
+        tw_finding_say(finding, "It was first found full at %s, by %s.", tw_moment(sends.first_ns).text, tw_name_in(survey, sends.sender));
+        if (sends.failed > 0 && sends.blocked > 0) {
+            tw_finding_say(finding, "%s had to wait.", tw_count_of(sends.blocked, "send").text);
+        }
     }
 }
 

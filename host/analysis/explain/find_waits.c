@@ -44,9 +44,12 @@ static void look_for_cycle(struct watch *watch, tw_id thread, int64_t time_ns)
     int64_t end_ns = tw_sheet_period(&survey->sheet, survey->sheet.tracks[thread].run).end_ns;
     json_t *finding = tw_finding_add(
         survey, TW_FOUND_DEADLOCK, end_ns - time_ns, tw_stretch(thread, time_ns, end_ns),
-        "Deadlock of %s and %s at %s s", tw_name_in(survey, thread),
+        "Deadlock of %s and %s at %s", tw_name_in(survey, thread),
         awaited_by(watch, thread) != thread ? tw_name_in(survey, awaited_by(watch, thread)) : "itself",
-        tw_time(time_ns).text);
+        tw_moment(time_ns).text);
+    tw_finding_about(finding, "thread", tw_name_in(survey, thread));
+    tw_finding_about(finding, "object", tw_name_in(survey, other_if(watch, thread, TW_STATE_CONTENDING)));
+    tw_finding_about(finding, "holder", tw_name_in(survey, awaited_by(watch, thread)));
     do {
         tw_finding_say(finding, "%s waits for %s, which %s holds.", tw_name_in(survey, at),
                        tw_name_in(survey, other_if(watch, at, TW_STATE_CONTENDING)),
@@ -106,6 +109,18 @@ static bool take_state(void *context, const struct tw_event_item *item)
     return true;
 }
 
+static void tell_wait(const struct tw_survey *survey, json_t *finding, tw_id thread, uint64_t count, int64_t start_ns)
+{
+    if (count == 1) {
+        tw_finding_say(finding, "That happened once, from %s.", tw_moment(start_ns).text);
+    } else {
+        tw_finding_say(finding, "That is the longest of %s such waits, and began at %s.", tw_count(count).text,
+                       tw_moment(start_ns).text);
+    }
+    tw_finding_about(finding, "thread", tw_name_in(survey, thread));
+    tw_finding_explain(finding, NULL);
+}
+
 static void find_inversions(struct tw_survey *survey)
 {
     struct tw_sheet *sheet = &survey->sheet;
@@ -123,9 +138,9 @@ static void find_inversions(struct tw_survey *survey)
                                "Priority inversion: %s waited %s for %s, held by the less urgent %s",
                                tw_name_in(survey, waiter), tw_duration(ns).text, tw_text_in(row, "name"),
                                tw_name_in(survey, (tw_id)tw_int_in(row, "holder_track")));
-            tw_finding_say(finding, "That is the longest of %s, and began at %s s.",
-                           tw_count_of(tw_int_in(row, "count"), "such wait").text, tw_time(start_ns).text);
-            tw_finding_explain(finding, NULL);
+            tw_finding_about(finding, "object", tw_text_in(row, "name"));
+            tw_finding_about(finding, "holder", tw_text_in(row, "holder"));
+            tell_wait(survey, finding, waiter, tw_int_in(row, "count"), start_ns);
         }
     }
 }
@@ -147,10 +162,7 @@ void tw_find_waits(struct tw_survey *survey)
                 tw_finding_add(survey, TW_FOUND_STARVATION, status->longest_ready.ns, status->longest_ready,
                                "Starvation: %s was ready for %s without running", tw_name_in(survey, id),
                                tw_duration(status->longest_ready.ns).text);
-            tw_finding_say(finding, "That is the longest of %s, and began at %s s.",
-                           tw_count_of(status->starved, "such wait").text,
-                           tw_time(status->longest_ready.start_ns).text);
-            tw_finding_explain(finding, NULL);
+            tell_wait(survey, finding, id, status->starved, status->longest_ready.start_ns);
         }
     }
     find_inversions(survey);

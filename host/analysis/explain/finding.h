@@ -4,7 +4,6 @@
 #include "analysis/explain/wording.h"
 #include "analysis/kernel/sheet.h"
 #include "analysis/zones/summary.h"
-#include "base/number.h"
 
 /* Worst first. */
 enum tw_finding_kind {
@@ -27,6 +26,7 @@ struct tw_survey {
     struct tw_sheet sheet;
     GPtrArray *subjects;
     json_t *found[TW_FOUND_KIND_COUNT];
+    json_t *notes; /* what the searches could not see */
 };
 
 /* `weight` orders those of one kind. Returns the finding, whose `sentences` are still to be added. */
@@ -34,6 +34,9 @@ json_t *tw_finding_add(struct tw_survey *survey, enum tw_finding_kind kind, int6
                        struct tw_sample place, const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 #define tw_finding_say(finding, ...) tw_add_sentence(json_object_get(finding, "sentences"), __VA_ARGS__)
+
+/* Name something that the finding concerns, for scripts. */
+#define tw_finding_about(finding, key, name) tw_row_text(json_object_get(finding, "about"), key, name)
 
 /* Have the finding, if it is among the worst, explain its place: as an instance of `subject`, or with NULL as
  * a stretch of its track. */
@@ -48,6 +51,9 @@ static inline const char *tw_name_in(const struct tw_survey *survey, tw_id track
 {
     return survey->sheet.tracks[track].name != NULL ? survey->sheet.tracks[track].name : "an unknown thread";
 }
+
+/* Whether a finding that will be explained already covers half of this much of the sample's time. */
+bool tw_survey_has_told(const struct tw_survey *survey, const struct tw_sample *sample, int64_t excess_ns);
 
 bool tw_survey_has_gap(struct tw_survey *survey, tw_id track, int64_t start_ns, int64_t end_ns);
 

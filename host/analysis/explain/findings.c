@@ -19,9 +19,9 @@ json_t *tw_finding_add(struct tw_survey *survey, enum tw_finding_kind kind, int6
     va_start(args, format);
     g_autofree char *title = g_strdup_vprintf(format, args);
     va_end(args);
-    json_t *finding = json_pack("{ss ss sI so sn s[] s[]}", "kind", kinds[kind].name, "severity",
+    json_t *finding = json_pack("{ss ss sI so sn s{} s[] s[]}", "kind", kinds[kind].name, "severity",
                                 kinds[kind].severity, "weight", (json_int_t)weight, "place",
-                                tw_report_sample(&place), "selector", "sentences", "parts");
+                                tw_report_sample(&place), "selector", "about", "sentences", "parts");
     tw_row_text(finding, "title", title);
     json_array_append_new(survey->found[kind], finding);
     return finding;
@@ -31,6 +31,30 @@ void tw_finding_explain(json_t *finding, const struct tw_subject *subject)
 {
     tw_row_text(finding, "selector", subject != NULL ? subject->selector : NULL);
     json_object_set_new(finding, "explains", json_true());
+    if (subject != NULL) {
+        tw_finding_about(finding, tw_subject_kind_name(subject->kind), subject->name);
+    }
+}
+
+bool tw_survey_has_told(const struct tw_survey *survey, const struct tw_sample *sample, int64_t excess_ns)
+{
+    const struct tw_track *own = &survey->sheet.tracks[sample->track];
+    for (size_t kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < json_array_size(survey->found[kind]); i++) {
+            const json_t *finding = json_array_get(survey->found[kind], i);
+            const json_t *place = json_object_get(finding, "place");
+            const struct tw_track *other = &survey->sheet.tracks[tw_int_in(place, "track")];
+            int64_t shared_ns = MIN(sample->end_ns, tw_int_in(place, "end_ns")) -
+                                MAX(sample->start_ns, tw_int_in(place, "start_ns"));
+            /* A frame or an interval has a track of its own, and often just surrounds a zone. */
+            bool is_twin = other->run == own->run && MAX(own->kind, other->kind) > TW_TRACK_THREAD &&
+                           shared_ns > MAX(sample->ns, tw_int_in(place, "duration_ns")) / 10 * 9;
+            if (json_object_get(finding, "explains") != NULL && (is_twin || (other == own && shared_ns > excess_ns / 2))) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static void sum_gaps(void *context, const struct tw_gap_item *gap)
@@ -71,11 +95,11 @@ static void find_losses(struct tw_survey *survey)
         if (sum.count > 0 && tw_query_run(survey->sheet.query.snapshot, id, &run)) {
             json_t *finding =
                 tw_finding_add(survey, TW_FOUND_LOST_EVENTS, (int64_t)MIN(sum.lost, INT64_MAX),
-                               tw_stretch(0, sum.start_ns, sum.end_ns), "%s lost %s in %s", run.run.source,
-                               sum.lost > 0 ? tw_count_of(sum.lost, "event").text : "events",
-                               tw_count_of(sum.count, "gap").text);
-            tw_finding_say(finding, "The first is at %s s. What happened in a gap is in no finding.",
-                           tw_time(sum.start_ns).text);
+                               tw_stretch(0, sum.start_ns, sum.end_ns), "Lost events: %s in %s of %s",
+ sum.lost > 0 ? tw_count(sum.lost).text : "an unknown number", tw_count_of(sum.count, "gap").text, run.run.source);
+ tw_finding_about(finding, "source", run.run.source);
+            tw_finding_say(finding, "The first is at %s. What happened in a gap is in no finding.",
+                           tw_moment(sum.start_ns).text);
         }
     }
 }
@@ -97,14 +121,35 @@ static json_t *explain_place(struct tw_survey *survey, const json_t *finding)
     if (account != NULL) {
         json_t *sentences = json_array();
         tw_label_parts(json_object_get(account, "parts"));
-        tw_tell_parts(sentences, json_object_get(account, "parts"));
+        tw_tell_parts(sentences, tw_name_in(survey, stretch.track), json_object_get(account, "parts"), "ns");
         json_array_extend(sentences, json_object_get(account, "notes"));
+        json_array_extend(sentences, json_object_get(account, "lacks"));
         json_object_set_new(account, "sentences", sentences);
     }
     return account;
 }
 
-static void list_worst(struct tw_survey *survey, enum tw_finding_kind kind, json_t *list, json_t *notes)
+/* What holds for the whole trace is said once, after the list. */
+static void adopt(struct tw_survey *survey, enum tw_finding_kind kind, json_t *finding, const json_t *explanation)
+{
+    const json_t *sentences = json_object_get(explanation, "sentences");
+    const json_t *lacks = json_object_get(explanation, "lacks");
+    const json_t *cause = json_object_get(explanation, "cause");
+    json_t *own = json_object_get(finding, "sentences");
+    size_t count = json_array_size(sentences) - json_array_size(lacks);
+    for (size_t i = 0; i < json_array_size(sentences); i++) {
+        tw_add_sentence(i < count ? own : survey->notes, "%s", json_string_value(json_array_get(sentences, i)));
+    }
+    json_array_extend(json_object_get(finding, "parts"), json_object_get(explanation, "parts"));
+    if (json_is_object(cause)) {
+        json_object_set_new(finding, "title",
+                            json_sprintf("%s; %s lost %s %s", tw_text_in(finding, "title"),
+                                         kind == TW_FOUND_OUTLIER ? "it" : "the worst",
+                                         tw_duration(tw_int_in(cause, "growth_ns")).text, tw_text_in(cause, "label")));
+    }
+}
+
+static void list_worst(struct tw_survey *survey, enum tw_finding_kind kind, json_t *list)
 {
     json_t *found = survey->found[kind];
     tw_rows_sort(found, "weight");
@@ -114,14 +159,12 @@ static void list_worst(struct tw_survey *survey, enum tw_finding_kind kind, json
         if (json_object_del(finding, "explains") == 0) {
             json_auto_t *explanation = explain_place(survey, finding);
             survey->sheet.ok = explanation != NULL;
-            json_array_extend(json_object_get(finding, "sentences"),
-                              json_object_get(explanation, "sentences"));
-            json_array_extend(json_object_get(finding, "parts"), json_object_get(explanation, "parts"));
+            adopt(survey, kind, finding, explanation);
         }
         json_array_append(list, finding);
     }
     if (json_array_size(found) > TW_MAX_FINDINGS) {
-        tw_add_sentence(notes, "Not listed: %zu more of the kind %s.",
+        tw_add_sentence(survey->notes, "Not listed: %zu more of the kind %s.",
                         json_array_size(found) - TW_MAX_FINDINGS, kinds[kind].name);
     }
     json_decref(found);
@@ -133,7 +176,8 @@ static void tell_what_is_lacking(const struct tw_sheet *sheet, json_t *notes)
         uint32_t roles;
         const char *data, *findings;
     } needs[] = {
-        {1u << TW_AS_THREAD_STATE, "thread states", "deadlock, starvation and late jobs"},
+        {1u << TW_AS_THREAD_STATE, "thread states", "starvation"},
+{1u << TW_AS_MUTEX, "locks", "deadlock"},
         {1u << TW_AS_PRIORITY, "priorities", "inversions"},
         {1u << TW_AS_QUEUE | 1u << TW_AS_BUFFER, "queues", "full queues"},
         {1u << TW_AS_HEAP_USE | 1u << TW_AS_HEAP_GROWTH, "allocations", "heap growth"},
@@ -143,11 +187,20 @@ static void tell_what_is_lacking(const struct tw_sheet *sheet, json_t *notes)
     for (tw_id id = 1; id <= sheet->track_count; id++) {
         roles |= 1u << sheet->tracks[id].role;
     }
+    size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
+        count += (roles & needs[i].roles) == 0;
+    }
+    g_autoptr(GString) data = g_string_new(NULL);
+    g_autoptr(GString) findings = g_string_new(NULL);
+    for (size_t i = 0, told = 0; i < G_N_ELEMENTS(needs); i++) {
         if ((roles & needs[i].roles) == 0) {
-            tw_add_sentence(notes, "The trace has no %s, so it cannot show %s.", needs[i].data,
-                            needs[i].findings);
+            g_string_append_printf(data, "%s%s", tw_separator(told, count, " or "), needs[i].data);
+            g_string_append_printf(findings, "%s%s", tw_separator(told++, count, " or "), needs[i].findings);
         }
+    }
+    if (count > 0) {
+        tw_add_sentence(notes, "The trace has no %s, so it cannot show %s.", data->str, findings->str);
     }
 }
 
@@ -156,6 +209,8 @@ json_t *tw_report_findings(const struct tw_query *query, struct tw_error *err)
     g_autoptr(GPtrArray) subjects = tw_subject_list(query->snapshot);
     struct tw_survey survey = {.subjects = subjects};
     tw_sheet_open(&survey.sheet, query, err);
+    json_t *list = tw_sheet_list(&survey.sheet, "findings");
+    survey.notes = tw_sheet_list(&survey.sheet, "notes");
     for (size_t kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
         survey.found[kind] = json_array();
     }
@@ -164,12 +219,10 @@ json_t *tw_report_findings(const struct tw_query *query, struct tw_error *err)
     tw_find_shortages(&survey);
     tw_find_outliers(&survey);
     find_losses(&survey);
-    json_t *list = tw_sheet_list(&survey.sheet, "findings");
-    json_t *notes = tw_sheet_list(&survey.sheet, "notes");
     for (enum tw_finding_kind kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
-        list_worst(&survey, kind, list, notes);
+        list_worst(&survey, kind, list);
     }
-    tell_what_is_lacking(&survey.sheet, notes);
+    tell_what_is_lacking(&survey.sheet, survey.notes);
     json_t *result = tw_sheet_close(&survey.sheet);
     json_object_del(result, "left_out");
     return result;

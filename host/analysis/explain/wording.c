@@ -1,7 +1,6 @@
 #include "analysis/explain/wording.h"
 
 #include "analysis/report.h"
-#include "base/number.h"
 
 #define MAX_TOLD 3
 #define SMALL_SHARE 20 /* a part that is under one in so many of the first gets no sentence */
@@ -12,7 +11,13 @@ void tw_add_sentence(json_t *list, const char *format, ...)
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
-    json_array_append_new(list, tw_report_text(text, strlen(text)));
+    json_auto_t *sentence = tw_report_text(text, strlen(text));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (json_equal(json_array_get(list, i), sentence)) {
+            return;
+        }
+    }
+    json_array_append(list, sentence);
 }
 
 const char *tw_text_in(const json_t *object, const char *key)
@@ -26,10 +31,36 @@ int64_t tw_int_in(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+struct tw_number tw_moment(int64_t ns)
+{
+    struct tw_number number = tw_time(ns);
+    size_t length = strlen(number.text);
+    while (number.text[length - 1] == '0') {
+        length--;
+    }
+    length -= number.text[length - 1] == '.';
+    g_strlcpy(number.text + length, " s", sizeof number.text - length);
+    return number;
+}
+
+struct tw_number tw_how_often(uint64_t count)
+{
+    return count == 1 ? (struct tw_number){"once"} : tw_count_of(count, "time");
+}
+
+const char *tw_separator(size_t index, size_t count, const char *last)
+{
+    return index == 0 ? "" : index + 1 < count ? ", " : last;
+}
+
+static bool is_kind(const json_t *part, const char *kind)
+{
+    return strcmp(tw_text_in(part, "kind"), kind) == 0;
+}
+
 static const struct {
     const char *kind, *before_name, *nameless;
 } phrases[] = {
-    {"own", "", "in its own work"},
     {"child", "in ", "in a zone with no name"},
     {"interrupt", "in interrupt ", "in an interrupt"},
     {"preempted", "preempted by ", "preempted"},
@@ -39,98 +70,149 @@ static const struct {
     {"suspended", "", "suspended"},
     {"off_cpu", "", "switched out for a reason that the trace lacks"},
     {"thread", "in thread ", "in a thread"},
+    {"stage", "in ", "in a service"},
+    {"transit", "in transit ", "in transit"},
     {"idle", "", "idle"},
     {"unknown", "", "in a state that the trace lacks"},
 };
 
-void tw_label_parts(json_t *parts)
+static void label(json_t *parts, const char *own)
 {
     for (size_t i = 0; i < json_array_size(parts); i++) {
         json_t *part = json_array_get(parts, i);
         const char *name = tw_text_in(part, "name");
         const char *holder = tw_text_in(part, "holder");
-        for (size_t k = 0; k < G_N_ELEMENTS(phrases); k++) {
-            if (strcmp(phrases[k].kind, tw_text_in(part, "kind")) == 0) {
-                json_object_set_new(part, "label",
-                                    json_sprintf("%s%s%s%s",
-                                                 *name ? phrases[k].before_name : phrases[k].nameless, name,
-                                                 *holder ? ", held by " : "", holder));
-            }
+        size_t row = 0;
+        while (row + 1 < G_N_ELEMENTS(phrases) && !is_kind(part, phrases[row].kind)) {
+            row++;
         }
-        tw_label_parts(json_object_get(part, "details"));
+        const char *lead = is_kind(part, "own") ? own : *name ? phrases[row].before_name : phrases[row].nameless;
+        const char *held = *holder                                          ? ", held by "
+                           : json_is_true(json_object_get(part, "is_lock")) ? ", with no known holder"
+                                                                            : "";
+        json_object_set_new(part, "label", json_sprintf("%s%s%s%s", lead, name, held, holder));
+        label(json_object_get(part, "details"), is_kind(part, "stage")     ? own
+                                                : is_kind(part, "transit") ? "outside any zone"
+                                                                           : "running");
     }
 }
 
-static int64_t weight_of(const json_t *part)
+void tw_label_parts(json_t *parts)
 {
-    return tw_int_in(part, "growth_ns") > 0 ? tw_int_in(part, "growth_ns") : tw_int_in(part, "ns");
+    label(parts, "in its own work");
 }
 
-static void tell_details(GString *out, const json_t *part)
+static void tell_amount(GString *out, const json_t *part)
+{
+    int64_t median_ns = tw_int_in(part, "median_ns");
+    g_string_append_printf(out, "%s %s", tw_duration(tw_int_in(part, "ns")).text, tw_text_in(part, "label"));
+    if (json_object_get(part, "median_ns") != NULL) {
+        g_string_append_printf(out, " (median: %s)", median_ns > 0 ? tw_duration(median_ns).text : "none");
+    }
+}
+
+/* A zone grows by one long call, or by more calls. */
+static void tell_calls(GString *out, const json_t *part)
+{
+    int64_t calls = tw_int_in(part, "calls");
+    int64_t usual = tw_int_in(part, "median_calls");
+    int64_t longest_ns = tw_int_in(json_object_get(part, "place"), "duration_ns");
+    if (calls > 1 && longest_ns / 2 >= (tw_int_in(part, "ns") - longest_ns) / (calls - 1)) {
+        g_string_append_printf(out, "; call %s of %s took %s", tw_count(tw_int_in(part, "longest_call")).text,
+                               tw_count(calls).text, tw_duration(longest_ns).text);
+    }
+    if (usual > 0 && calls > usual) {
+        g_string_append_printf(out, "; there were %s calls, against %s", tw_count(calls).text,
+                               tw_count(usual).text);
+    }
+}
+
+static void tell_inside(GString *out, const json_t *part)
+{
+    const json_t *first = json_array_get(json_object_get(part, "details"), 0);
+    bool is_deeper = first != NULL && !is_kind(first, "own") && tw_int_in(first, "ns") > 0 &&
+                     strcmp(tw_text_in(first, "label"), tw_text_in(part, "label")) != 0;
+    if (is_deeper) {
+        tell_amount(g_string_append(out, "; of that, "), first);
+    }
+    tell_calls(out, is_deeper ? first : part);
+}
+
+static bool is_worth_telling(const json_t *detail, const json_t *part)
+{
+    return tw_int_in(detail, "ns") > tw_int_in(part, "ns") / SMALL_SHARE;
+}
+
+static void tell_meanwhile(GString *out, const json_t *part)
 {
     const json_t *details = json_object_get(part, "details");
-    const json_t *first = json_array_get(details, 0);
-    const char *kind = tw_text_in(part, "kind");
-    bool is_child = strcmp(kind, "child") == 0;
-    bool is_blocked = strcmp(kind, "blocked") == 0;
-    if (is_child && strcmp(tw_text_in(first, "name"), tw_text_in(part, "name")) == 0) {
-        if (tw_int_in(part, "calls") > 1) {
-            g_string_append_printf(
-                out, "; call %s of %s took %s", tw_count(tw_int_in(part, "longest_call")).text,
-                tw_count(tw_int_in(part, "calls")).text,
-                tw_duration(tw_int_in(json_object_get(part, "place"), "duration_ns")).text);
+    const json_t *told[MAX_TOLD];
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(details) && count < MAX_TOLD; i++) {
+        if (is_worth_telling(json_array_get(details, i), part)) {
+            told[count++] = json_array_get(details, i);
         }
+    }
+    /* That whoever took the CPU was running goes without saying. */
+    if (count == 0 || (count == 1 && is_kind(told[0], "own") && !is_kind(part, "blocked"))) {
         return;
     }
-    if (first == NULL || (!is_blocked && strcmp(tw_text_in(first, "kind"), "own") == 0)) {
-        return;
-    }
-    bool is_away = strcmp(kind, "ready") == 0 || strcmp(kind, "off_cpu") == 0;
-    g_string_append_printf(out, is_child ? "%s; of that," : "; meanwhile %s spent",
-                           is_child  ? ""
-                           : is_away ? "the CPU"
-                                     : tw_text_in(part, is_blocked ? "holder" : "name"));
-    for (size_t i = 0; i < MIN(json_array_size(details), is_child ? 1 : MAX_TOLD); i++) {
-        const json_t *detail = json_array_get(details, i);
-        if (i == 0 || tw_int_in(detail, "ns") > tw_int_in(part, "ns") / SMALL_SHARE) {
-            g_string_append_printf(out, "%s %s %s", i > 0 ? " and" : "",
-                                   tw_duration(tw_int_in(detail, "ns")).text, tw_text_in(detail, "label"));
-        }
+    const char *who = is_kind(part, "ready") || is_kind(part, "off_cpu") ? "the CPU"
+                      : is_kind(part, "blocked")                         ? tw_text_in(part, "holder")
+                      : is_kind(part, "transit")                         ? "the receiver"
+                                                                         : tw_text_in(part, "name");
+    g_string_append_printf(out, "; meanwhile %s spent ", who);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_printf(out, "%s%s %s", tw_separator(i, count, " and "),
+                               tw_duration(tw_int_in(told[i], "ns")).text, tw_text_in(told[i], "label"));
     }
 }
 
-void tw_tell_parts(json_t *sentences, const json_t *parts)
+static void tell_part(json_t *sentences, const char *who, const json_t *part)
 {
-    int64_t rest_ns = 0;
-    size_t rest = 0;
+    g_autoptr(GString) out = g_string_new(NULL);
+    tell_amount(out, part);
+    /* These two are known only of its longest stretch. */
+    int64_t longest_ns = tw_int_in(json_object_get(part, "place"), "duration_ns");
+    int64_t ns = tw_int_in(part, "ns");
+    const char *mostly = longest_ns < ns - ns / 10 ? "mostly " : "";
+    if (longest_ns > ns / 2 && *tw_text_in(part, "within")) {
+        g_string_append_printf(out, ", %sinside %s", mostly, tw_text_in(part, "within"));
+    }
+    if (longest_ns > ns / 2 && *tw_text_in(part, "waker") && !*tw_text_in(part, "holder")) {
+        g_string_append_printf(out, ", until %s woke it", tw_text_in(part, "waker"));
+    }
+    (is_kind(part, "child") || is_kind(part, "stage") ? tell_inside : tell_meanwhile)(out, part);
+    tw_add_sentence(sentences, "%s spent %s.", who, out->str);
+}
+
+void tw_tell_parts(json_t *sentences, const char *who, const json_t *parts, const char *key)
+{
     int64_t largest_ns = 0;
     for (size_t i = 0; i < json_array_size(parts); i++) {
         largest_ns = MAX(largest_ns, tw_int_in(json_array_get(parts, i), "ns"));
     }
+    const json_t *last = NULL;
+    int64_t rest_ns = 0;
+    size_t rest = 0;
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const json_t *part = json_array_get(parts, i);
         int64_t ns = tw_int_in(part, "ns");
-        bool is_minor = i >= MAX_TOLD || weight_of(part) < weight_of(json_array_get(parts, 0)) / SMALL_SHARE;
-        if (ns == 0 || (is_minor && ns < largest_ns)) {
+        bool is_major =
+            i < MAX_TOLD && tw_int_in(part, key) > tw_int_in(json_array_get(parts, 0), key) / SMALL_SHARE;
+        if (ns > 0 && (is_major || ns == largest_ns)) {
+            tell_part(sentences, i == 0 ? who : "It", part);
+            largest_ns = ns == largest_ns ? -1 : largest_ns;
+        } else if (ns > 0) {
             rest_ns += ns;
-            rest += ns > 0;
-            continue;
+            rest++;
+            last = part;
         }
-        g_autoptr(GString) out = g_string_new(NULL);
-        g_string_printf(out, "It spent %s %s", tw_duration(ns).text, tw_text_in(part, "label"));
-        if (*tw_text_in(part, "within")) {
-            g_string_append_printf(out, ", inside %s", tw_text_in(part, "within"));
-        }
-        if (json_object_get(part, "median_ns") != NULL) {
-            int64_t median_ns = tw_int_in(part, "median_ns");
-            g_string_append_printf(out, " (the median: %s)",
-                                   median_ns > 0 ? tw_duration(median_ns).text : "none");
-        }
-        tell_details(out, part);
-        tw_add_sentence(sentences, "%s.", out->str);
     }
-    if (rest > 0) {
-        tw_add_sentence(sentences, "The other %s went to %s.", tw_duration(rest_ns).text,
-                        tw_count_of(rest, "further part").text);
+    if (rest == 1) {
+        tw_add_sentence(sentences, "It spent the other %s %s.", tw_duration(rest_ns).text,
+                        tw_text_in(last, "label"));
+    } else if (rest > 1) {
+        tw_add_sentence(sentences, "The other %s went to %zu lesser parts.", tw_duration(rest_ns).text, rest);
     }
 }

@@ -44,6 +44,17 @@ static void keep_interrupts(struct tw_world *world, tw_id track, bool is_open)
     }
 }
 
+static void note_waker(struct tw_world *world, const struct tw_event *event)
+{
+    enum tw_state state = tw_state_of(tw_sheet_code(world->sheet, event->site));
+    struct tw_value waker;
+    tw_event_args(event, &waker, 1);
+    if (state != TW_STATE_RUNNING) {
+        world->waker_of[world->sheet->tracks[event->track].parent] =
+            state == TW_STATE_READY && waker.type == TW_VALUE_UINT ? tw_sheet_track(world->sheet, waker.u) : 0;
+    }
+}
+
 static void apply(struct tw_world *world, const struct tw_event *event, int64_t time_ns)
 {
     struct step step = {world, event->track, time_ns};
@@ -55,6 +66,8 @@ static void apply(struct tw_world *world, const struct tw_event *event, int64_t 
         keep_interrupts(world, event->track, stack->depth > 0);
     } else if (kind == TW_TRACK_CPU) {
         world->cpu_of[tw_sheet_track(world->sheet, label_on(world, event->track))] = event->track;
+    } else if (world->sheet->tracks[event->track].role == TW_AS_THREAD_STATE) {
+        note_waker(world, event);
     }
 }
 
@@ -85,6 +98,7 @@ void tw_world_open(struct tw_world *world, struct tw_sheet *sheet, tw_id run)
     world->only_thread = tw_only_thread(sheet, run);
     world->stacks = g_new0(struct tw_stack, sheet->track_count + 1);
     world->cpu_of = g_new0(tw_id, sheet->track_count + 1);
+    world->waker_of = g_new0(tw_id, sheet->track_count + 1);
     world->interrupts = g_array_new(FALSE, FALSE, sizeof(tw_id));
     tw_sweep_open(&world->cores, sheet, (struct tw_sweep_visitor){.slice = no_slice});
     struct tw_query edge = sheet->query;
@@ -146,6 +160,7 @@ void tw_world_close(struct tw_world *world)
     }
     g_free(world->stacks);
     g_free(world->cpu_of);
+    g_free(world->waker_of);
     g_array_unref(world->interrupts);
     tw_sweep_close(&world->cores);
 }

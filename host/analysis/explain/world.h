@@ -33,6 +33,7 @@ struct tw_world {
     tw_id run, only_thread;
     struct tw_stack *stacks; /* by track; times are nanoseconds */
     tw_id *cpu_of;           /* by thread: where it last ran */
+    tw_id *waker_of;         /* by thread: who ended its last wait, if that is known */
     tw_id only_cpu;          /* 0 if the run has none, or several */
     bool has_cpus, has_states, has_interrupts;
     GArray *interrupts; /* the tracks of those that are open, innermost last */

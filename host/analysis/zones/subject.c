@@ -114,7 +114,7 @@ static uint32_t *number_sources(const struct tw_snapshot *snapshot, uint32_t run
     return sources;
 }
 
-static void list(struct listing *listing, enum tw_subject_kind kind, const struct tw_site *site,
+static struct tw_subject *list(struct listing *listing, enum tw_subject_kind kind, const struct tw_site *site,
                  const struct tw_track *track, tw_id id)
 {
     struct tw_subject *subject = g_new(struct tw_subject, 1);
@@ -135,6 +135,7 @@ static void list(struct listing *listing, enum tw_subject_kind kind, const struc
     }
     g_hash_table_insert(listing->by_spelling, spelling, known);
     g_array_append_val(known->ids, id);
+    return known;
 }
 
 static void free_subject(void *subject)
@@ -162,7 +163,7 @@ GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot)
             info.track = (struct tw_track){.run = MIN(1, overview.run_count), .name = ""};
         }
         list(&listing, (enum tw_subject_kind)rows[i].kind, site != NULL ? site : &no_site, &info.track,
-             rows[i].site);
+             rows[i].site)->count += rows[i].count;
     }
     for (tw_id id = 1; id <= overview.track_count; id++) {
         if (tw_query_track(snapshot, id, &info) && info.track.role == TW_AS_THREAD_STATE) {

@@ -23,6 +23,7 @@ struct tw_subject {
     char *selector;   /* a text that chooses it again */
     const char *file; /* empty if it is not known, or if there are several */
     uint32_t line;
+    uint64_t count;  /* of its spans in the whole trace; 0 for jobs */
     uint32_t source; /* counted from 1 */
     GArray *ids;     /* tw_id: its sites, or for jobs its threads; one for each run that has it */
 };

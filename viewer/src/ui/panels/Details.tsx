@@ -17,6 +17,7 @@ import {
 } from '../describe';
 import { Facts } from '../Facts';
 import { describeLayer, describeOperator } from './describeLayer';
+import { SelectionLinks } from './zones/SelectionLinks';
 
 const STATS_OF: Partial<Record<TrackKind, string>> = { frames: 'frames', interrupt: 'interrupts' };
 
@@ -109,6 +110,7 @@ export function Details({ app }: { app: App }): VNode {
             part && (
               <section key={index}>
                 <h3>{part.title}</h3>
+                {index === 0 && <SelectionLinks app={app} />}
                 {part.note && <p class="note">{part.note}</p>}
                 <Facts facts={part.facts} />
               </section>

@@ -30,6 +30,11 @@ import { StatisticsPanel } from './StatisticsPanel';
 import { Tabs } from './Tabs';
 import { TargetPanel } from './TargetPanel';
 import { TracePanel } from './TracePanel';
+import { ExplainPanel } from './zones/ExplainPanel';
+import { FindingsPanel } from './zones/FindingsPanel';
+import { FindZonePanel } from './zones/FindZonePanel';
+import { SearchPanel } from './zones/SearchPanel';
+import { explained } from './zones/state';
 
 const MIN_HEIGHT = 32;
 const MIN_ABOVE = 160;
@@ -62,6 +67,9 @@ const OTHER_OBJECTS = 'semaphore queue buffer condition event notification timer
 /** A new panel is one file and one row. */
 const PANELS: readonly Panel[] = [
   { title: 'Statistics', Body: StatisticsPanel },
+  { title: 'Findings', Body: FindingsPanel },
+  { title: 'Explain', Body: ExplainPanel, when: () => explained.value !== null },
+  { title: 'Find zone', Body: FindZonePanel },
   { title: 'Frames', Body: FramesPanel, when: havingSpans('frames') },
   { title: 'Flame graph', Body: FlamePanel, when: havingSpans('thread') },
   { title: 'Samples', Body: SamplesPanel, needs: ['samples'] },
@@ -80,6 +88,7 @@ const PANELS: readonly Panel[] = [
   { title: 'CPU load', Body: LoadPanel, needs: ['cpu_load'] },
   { title: 'Temperature', Body: TemperaturePanel, needs: ['die_temp'] },
   { title: 'Messages', Body: MessagesPanel, alerts: ({ messages }) => messages.warn + messages.error },
+  { title: 'Search', Body: SearchPanel },
   { title: 'Diff', Body: DiffPanel, when: ({ session }) => Boolean(referencesOf(session)?.baseline) },
   { title: 'Budgets', Body: BudgetsPanel },
   { title: 'Query', Body: QueryPanel },

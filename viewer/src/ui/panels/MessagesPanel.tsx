@@ -1,36 +1,84 @@
-import { batch, signal } from '@preact/signals';
+import { batch, signal, useSignal, type Signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { Answer } from '../../model/answer';
 import type { App } from '../../model/app';
 import type { Params } from '../../model/client';
-import { place, shortPlace, timestamp } from '../../model/format';
+import type { Range } from '../../model/range';
 import { LEVELS, type MessagePage } from '../../model/types';
 import { Button } from '../Button';
-import { levelBadge } from '../describe';
+import { isSame, MessageTable } from './MessageTable';
 
 const PAGE_SIZE = 100;
+const SETTLE_MS = 120;
 const NEWEST = { before: 'end' };
 
 // These outlive the panel, so that they are as they were when its tab is chosen again.
 const level = signal('trace');
+const text = signal('');
 const chosenPage = signal<Params | null>(null);
+
+const isFollowing = ({ session, camera }: App): boolean =>
+  session.hasLiveSource.value && camera.tailing.value;
 
 /** Until a page is chosen, a live trace shows its newest messages and a file its first. */
 const pageWanted = ({ session }: App): Params =>
   chosenPage.value ?? (session.hasLiveSource.value ? NEWEST : {});
 
+const pageAt = (time: number): Params => ({ time_ns: Math.floor(time) });
+
 /** A page's places count only the messages that pass the filter, so a new filter starts afresh. */
-function setLevel(name: string): void {
+function setFilter(app: App, filter: Signal<string>, value: string): void {
   batch(() => {
-    level.value = name;
-    chosenPage.value = null;
+    filter.value = value;
+    chosenPage.value = isFollowing(app) ? null : pageAt(app.camera.view.value.start);
   });
+}
+
+/** The timeline's view, once it has come to rest. */
+function useSettledView(app: App): Signal<Range> {
+  const settled = useSignal(app.camera.view.peek());
+  useEffect(() => {
+    let timer: number | undefined;
+    const stop = app.camera.view.subscribe((view) => {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => (settled.value = view), SETTLE_MS);
+    });
+    return () => {
+      stop();
+      clearTimeout(timer);
+    };
+  }, [app]);
+  return settled;
+}
+
+/** Bring the selected message into sight if the view has it, and otherwise the first from the view's start. */
+function keepInStep(app: App, list: HTMLElement, page: MessagePage, view: Range): void {
+  const { messages } = page;
+  const message = app.selection.message.peek();
+  const selected = message && message.time_ns >= view.start && message.time_ns <= view.end ? message : null;
+  const time = selected?.time_ns ?? view.start;
+  const rows = list.querySelectorAll('tbody tr');
+  const own = rows[messages.findIndex((each) => isSame(each, selected))];
+  const next = messages.findIndex((each) => each.time_ns >= time);
+  const row = rows[next];
+  if (own) own.scrollIntoView({ block: 'nearest' });
+  else if (next < 0 ? page.newer || messages.length === 0 : next === 0 && page.older)
+    chosenPage.value = pageAt(time);
+  else
+    list.scrollTop = row
+      ? row.getBoundingClientRect().top - (rows[0]?.getBoundingClientRect().top ?? 0)
+      : list.scrollHeight;
 }
 
 export function MessagesPanel({ app }: { app: App }): VNode {
   const answer = useMemo(() => {
-    const question = (): Params => ({ ...pageWanted(app), level: level.value, limit: PAGE_SIZE });
+    const question = (): Params => ({
+      ...pageWanted(app),
+      level: level.value,
+      text: text.value.trim() || undefined,
+      limit: PAGE_SIZE,
+    });
     return new Answer<MessagePage>(app.session, 'messages', 'message list', question);
   }, [app]);
   useEffect(() => answer.dispose, [answer]);
@@ -43,7 +91,7 @@ export function MessagesPanel({ app }: { app: App }): VNode {
   useLayoutEffect(() => {
     if (!body.current || !ready) return;
     const wanted = pageWanted(app);
-    const key = JSON.stringify([wanted, level.value]);
+    const key = JSON.stringify([wanted, level.value, text.value]);
     if (key !== shownPage.current) {
       body.current.scrollTop = 0;
       atEnd.current = 'before' in wanted;
@@ -52,24 +100,38 @@ export function MessagesPanel({ app }: { app: App }): VNode {
     if (atEnd.current && 'before' in wanted) body.current.scrollTop = body.current.scrollHeight;
   }, [ready]);
 
+  const settledView = useSettledView(app);
+  const [following, selected] = [isFollowing(app), app.selection.message.value];
+  useEffect(() => {
+    if (following) chosenPage.value = null;
+  }, [following]);
+  useEffect(() => {
+    if (!following && body.current && page) keepInStep(app, body.current, page, settledView.value);
+  }, [settledView.value, selected?.time_ns, Boolean(page)]);
+
   const turn = (label: string, to: Params, possible: unknown): VNode => (
     <Button label={label} disabled={!possible} onClick={() => (chosenPage.value = to)} />
   );
-  const selected = app.selection.message.value;
   return (
     <>
       <div class="tools">
-        <select aria-label="Level" value={level} onChange={(event) => setLevel(event.currentTarget.value)}>
+        <select
+          aria-label="Level"
+          value={level}
+          onChange={(event) => setFilter(app, level, event.currentTarget.value)}
+        >
           {LEVELS.map((name) => (
             <option key={name} value={name}>
               {name === 'trace' ? 'all levels' : name === 'error' ? name : `${name} and above`}
             </option>
           ))}
         </select>
-        <Button
-          label="From view"
-          hint="List the messages from the timeline's left edge on"
-          onClick={() => (chosenPage.value = { time_ns: Math.floor(app.camera.view.value.start) })}
+        <input
+          type="search"
+          placeholder="Filter"
+          aria-label="Filter"
+          value={text}
+          onInput={(event) => setFilter(app, text, event.currentTarget.value)}
         />
         <div class="group pager">
           {turn('Oldest', {}, ready?.older)}
@@ -87,39 +149,14 @@ export function MessagesPanel({ app }: { app: App }): VNode {
           atEnd.current = list.scrollHeight - list.scrollTop - list.clientHeight < 2;
         }}
       >
-        <table class="messages">
-          <thead>
-            <tr>
-              <th class="number time">Time</th>
-              <th class="severity">Level</th>
-              <th>Message</th>
-              <th class="track">Track</th>
-              <th class="place">Source</th>
-            </tr>
-          </thead>
-          <tbody>
-            {page?.messages.map((message, index) => (
-              <tr
-                key={index}
-                aria-selected={message.time_ns === selected?.time_ns && message.text === selected.text}
-                onClick={() => app.showMessage(message)}
-              >
-                <td class="number">
-                  <button type="button">{timestamp(message.time_ns)}</button>
-                </td>
-                <td>{levelBadge(message.level)}</td>
-                <td class="text" title={message.text}>
-                  {message.text}
-                </td>
-                <td class="track">{message.track_name}</td>
-                <td class="place" title={place(message)}>
-                  {shortPlace(message)}
-                </td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
-        {page?.messages.length === 0 && <p class="hint">No messages here.</p>}
+        <MessageTable
+          app={app}
+          messages={page?.messages ?? []}
+          view={isFollowing(app) ? undefined : settledView.value}
+        />
+        {page?.messages.length === 0 && (
+          <p class="hint">{page.older ? 'No messages from here on.' : 'No messages here.'}</p>
+        )}
       </div>
     </>
   );

@@ -1,12 +1,14 @@
 import { signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import type { App } from '../../model/app';
-import { count, duration, place, shortPlace } from '../../model/format';
+import { count, duration, exact, place, shortPlace } from '../../model/format';
 import { lengthOf } from '../../model/range';
 import { rowsOf, STATS_KINDS, type KindedRow, type StatsKind } from '../../model/statistics';
 import { spanTint } from '../../model/tint';
 import { Swatch } from '../Icon';
 import { CountCell, TimeCell, type TimeColumn } from './cells';
+import { Choice } from './scoped';
+import { findZone } from './zones/state';
 
 /** The filter finds the rest. */
 const MAX_SHOWN = 300;
@@ -20,9 +22,14 @@ const TIMES = {
   p99_ns: 'P99',
   max_ns: 'Max',
 } as const;
-const COLUMNS = { name: 'Name', kind: 'Kind', count: 'Count', ...TIMES } as const;
+const COLUMNS = { name: 'Name', kind: 'Kind', count: 'Count', cpu_ns: 'On CPU', ...TIMES } as const;
 type Column = keyof typeof COLUMNS;
 
+const RANKINGS = [
+  ['total_ns', 'by total'],
+  ['self_ns', 'by self'],
+  ['cpu_ns', 'by on CPU'],
+] as const;
 const KIND_NAMES: Record<StatsKind, string> = { zones: 'zone', interrupts: 'interrupt', frames: 'frame' };
 const isPercentile = (column: Column): boolean => column === 'median_ns' || column === 'p99_ns';
 const isText = (column: Column): column is 'name' | 'kind' => column === 'name' || column === 'kind';
@@ -37,11 +44,26 @@ function sortBy(column: Column): void {
   order.value = { column, descending: again ? !order.value.descending : !isText(column) };
 }
 
+/** The time on a CPU costs a pass over the schedule, so it is counted only when it is asked for. */
+function rankBy(app: App, column: Column): void {
+  app.statistics.withCpu.value = column === 'cpu_ns';
+  order.value = { column, descending: true };
+}
+
+function CpuCell({ row: { cpu_ns: ns, cpu_count: known = 0, count: all } }: { row: KindedRow }): VNode {
+  const title = ns == null ? 'The trace does not tell' : `${exact(ns)} in ${count(known)} of ${count(all)}`;
+  return (
+    <td class="number cpu_ns" title={title}>
+      {ns == null ? '–' : `${known < all ? '≥ ' : ''}${duration(ns)}`}
+    </td>
+  );
+}
+
 function arrange(rows: KindedRow[]): KindedRow[] {
   const { column, descending } = order.value;
   const wanted = filter.value.trim().toLowerCase();
   const compare = (a: KindedRow, b: KindedRow): number =>
-    isText(column) ? a[column].localeCompare(b[column]) : a[column] - b[column];
+    isText(column) ? a[column].localeCompare(b[column]) : (a[column] ?? -1) - (b[column] ?? -1);
   return rows
     .filter((row) => !kind.value || row.kind === kind.value)
     .filter((row) => `${row.name}\n${shortPlace(row)}`.toLowerCase().includes(wanted))
@@ -68,10 +90,18 @@ export function StatisticsPanel({ app }: { app: App }): VNode {
   const all = rowsOf(stats);
   const rows = arrange(all);
   const { column: sorted, descending } = order.value;
+  const withCpu = app.statistics.withCpu.value;
+  const ranking = RANKINGS.find(([column]) => column === sorted)?.[0] ?? (withCpu ? 'cpu_ns' : 'total_ns');
   return (
     <>
       <div class="tools">
         <Scope app={app} />
+        <Choice
+          label="Rank by"
+          options={RANKINGS}
+          value={ranking}
+          onChange={(column) => rankBy(app, column)}
+        />
         <select aria-label="Kind" value={kind} onChange={(event) => (kind.value = event.currentTarget.value)}>
           <option value="">all kinds</option>
           {STATS_KINDS.map((name) => (
@@ -90,18 +120,20 @@ export function StatisticsPanel({ app }: { app: App }): VNode {
         <table class="statistics">
           <thead>
             <tr>
-              {(Object.keys(COLUMNS) as Column[]).map((column) => (
-                <th
-                  key={column}
-                  class={isText(column) ? column : `number ${column}`}
-                  aria-sort={column !== sorted ? undefined : descending ? 'descending' : 'ascending'}
-                >
-                  <button type="button" onClick={() => sortBy(column)}>
-                    {isPercentile(column) && stats?.exact === false && '≈ '}
-                    {COLUMNS[column]}
-                  </button>
-                </th>
-              ))}
+              {(Object.keys(COLUMNS) as Column[])
+                .filter((column) => withCpu || column !== 'cpu_ns')
+                .map((column) => (
+                  <th
+                    key={column}
+                    class={isText(column) ? column : `number ${column}`}
+                    aria-sort={column !== sorted ? undefined : descending ? 'descending' : 'ascending'}
+                  >
+                    <button type="button" onClick={() => sortBy(column)}>
+                      {isPercentile(column) && stats?.exact === false && '≈ '}
+                      {COLUMNS[column]}
+                    </button>
+                  </th>
+                ))}
             </tr>
           </thead>
           <tbody>
@@ -109,11 +141,14 @@ export function StatisticsPanel({ app }: { app: App }): VNode {
               <tr key={`${row.kind} ${row.site}`}>
                 <td class="name" title={`${row.name}\n${place(row)}`}>
                   <Swatch id={spanTint(app.session.info.value, row.slowest.track, row.site, row.name)} />
-                  <bdi>{row.name}</bdi>
+                  <button type="button" onClick={() => findZone(app, { site: row.site })}>
+                    <bdi>{row.name}</bdi>
+                  </button>
                   <small>{shortPlace(row)}</small>
                 </td>
                 <td class="kind">{KIND_NAMES[row.kind]}</td>
                 <CountCell row={row} />
+                {withCpu && <CpuCell row={row} />}
                 {(Object.keys(TIMES) as TimeColumn[]).map((column) => (
                   <TimeCell key={column} app={app} row={row} column={column} />
                 ))}
