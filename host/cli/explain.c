@@ -91,7 +91,7 @@ static bool run(const struct tw_args *given, struct tw_error *err)
     struct tw_query query;
     if (given->source_count > 2) {
         return tw_fail(err, TW_ERR_USAGE,
-                       "explain takes one TRACE and one ZONE; quote a name that has spaces");
+                       "explain takes one TRACE and one ZONE; quote a name that has spaces, or join traces with record");
     }
     if (given->source_count == 1 && given->at != NULL) {
         return tw_fail(err, TW_ERR_USAGE, "--at chooses an instance, so it needs a ZONE");
@@ -111,8 +111,8 @@ const struct tw_command tw_command_explain = {
     .summary = "say why something was slow, or what is wrong in a trace",
     .description =
         "Account for all the time of the slowest instance of ZONE, beside the median one. ZONE is\n"
-        "a zone, an interrupt, a frame set, or a thread for its jobs. Without it, list findings,\n"
-        "worst first.",
+        "a zone, an interrupt, a frame set, a flow, or a thread for its jobs. Without it, list\n"
+        "findings, worst first.",
     .examples = "  tracewire explain run.twt\n"
                 "  tracewire explain run.twt control\n"
                 "  tracewire explain trace.psf job:Control --at 0.102 --json\n",

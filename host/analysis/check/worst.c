@@ -1,25 +1,22 @@
 #include "analysis/check/worst.h"
 
 #include "analysis/explain/explain.h"
+#include "analysis/explain/wording.h"
 #include "analysis/kernel/tables.h"
 
 #define MAX_NAMED 3
 
-static void say(json_t *sentences, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-static void say(json_t *sentences, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    json_array_append_new(sentences, json_string(valid));
-}
-
 static void note_site(void *context, const struct tw_span_detail *detail)
 {
     *(tw_id *)context = detail->span.state == TW_SPAN_COMPLETE ? detail->span.label : 0;
+}
+
+static bool tell(json_t *sentences, const struct tw_query *query, const struct tw_subject *subject, struct tw_spot spot)
+{
+    json_auto_t *report = tw_report_explanation(query, subject, (struct tw_choice){spot.start_ns, spot.track}, &(struct tw_error){0});
+    /* An instance that never ended has no account, and its neighbour's would mislead. */
+    return report != NULL && tw_int_in(json_object_get(report, "instance"), "start_ns") == spot.start_ns &&
+           json_array_extend(sentences, json_object_get(report, "sentences")) == 0;
 }
 
 /* Account for the instance's time, as `explain` does. False if it is none that can be explained. */
@@ -27,6 +24,10 @@ static bool explain_instance(json_t *sentences, const struct tw_query *query, co
                              struct tw_spot spot)
 {
     struct tw_error err = {0};
+    if (series->kind == TW_OF_FLOW) {
+        g_autofree char *name = g_utf8_make_valid(series->name, -1);
+        return tell(sentences, query, &(struct tw_subject){TW_SUBJECT_FLOW, name, name, .file = ""}, spot);
+    }
     bool is_job = series->kind == TW_OF_THREAD;
     tw_id id = is_job ? spot.track : 0;
     struct tw_query at = {query->snapshot, spot.start_ns, spot.start_ns + 1, query->cancel};
@@ -41,9 +42,7 @@ static bool explain_instance(json_t *sentences, const struct tw_query *query, co
     for (guint i = 0; id != 0 && i < subjects->len; i++) {
         const struct tw_subject *subject = subjects->pdata[i];
         if (subject->kind == kind && tw_subject_has(subject, id)) {
-            json_auto_t *report =
-                tw_report_explanation(query, subject, (struct tw_choice){spot.start_ns, spot.track}, &err);
-            return json_array_extend(sentences, json_object_get(report, "sentences")) == 0;
+            return tell(sentences, query, subject, spot);
         }
     }
     return false;
@@ -64,7 +63,7 @@ static void name_largest(json_t *sentences, const char *lead, const json_t *list
         }
     }
     if (text->len > 0) {
-        say(sentences, "%s %s.", lead, text->str);
+        tw_add_sentence(sentences, "%s %s.", lead, text->str);
     }
 }
 
@@ -91,7 +90,7 @@ json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *s
     json_t *sentences = json_array();
     struct tw_query whole = {query->snapshot, INT64_MIN, INT64_MAX, query->cancel};
     struct tw_track_info info;
-    bool is_instance = series->kind <= TW_OF_THREAD && tw_measures[series->measure].unit == TW_UNIT_NS &&
+    bool is_instance = (series->kind <= TW_OF_THREAD || series->kind == TW_OF_FLOW) && tw_measures[series->measure].unit == TW_UNIT_NS &&
                        series->measure != TW_MEASURE_PERIOD;
     if ((is_instance && explain_instance(sentences, &whole, series, spot)) ||
         !tw_query_track(query->snapshot, spot.track, &info)) {
@@ -99,12 +98,12 @@ json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *s
     }
     if (spot.end_ns > spot.start_ns) {
         g_autofree char *length = tw_unit_text(TW_UNIT_NS, (double)(spot.end_ns - spot.start_ns));
-        say(sentences, "The worst %s starts at %.6f s on %s, and lasts %s.",
+        tw_add_sentence(sentences, "The worst %s starts at %.6f s on %s, and lasts %s.",
             tw_measures[series->measure].is_share ? "stretch" : "case", (double)spot.start_ns / 1e9,
             info.track.name, length);
         explain_stretch(sentences, &whole, spot);
     } else {
-        say(sentences, "The worst case is at %.6f s on %s.", (double)spot.start_ns / 1e9, info.track.name);
+        tw_add_sentence(sentences, "The worst case is at %.6f s on %s.", (double)spot.start_ns / 1e9, info.track.name);
     }
     if (series->kind == TW_OF_HEAP) {
         explain_heap(sentences, &whole, spot, info.track.role == TW_AS_HEAP ? spot.track : info.track.parent);

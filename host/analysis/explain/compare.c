@@ -25,6 +25,7 @@ void tw_account_compare(json_t *parts, const json_t *typical)
             part = json_deep_copy(other);
             json_object_update_new(
                 part, json_pack("{si sn sn sn s[]}", "ns", 0, "place", "calls", "longest_call", "details"));
+            json_array_clear(json_object_get(part, "sender_details"));
             json_array_append_new(parts, part);
         }
         tw_row_int(part, "median_ns", tw_int_in(part, "median_ns") + tw_int_in(other, "ns"));

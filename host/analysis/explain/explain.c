@@ -30,14 +30,14 @@ static bool approach(void *context, const struct tw_instance *instance)
     return true;
 }
 
-/* One that starts at the time is found without reading the rest. */
+/* A span that starts at the time is found without reading the rest. */
 static bool choose(const struct tw_query *query, const struct tw_subject *subject, struct tw_choice choice,
                    struct tw_sample *chosen, struct tw_error *err)
 {
     struct search search = {choice, .distance = UINT64_MAX};
     struct tw_query instant = {query->snapshot, choice.time_ns, MIN(choice.time_ns, INT64_MAX - 1) + 1,
                                query->cancel};
-    bool ok = tw_query_instances(&instant, subject, 0, approach, &search, NULL, err) &&
+    bool ok = (subject->kind >= TW_SUBJECT_JOB || tw_query_instances(&instant, subject, 0, approach, &search, NULL, err)) &&
               (search.distance == 0 || tw_query_instances(query, subject, 0, approach, &search, NULL, err));
     *chosen = search.best;
     return ok && (chosen->track != 0 || tw_fail(err, TW_ERR_USAGE, "%s has no complete instance on track %u",
@@ -98,7 +98,7 @@ static bool is_usual(int64_t ns, int64_t median_ns)
 static void introduce(json_t *sentences, const struct tw_subject *subject, const struct tw_digest *digest,
                       const json_t *instance)
 {
-    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "Interrupt ", "Frame ", "A job of "};
+    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "Interrupt ", "Frame ", "A job of ", "Flow "};
     int64_t ns = tw_int_in(instance, "duration_ns");
     int64_t median_ns = digest->median.ns;
     const char *track = tw_text_in(instance, "track_name");
@@ -155,6 +155,49 @@ static json_t *find_cause(const json_t *parts, int64_t excess_ns)
     return tw_int_in(cause, "growth_ns") > excess_ns / 2 ? cause : NULL;
 }
 
+static json_t *account_for(const struct tw_query *query, const struct tw_subject *subject,
+                           const struct tw_sample *sample, struct tw_error *err)
+{
+    return subject->kind == TW_SUBJECT_FLOW ? tw_account_flow(query, subject->name, sample, err)
+                                            : tw_account(query, sample, subject->kind != TW_SUBJECT_JOB, err);
+}
+
+json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject *subject,
+                          const struct tw_digest *digest, const struct tw_sample *chosen, struct tw_error *err)
+{
+    json_auto_t *account = account_for(query, subject, chosen, err);
+    json_auto_t *typical = account != NULL ? account_for(query, subject, &digest->median, err) : NULL;
+    json_auto_t *result = json_pack("{so sI sI}", "subject", tw_report_subject(subject), "count",
+                                    (json_int_t)digest->count, "left_out", (json_int_t)digest->left_out);
+    if (typical == NULL || !report_instance(query, subject, chosen, result, "instance", err) ||
+        !report_instance(query, subject, &digest->median, result, "median", err)) {
+        return NULL;
+    }
+    json_array_extend(json_object_get(json_object_get(result, "instance"), "args"), json_object_get(account, "args"));
+    json_array_extend(json_object_get(json_object_get(result, "median"), "args"), json_object_get(typical, "args"));
+    json_t *parts = json_object_get(account, "parts");
+    json_t *notes = json_object_get(account, "notes");
+    json_t *lacks = json_object_get(account, "lacks");
+    json_t *sentences = json_array();
+    bool has_grown = chosen->ns > digest->median.ns && !is_usual(chosen->ns, digest->median.ns);
+    const char *order = has_grown ? "growth_ns" : "ns";
+    tw_account_compare(parts, json_object_get(typical, "parts"));
+    tw_rows_sort(parts, order);
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        tw_rows_sort(json_object_get(json_array_get(parts, i), "details"), order);
+    }
+    tw_label_parts(parts);
+    tell_of_gaps(query, subject, digest, lacks);
+    introduce(sentences, subject, digest, json_object_get(result, "instance"));
+    tw_tell_parts(sentences, "It", parts, order);
+    json_array_extend(sentences, notes);
+    json_array_extend(sentences, lacks);
+    json_t *cause = has_grown ? find_cause(parts, chosen->ns - digest->median.ns) : NULL;
+    json_object_update_new(result, json_pack("{sb sO so? sO sO so}", "median_is_exact", digest->is_exact, "parts",
+                                             parts, "cause", json_deep_copy(cause), "notes", notes, "lacks", lacks, "sentences", sentences));
+    return json_incref(result);
+}
+
 json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subject *subject,
                               struct tw_choice choice, struct tw_error *err)
 {
@@ -170,34 +213,5 @@ json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subj
     if (choice.time_ns != TW_SLOWEST && !choose(query, subject, choice, &chosen, err)) {
         return NULL;
     }
-    bool is_span = subject->kind != TW_SUBJECT_JOB;
-    json_auto_t *account = tw_account(query, &chosen, is_span, err);
-    json_auto_t *typical = account != NULL ? tw_account(query, &digest.median, is_span, err) : NULL;
-    json_auto_t *result = json_pack("{so sI sI}", "subject", tw_report_subject(subject), "count",
-                                    (json_int_t)digest.count, "left_out", (json_int_t)digest.left_out);
-    if (typical == NULL || !report_instance(query, subject, &chosen, result, "instance", err) ||
-        !report_instance(query, subject, &digest.median, result, "median", err)) {
-        return NULL;
-    }
-    json_t *parts = json_object_get(account, "parts");
-    json_t *notes = json_object_get(account, "notes");
-    json_t *lacks = json_object_get(account, "lacks");
-    json_t *sentences = json_array();
-    bool has_grown = chosen.ns > digest.median.ns && !is_usual(chosen.ns, digest.median.ns);
-    const char *order = has_grown ? "growth_ns" : "ns";
-    tw_account_compare(parts, json_object_get(typical, "parts"));
-    tw_rows_sort(parts, order);
-    for (size_t i = 0; i < json_array_size(parts); i++) {
-        tw_rows_sort(json_object_get(json_array_get(parts, i), "details"), order);
-    }
-    tw_label_parts(parts);
-    tell_of_gaps(query, subject, &digest, lacks);
-    introduce(sentences, subject, &digest, json_object_get(result, "instance"));
-    tw_tell_parts(sentences, "It", parts, order);
-    json_array_extend(sentences, notes);
-    json_array_extend(sentences, lacks);
-    json_t *cause = has_grown ? find_cause(parts, chosen.ns - digest.median.ns) : NULL;
-    json_object_update_new(result, json_pack("{sb sO so? sO sO so}", "median_is_exact", digest.is_exact, "parts",
-                                             parts, "cause", json_deep_copy(cause), "notes", notes, "lacks", lacks, "sentences", sentences));
-    return json_incref(result);
+    return tw_explain_sample(query, subject, &digest, &chosen, err);
 }

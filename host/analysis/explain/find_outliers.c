@@ -1,10 +1,12 @@
 /* Instances that took far longer than their like. */
+#include "analysis/explain/account.h"
 #include "analysis/explain/finding.h"
 
 #define MIN_COUNT 10
 #define MIN_FACTOR 3 /* of the median; it must also take twice as long as nine in ten */
 #define MIN_EXCESS_NS 200000
 #define MAX_EXAMINED 100
+#define MAX_ACCOUNTS 64 /* after about so many, only the slowest instance of a subject is looked at */
 
 struct candidate {
     const struct tw_subject *subject;
@@ -23,7 +25,7 @@ static bool stands_out(uint64_t count, int64_t median_ns, int64_t max_ns)
     return count >= MIN_COUNT && max_ns / MIN_FACTOR >= median_ns && max_ns - median_ns >= MIN_EXCESS_NS;
 }
 
-/* The index and the table of jobs tell which subjects are worth a closer look. */
+/* The index and the table of jobs tell which subjects are worth a closer look. Every flow is. */
 static GArray *find_candidates(struct tw_survey *survey)
 {
     struct tw_sheet *sheet = &survey->sheet;
@@ -58,35 +60,82 @@ static GArray *find_candidates(struct tw_survey *survey)
             int64_t max_ns = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(maxima, GSIZE_TO_POINTER(key)));
             candidate.max_ns = MAX(candidate.max_ns, max_ns);
         }
+        candidate.max_ns = candidate.subject->kind == TW_SUBJECT_FLOW ? INT64_MAX : candidate.max_ns;
         g_array_append_vals(candidates, &candidate, candidate.max_ns > 0);
     }
     g_array_sort(candidates, longest_first);
     return candidates;
 }
 
-static void examine(struct tw_survey *survey, const struct tw_subject *subject)
+static bool is_outlier(const struct tw_digest *digest, const struct tw_sample *sample)
 {
-    struct tw_sheet *sheet = &survey->sheet;
-    struct tw_digest digest;
-    sheet->ok = tw_query_digest(&sheet->query, subject, false, &digest, sheet->err);
-    int64_t ns = digest.slowest.ns;
-    if (!sheet->ok || !stands_out(digest.count, digest.median_ns, ns) || ns / 2 < digest.p90_ns ||
-        tw_survey_has_told(survey, &digest.slowest, ns - digest.median_ns)) {
-        return;
+    return stands_out(digest->count, digest->median_ns, sample->ns) && sample->ns / 2 >= digest->p90_ns;
+}
+
+/* NULL if another finding tells of it. */
+static json_t *add_outlier(struct tw_survey *survey, const struct tw_subject *subject, int64_t median_ns,
+                           const struct tw_sample *sample)
+{
+    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "interrupt ", "frame ", "a job of ", "flow "};
+    int64_t ns = sample->ns;
+    median_ns = MAX(median_ns, 1);
+    if (subject->kind != TW_SUBJECT_FLOW && tw_survey_has_told(survey, TW_FOUND_KIND_COUNT, sample, ns - median_ns)) {
+        return NULL;
     }
-    int64_t median_ns = MAX(digest.median_ns, 1);
-    json_t *finding = tw_finding_add(survey, TW_FOUND_OUTLIER, ns - median_ns, digest.slowest,
-                                     "Outlier: %s%s took %s, %s times its median",
-                                     subject->kind == TW_SUBJECT_JOB ? "a job of " : "", subject->name,
+    json_t *finding = tw_finding_add(survey, TW_FOUND_OUTLIER, ns - median_ns, *sample,
+                                     "Outlier: %s%s took %s, %s times its median", nouns[subject->kind], subject->name,
                                      tw_duration(ns).text, tw_count((ns + median_ns / 2) / median_ns).text);
     tw_finding_explain(finding, subject);
+    return finding;
+}
+
+/* Of several outliers of one subject, the slowest with each cause is a finding. */
+static void add_by_cause(struct tw_survey *survey, const struct tw_subject *subject, const struct tw_digest *digest,
+                         uint32_t *accounts)
+{
+    struct tw_sheet *sheet = &survey->sheet;
+    json_auto_t *by_cause = json_object();
+    for (size_t i = 0; sheet->ok && i <= TW_RUNNERS_UP; i++) {
+        const struct tw_sample *sample = i == 0 ? &digest->slowest : &digest->runners_up[i - 1];
+        if (!is_outlier(digest, sample)) {
+            break;
+        }
+        json_auto_t *explanation = tw_explain_sample(&sheet->query, subject, digest, sample, sheet->err);
+        const char *cause = tw_text_in(json_object_get(explanation, "cause"), "label");
+        sheet->ok = explanation != NULL;
+        ++*accounts;
+        if (json_object_get(by_cause, cause) == NULL) {
+            json_object_set_new(by_cause, cause,
+                                json_pack("{sO? si}", "finding", add_outlier(survey, subject, digest->median_ns, sample), "others", 0));
+        } else {
+            json_t *row = json_object_get(by_cause, cause);
+            tw_row_int(row, "others", tw_int_in(row, "others") + 1);
+        }
+    }
+    bool is_all = !is_outlier(digest, &digest->runners_up[TW_RUNNERS_UP - 1]);
+    for (void *at = json_object_iter(by_cause); at != NULL; at = json_object_iter_next(by_cause, at)) {
+        json_t *finding = json_object_get(json_object_iter_value(at), "finding");
+        int64_t others = tw_int_in(json_object_iter_value(at), "others");
+        if (others > 0 && json_is_object(finding)) {
+            tw_finding_say(finding, "This is the worst of %s%d like it.", is_all ? "" : "at least ", (int)others + 1);
+        }
+    }
 }
 
 void tw_find_outliers(struct tw_survey *survey)
 {
+    struct tw_sheet *sheet = &survey->sheet;
     g_autoptr(GArray) candidates = find_candidates(survey);
-    for (guint i = 0; survey->sheet.ok && i < MIN(candidates->len, MAX_EXAMINED); i++) {
-        examine(survey, g_array_index(candidates, struct candidate, i).subject);
+    uint32_t accounts = 0;
+    for (guint i = 0; sheet->ok && i < MIN(candidates->len, MAX_EXAMINED); i++) {
+        const struct tw_subject *subject = g_array_index(candidates, struct candidate, i).subject;
+        struct tw_digest digest;
+        sheet->ok = tw_query_digest(&sheet->query, subject, false, &digest, sheet->err);
+        if (sheet->ok && is_outlier(&digest, &digest.runners_up[0]) && accounts < MAX_ACCOUNTS) {
+            add_by_cause(survey, subject, &digest, &accounts);
+        } else if (sheet->ok && is_outlier(&digest, &digest.slowest)) {
+            add_outlier(survey, subject, digest.median_ns, &digest.slowest);
+        }
     }
     if (candidates->len > MAX_EXAMINED) {
         tw_add_sentence(survey->notes, "Of %s names that may have outliers, only the %d with the longest were examined.",

@@ -25,14 +25,14 @@ static void check_period(struct rhythm *rhythm, const struct tw_sample *sample)
     int64_t period = rhythm->period_ns;
     int64_t interval = sample->start_ns - previous->start_ns;
     int64_t limit = rhythm->subject->kind == TW_SUBJECT_FRAME ? period + period / 2 : period;
-    if (sample->ns > limit) {
+    bool is_in_step = previous->track == sample->track && interval / PAUSE_PERIODS <= period;
+    if (is_in_step && sample->ns > limit) {
         rhythm->overruns++;
         rhythm->overrun = sample->ns > rhythm->overrun.ns ? *sample : rhythm->overrun;
     }
     /* A zone starts somewhere in its thread's turn, so it is late only if a whole turn is missing. */
     int64_t late = rhythm->subject->kind == TW_SUBJECT_ZONE ? 2 * period - period / 10 : period + period / 2;
-    if (previous->track == sample->track && previous->ns <= limit && interval >= late &&
-        interval / PAUSE_PERIODS <= period &&
+    if (is_in_step && previous->ns <= limit && interval >= late &&
         !tw_survey_has_gap(rhythm->survey, sample->track, previous->start_ns, sample->start_ns)) {
         rhythm->skips++;
         if (interval > rhythm->skip.ns) {
@@ -130,7 +130,7 @@ static void report(struct rhythm *rhythm)
     if (rhythm->first != NULL) {
         learn_period(rhythm);
     }
-    if (rhythm->overruns > 0 && !tw_survey_has_told(rhythm->survey, &rhythm->overrun, rhythm->overrun.ns)) {
+    if (rhythm->overruns > 0 && !tw_survey_has_told(rhythm->survey, TW_FOUND_MISSED_PERIOD + 1, &rhythm->overrun, rhythm->overrun.ns)) {
         json_t *finding = tw_finding_add(
             rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->overrun.ns, rhythm->overrun,
             "Missed period: %s overran its period of %s %s in %s", name, tw_duration(rhythm->period_ns).text,

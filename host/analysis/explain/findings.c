@@ -2,6 +2,7 @@
 #include "analysis/explain/account.h"
 #include "analysis/explain/explain.h"
 #include "analysis/explain/finding.h"
+#include "analysis/zones/flows.h"
 
 static const struct {
     const char *name, *severity;
@@ -36,10 +37,10 @@ void tw_finding_explain(json_t *finding, const struct tw_subject *subject)
     }
 }
 
-bool tw_survey_has_told(const struct tw_survey *survey, const struct tw_sample *sample, int64_t excess_ns)
+bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind until, const struct tw_sample *sample, int64_t excess_ns)
 {
     const struct tw_track *own = &survey->sheet.tracks[sample->track];
-    for (size_t kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
+    for (size_t kind = 0; kind < until; kind++) {
         for (size_t i = 0; i < json_array_size(survey->found[kind]); i++) {
             const json_t *finding = json_array_get(survey->found[kind], i);
             const json_t *place = json_object_get(finding, "place");
@@ -49,7 +50,8 @@ bool tw_survey_has_told(const struct tw_survey *survey, const struct tw_sample *
             /* A frame or an interval has a track of its own, and often just surrounds a zone. */
             bool is_twin = other->run == own->run && MAX(own->kind, other->kind) > TW_TRACK_THREAD &&
                            shared_ns > MAX(sample->ns, tw_int_in(place, "duration_ns")) / 10 * 9;
-            if (json_object_get(finding, "explains") != NULL && (is_twin || (other == own && shared_ns > excess_ns / 2))) {
+            bool is_flow = json_object_get(json_object_get(finding, "about"), "flow") != NULL;
+            if (json_object_get(finding, "explains") != NULL && !is_flow && (is_twin || (other == own && shared_ns > excess_ns / 2))) {
                 return true;
             }
         }
@@ -214,6 +216,7 @@ json_t *tw_report_findings(const struct tw_query *query, struct tw_error *err)
     for (size_t kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
         survey.found[kind] = json_array();
     }
+    survey.sheet.ok = survey.sheet.ok && tw_subject_add_flows(query, UINT64_MAX, subjects, err);
     tw_find_waits(&survey);
     tw_find_rhythms(&survey);
     tw_find_shortages(&survey);

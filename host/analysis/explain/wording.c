@@ -76,7 +76,13 @@ static const struct {
     {"unknown", "", "in a state that the trace lacks"},
 };
 
-static void label(json_t *parts, const char *own)
+static bool is_itself(const json_t *detail, const json_t *part)
+{
+    return is_kind(detail, "child") && is_kind(part, "child") &&
+           strcmp(tw_text_in(detail, "name"), tw_text_in(part, "name")) == 0;
+}
+
+static void label(json_t *parts, const json_t *parent, const char *own)
 {
     for (size_t i = 0; i < json_array_size(parts); i++) {
         json_t *part = json_array_get(parts, i);
@@ -90,8 +96,9 @@ static void label(json_t *parts, const char *own)
         const char *held = *holder                                          ? ", held by "
                            : json_is_true(json_object_get(part, "is_lock")) ? ", with no known holder"
                                                                             : "";
-        json_object_set_new(part, "label", json_sprintf("%s%s%s%s", lead, name, held, holder));
-        label(json_object_get(part, "details"), is_kind(part, "stage")     ? own
+        json_object_set_new(part, "label", json_sprintf("%s%s%s%s%s", lead, name, is_itself(part, parent) && json_array_size(parts) > 1 ? " itself" : "", held, holder));
+        label(json_object_get(part, "sender_details"), part, "outside any zone");
+        label(json_object_get(part, "details"), part, is_kind(part, "stage")     ? own
                                                 : is_kind(part, "transit") ? "outside any zone"
                                                                            : "running");
     }
@@ -99,7 +106,7 @@ static void label(json_t *parts, const char *own)
 
 void tw_label_parts(json_t *parts)
 {
-    label(parts, "in its own work");
+    label(parts, NULL, "in its own work");
 }
 
 static void tell_amount(GString *out, const json_t *part)
@@ -131,25 +138,19 @@ static void tell_inside(GString *out, const json_t *part)
 {
     const json_t *first = json_array_get(json_object_get(part, "details"), 0);
     bool is_deeper = first != NULL && !is_kind(first, "own") && tw_int_in(first, "ns") > 0 &&
-                     strcmp(tw_text_in(first, "label"), tw_text_in(part, "label")) != 0;
+                     !is_itself(first, part);
     if (is_deeper) {
         tell_amount(g_string_append(out, "; of that, "), first);
     }
     tell_calls(out, is_deeper ? first : part);
 }
 
-static bool is_worth_telling(const json_t *detail, const json_t *part)
+static void tell_doings(GString *out, const char *who, const json_t *details, const json_t *part)
 {
-    return tw_int_in(detail, "ns") > tw_int_in(part, "ns") / SMALL_SHARE;
-}
-
-static void tell_meanwhile(GString *out, const json_t *part)
-{
-    const json_t *details = json_object_get(part, "details");
     const json_t *told[MAX_TOLD];
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(details) && count < MAX_TOLD; i++) {
-        if (is_worth_telling(json_array_get(details, i), part)) {
+        if (tw_int_in(json_array_get(details, i), "ns") > tw_int_in(part, "ns") / SMALL_SHARE) {
             told[count++] = json_array_get(details, i);
         }
     }
@@ -157,15 +158,21 @@ static void tell_meanwhile(GString *out, const json_t *part)
     if (count == 0 || (count == 1 && is_kind(told[0], "own") && !is_kind(part, "blocked"))) {
         return;
     }
-    const char *who = is_kind(part, "ready") || is_kind(part, "off_cpu") ? "the CPU"
-                      : is_kind(part, "blocked")                         ? tw_text_in(part, "holder")
-                      : is_kind(part, "transit")                         ? "the receiver"
-                                                                         : tw_text_in(part, "name");
     g_string_append_printf(out, "; meanwhile %s spent ", who);
     for (size_t i = 0; i < count; i++) {
         g_string_append_printf(out, "%s%s %s", tw_separator(i, count, " and "),
                                tw_duration(tw_int_in(told[i], "ns")).text, tw_text_in(told[i], "label"));
     }
+}
+
+static void tell_meanwhile(GString *out, const json_t *part)
+{
+    const char *who = is_kind(part, "ready") || is_kind(part, "off_cpu") ? "the CPU"
+                      : is_kind(part, "blocked")                         ? tw_text_in(part, "holder")
+                      : is_kind(part, "transit")                         ? "the receiver"
+                                                                         : tw_text_in(part, "name");
+    tell_doings(out, "the sender", json_object_get(part, "sender_details"), part);
+    tell_doings(out, who, json_object_get(part, "details"), part);
 }
 
 static void tell_part(json_t *sentences, const char *who, const json_t *part)

@@ -1,7 +1,7 @@
-/* The instances of a subject: jobs from the schedule, and spans from a reader for each track. */
+/* The instances of a subject: jobs from the schedule, flows, and spans from a reader for each track. */
 #include "analysis/kernel/sweep.h"
 #include "analysis/zones/executor.h"
-#include "analysis/zones/reader.h"
+#include "analysis/zones/flows.h"
 
 static void take_job(void *context, const struct tw_job *job)
 {
@@ -111,6 +111,8 @@ bool tw_query_instances(const struct tw_query *query, const struct tw_subject *s
     bool ok;
     if (subject != NULL && subject->kind == TW_SUBJECT_JOB) {
         ok = tw_query_jobs(query, take_job, &reading, &reading.left_out, err);
+    } else if (subject != NULL && subject->kind == TW_SUBJECT_FLOW) {
+        ok = tw_query_flow_instances(query, &reading, err);
     } else {
         for (guint i = 0; subject != NULL && i < subject->ids->len; i++) {
             tw_id site = g_array_index(subject->ids, tw_id, i);

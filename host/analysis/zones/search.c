@@ -1,7 +1,10 @@
 /* Search in the names of subjects and the text of messages. */
 #include "analysis/report.h"
+#include "analysis/zones/flows.h"
 #include "analysis/zones/zones.h"
 #include "model/text.h"
+
+#define NAMING_FLOWS 10000 /* the names of flows are taken from the first so many */
 
 static bool holds(const char *bytes, gssize size, const char *text)
 {
@@ -45,12 +48,13 @@ json_t *tw_report_search(const struct tw_query *query, const char *text, enum tw
 {
     struct search search = {query->snapshot, text, limit, json_array(), false};
     struct tw_event_filter filter = {.kinds = 1u << TW_EVENT_MESSAGE, .min_level = min_level};
-    if (!tw_query_events(query, &filter, add_message, &search, err)) {
+    struct tw_query whole = {query->snapshot, INT64_MIN, INT64_MAX, query->cancel};
+    g_autoptr(GPtrArray) all = tw_subject_list(query->snapshot);
+    if (!tw_query_events(query, &filter, add_message, &search, err) || !tw_subject_add_flows(&whole, NAMING_FLOWS, all, err)) {
         json_decref(search.messages);
         return NULL;
     }
     json_t *subjects = json_array();
-    g_autoptr(GPtrArray) all = tw_subject_list(query->snapshot);
     for (guint i = 0; i < all->len; i++) {
         const struct tw_subject *subject = all->pdata[i];
         if (holds(subject->name, -1, text)) {

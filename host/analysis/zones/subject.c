@@ -1,13 +1,14 @@
 #include "analysis/zones/subject.h"
 
 #include "analysis/kernel/sheet.h"
+#include "analysis/zones/flows.h"
 #include "analysis/zones/nearest.h"
 
 #define MAX_NAMED 6 /* of the subjects that an ambiguous text fits */
 
 const char *tw_subject_kind_name(enum tw_subject_kind kind)
 {
-    static const char *const names[TW_SUBJECT_KIND_COUNT] = {"zone", "interrupt", "frame", "job"};
+    static const char *const names[TW_SUBJECT_KIND_COUNT] = {"zone", "interrupt", "frame", "job", "flow"};
     return names[kind];
 }
 
@@ -213,7 +214,7 @@ static void refuse_unknown(const GPtrArray *all, const char *text, struct tw_err
         names[i] = ((const struct tw_subject *)all->pdata[i])->selector;
     }
     g_autofree char *nearest = tw_nearest_names(has_kind ? strchr(text, ':') + 1 : text, names, all->len);
-    tw_fail(err, TW_ERR_USAGE, "%s: the trace has no such zone, interrupt, frame set or thread with jobs%s",
+    tw_fail(err, TW_ERR_USAGE, "%s: the trace has no such zone, interrupt, frame set, flow or thread with jobs%s",
             text, nearest);
 }
 
@@ -240,6 +241,12 @@ struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const c
     bool takes_all = g_str_has_suffix(text, "@*");
     g_autofree char *name = g_utf8_make_valid(text, (gssize)strlen(text) - (takes_all ? 2 : 0));
     find_fitting(all, name, strcmp, fitting);
+    if (fitting->len == 0) {
+        if (!tw_subject_add_flows(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL}, UINT64_MAX, all, err)) {
+            return NULL;
+        }
+        find_fitting(all, name, strcmp, fitting);
+    }
     if (fitting->len == 0) {
         find_fitting(all, name, compare_folded, fitting);
     }

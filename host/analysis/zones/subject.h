@@ -13,6 +13,7 @@ enum tw_subject_kind {
     TW_SUBJECT_INTERRUPT,
     TW_SUBJECT_FRAME,
     TW_SUBJECT_JOB,
+    TW_SUBJECT_FLOW,
     TW_SUBJECT_KIND_COUNT
 };
 
@@ -23,19 +24,19 @@ struct tw_subject {
     char *selector;   /* a text that chooses it again */
     const char *file; /* empty if it is not known, or if there are several */
     uint32_t line;
-    uint64_t count;  /* of its spans in the whole trace; 0 for jobs */
+    uint64_t count;  /* of its spans in the whole trace; 0 for jobs and flows */
     uint32_t source; /* counted from 1 */
     GArray *ids;     /* tw_id: its sites, or for jobs its threads; one for each run that has it */
 };
 
-/* `text` is NAME, or KIND:NAME with a kind of zone, interrupt, frame or job. Zones of one name in several
+/* `text` is NAME, or KIND:NAME with a kind of zone, interrupt, frame, job or flow. Zones of one name in several
  * places are told apart by NAME@FILE:LINE, those of several sources by NAME@N, and all are taken together by
  * NAME@*. Letter case matters only where it tells two apart. NULL, with a TW_ERR_USAGE that suggests the
  * nearest, if the text fits none or several. */
 struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const char *text,
                                      struct tw_error *err);
 
-/* Every subject that the trace has. The array owns them. */
+/* Every subject that the trace has, but for its flows (flows.h). The array owns them. */
 GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot);
 
 void tw_subject_free(struct tw_subject *subject);

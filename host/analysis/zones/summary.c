@@ -118,7 +118,7 @@ bool tw_query_digest(const struct tw_query *query, const struct tw_subject *subj
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct tw_sample));
     struct tally tally = {out, .kept = kept};
     *out = (struct tw_digest){0};
-    if (subject->kind != TW_SUBJECT_JOB && overview.events > MAX_SCANNED_EVENTS &&
+    if (subject->kind < TW_SUBJECT_JOB && overview.events > MAX_SCANNED_EVENTS &&
         query->start_ns <= overview.start_ns && query->end_ns > overview.end_ns) {
         read_index(query->snapshot, subject, &tally);
     } else if (!tw_query_instances(query, subject, 0, add_instance, &tally, &out->left_out, err)) {
@@ -133,6 +133,12 @@ bool tw_query_digest(const struct tw_query *query, const struct tw_subject *subj
         out->median = g_array_index(kept, struct tw_sample, tw_nearest_rank(out->count, 50) - 1);
         out->median_ns = out->median.ns;
         out->p90_ns = g_array_index(kept, struct tw_sample, tw_nearest_rank(out->count, 90) - 1).ns;
+        for (guint i = kept->len, taken = 0; i-- > 0 && taken < TW_RUNNERS_UP;) {
+            const struct tw_sample *sample = &g_array_index(kept, struct tw_sample, i);
+            if (memcmp(sample, &out->slowest, sizeof *sample) != 0) {
+                out->runners_up[taken++] = *sample;
+            }
+        }
         return true;
     }
     out->median_ns = estimate(&tally, 50);

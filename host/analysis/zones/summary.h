@@ -15,11 +15,14 @@ struct tw_sample tw_sample_of(const struct tw_instance *instance, int64_t ns);
 /* {track, depth, start_ns, end_ns, duration_ns} */
 json_t *tw_report_sample(const struct tw_sample *sample);
 
+#define TW_RUNNERS_UP 15
+
 struct tw_digest {
     uint64_t count, left_out;
     int64_t median_ns, p90_ns;
     bool is_exact; /* if not, those two are within 7% */
     struct tw_sample slowest;
+    struct tw_sample runners_up[TW_RUNNERS_UP]; /* the next slowest, if `is_exact`; those that are lacking are 0 */
     struct tw_sample median; /* an instance of about `median_ns`, if it was asked for */
 };
 

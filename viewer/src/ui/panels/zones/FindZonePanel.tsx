@@ -4,7 +4,7 @@ import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { App } from '../../../model/app';
 import { count, duration, exact, place } from '../../../model/format';
-import type { Group, Histogram, Matches, Named } from '../../../model/zones';
+import type { Group, Histogram, Matches } from '../../../model/zones';
 import { Button } from '../../Button';
 import { Choice } from '../scoped';
 import { Table, type Column } from '../Table';
@@ -32,7 +32,7 @@ const ALL_NAMES = { text: '', limit: 1000, start_ns: -1, end_ns: 0 };
 
 const measure = signal<string>('total');
 
-function columnsOf(app: App, subject: Named): Column<Group>[] {
+function columnsOf(app: App, { subject, all }: Histogram): Column<Group>[] {
   const extreme = (key: keyof typeof EXTREMES): Column<Group> => ({
     title: EXTREMES[key],
     value: (group) => group[key]?.duration_ns ?? null,
@@ -49,7 +49,7 @@ function columnsOf(app: App, subject: Named): Column<Group>[] {
       ),
   });
   return [
-    { title: 'Group', kind: 'wide', value: (group) => group.name },
+    { title: 'Group', kind: 'wide', value: (group) => (group === all ? 'all' : group.name) },
     { title: 'Count', value: (group) => group.count, show: (group) => count(group.count) },
     { title: 'Mean', value: (group) => group.mean_ns, show: (group) => duration(group.mean_ns ?? 0) },
     ...(Object.keys(EXTREMES) as (keyof typeof EXTREMES)[]).map(extreme),
@@ -76,7 +76,7 @@ function Figures({ app, result }: { app: App; result: Histogram }): VNode {
           <Table<Group>
             label="Groups"
             rows={[all, ...groups]}
-            columns={columnsOf(app, subject)}
+            columns={columnsOf(app, result)}
             chosen={groups.length > 0 ? chosen : undefined}
             onChoose={(group) => (picked.value = group === all ? null : group.name)}
           />

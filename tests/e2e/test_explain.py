@@ -1,0 +1,171 @@
+"""Accounts and findings of traces in which every time is known."""
+
+import collections
+import json
+import random
+
+import pytest
+
+import workload
+from control_loop import control_loop, noisy, save
+from explaining import by_label, explain, findings
+from tef import event
+from wire import Target
+
+US = 1000
+IRQS = {24: "timer", 25: "uart"}
+
+
+def random_schedule(seed):
+    """Two threads with nested zones and two nesting interrupts. Also returns, for each `outer`, its start and
+    what each of its microseconds went to."""
+    rng, target = random.Random(seed), Target()
+    sites = {name: target.zone(name, line=line) for line, name in enumerate(["outer", "a", "b", "c"], 1)}
+    for number, name in IRQS.items():
+        target.irq_name(number, name)
+    target.thread_name(0, 8, "main")
+    target.thread_name(0, 16, "other")
+    target.switch(0, 8)
+    stacks, running, irqs, now, instances = {8: [], 16: []}, 8, [], 0, []
+    while len(instances) < 12 or stacks[8]:
+        step, stack = rng.randint(1, 30), stacks[running]
+        if stacks[8]:
+            own = "in " + stacks[8][1] if len(stacks[8]) > 1 else "in its own work"
+            label = "away" if running != 8 else f"in interrupt {IRQS[irqs[-1]]}" if irqs else own
+            instances[-1][1][label] += step * US
+        now += step
+        choice = rng.random()
+        if choice < 0.15 and len(irqs) < 2:
+            irqs.append(list(IRQS)[len(irqs)])
+            target.irq_enter(now, irqs[-1])
+        elif irqs:
+            target.irq_exit(now, irqs.pop())
+        elif choice < 0.3:
+            running = 24 - running
+            target.switch(now, running)
+        elif not stack or (choice < 0.65 and len(stack) < 4):
+            stack.append("outer" if running == 8 and not stack else rng.choice("abc"))
+            target.begin(now, sites[stack[-1]])
+            if stack == ["outer"]:
+                instances.append((now * US, collections.Counter()))
+        else:
+            stack.pop()
+            target.end(now)
+    return target, instances
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_microsecond_of_a_random_schedule_goes_to_its_part(tracewire, tmp_path, seed):
+    target, instances = random_schedule(seed)
+    trace = save(tracewire, target, tmp_path / "random.twt")
+    for start_ns, expected in instances:
+        parts = collections.Counter()
+        for part in explain(tracewire, trace, "outer", "--at", f"{start_ns}ns")["parts"]:
+            parts["away" if part["kind"] == "off_cpu" else part["label"]] += part["ns"]
+        assert +parts == expected
+    ranked = json.loads(tracewire("stats", trace, "--by", "cpu", "--json").stdout)["zones"]
+    working = [ns for _, parts in instances for label, ns in parts.items() if label != "away" and "interrupt" not in label]
+    assert next(row["cpu_ns"] for row in ranked if row["name"] == "outer") == sum(working)
+    assert [row["cpu_ns"] for row in ranked] == sorted((row["cpu_ns"] for row in ranked), reverse=True)
+
+
+def write(tmp_path, events):
+    (tmp_path / "trace.json").write_text(json.dumps(events))
+    return tmp_path / "trace.json"
+
+
+def test_the_text_reads_as_sentences_and_a_table(tracewire, tmp_path):
+    events = []
+    for i in range(21):
+        calls = 9 if i == 7 else 2
+        events.append(event("X", "frame", 10_000 * i, 50 + 100 * calls, args={"n": i}))
+        events += [event("X", "draw", 10_000 * i + 100 * call + 10, 100) for call in range(calls)]
+    lines = tracewire("explain", write(tmp_path, events), "FRAME").stdout.splitlines()
+    assert lines[0].startswith("frame (n = 7) took 950.0 µs at 0.07 s on ")
+    assert lines[0].endswith(", the slowest of 21: 700.0 µs more than the median of 250.0 µs.")
+    assert lines[1:] == [
+        "It spent 900.0 µs in draw (median: 200.0 µs); there were 9 calls, against 2.",
+        "It spent the other 50.00 µs in its own work.",
+        "The trace has no thread switches, so any time off the CPU counts as work.",
+        "",
+        "Time             This one    Median",
+        "in draw          900.0 µs  200.0 µs",
+        "in its own work  50.00 µs  50.00 µs",
+        "in all           950.0 µs  250.0 µs",
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_is_no_finding(tracewire, tmp_path, seed):
+    assert findings(tracewire, save(tracewire, control_loop(noisy(seed)), tmp_path / "run.twt")) == []
+
+
+def test_a_loop_with_no_kernel_misses_its_period(tracewire, tmp_path):
+    def titles(starts, slow=None):
+        events = [event("X", "turn", start, 1200 if start == slow else 600) for start in starts]
+        events += [event("X", "inner", start + 1, 1100 if start == slow else 500) for start in starts]
+        return [one["title"] for one in findings(tracewire, write(tmp_path, events))]
+
+    steady = [1000 * i for i in range(50)]
+    assert titles(steady) == []
+    assert titles([start + 200 * (start == 21_000) for start in steady], slow=20_000) == [
+        "Missed period: turn overran its period of 1.000 ms once in 50; the worst lost 600.0 µs in inner"
+    ]
+    assert titles(steady[:20] + steady[21:]) == ["Missed period: turn, due every 1.000 ms, came late once in 49"]
+    assert titles(steady[:20] + steady[35:]) == []  # a pause
+
+
+def test_a_flow_between_threads_waits_for_its_receiver(tracewire, tmp_path):
+    events = []
+    for i in range(20):
+        start, wait = 10_000 * i, 3000 if i == 5 else 100
+        events += [event("X", f"make {i}", start, 200), event("X", f"use {i}", start + 200 + wait, 300, tid=2)]
+    events.append(event("X", "compact", 50_100, 3050, tid=2))
+    events += [event("M", "thread_name", tid=i, args={"name": name}) for i, name in [(1, "maker"), (2, "user")]]
+    trace, rule = write(tmp_path, events), ("--flow", r"item=zone:(?:make|use) (\d+)")
+    result = explain(tracewire, trace, "item", *rule)
+    assert result["instance"]["duration_ns"] == 3500 * US and result["cause"]["kind"] == "transit"
+    assert by_label(result["cause"]["details"]) == {"in compact": 2950 * US, "outside any zone": 50 * US}
+    (found,) = findings(tracewire, trace, *rule)
+    assert found["about"] == {"flow": "item"} and "lost 2.900 ms in transit from" in found["title"]
+
+
+def test_a_gap_is_said(tracewire, tmp_path):
+    trace = save(tracewire, control_loop([100] * 30, drop_at=9), tmp_path / "gap.twt")
+    assert "The trace has 1 gap, in which a slower instance may be missing." in explain(tracewire, trace, "control")["lacks"]
+    assert [one["kind"] for one in findings(tracewire, trace)] == ["lost_events"]
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["contrl"], "control"),
+        (["control", "--start", "5"], "no complete instance"),
+        (["control", "--at", "soon"], "--at soon: must be a time"),
+        (["--at", "1"], "needs a ZONE"),
+        (["control", "--start", "2ms", "--end", "1ms"], "--end must be later"),
+    ],
+)
+def test_a_bad_question_names_its_fault(tracewire, tmp_path, words, complaint):
+    trace = save(tracewire, control_loop([100] * 3), tmp_path / "run.twt")
+    assert complaint in tracewire("explain", trace, *words, status=2).stderr
+
+
+def test_names_stay_text(tracewire, tmp_path):
+    durations = [100] * 20 + [800] + [100] * 20
+    trace = save(tracewire, control_loop(durations, b"a\x1b[2J\n\xff%s%n"), tmp_path / "run.twt")
+    (found,) = findings(tracewire, trace)
+    for words in [], [found["selector"]]:
+        text = tracewire("explain", trace, *words).stdout
+        assert "a\\x1b[2J\\n\ufffd%s%n" in text and "\x1b" not in text
+
+
+def test_the_index_finds_one_slow_zone_in_a_large_trace(program, tracewire, tmp_path):
+    workload.record(program, tmp_path / "large.twt", workload.Shape(zones=1_100_000))
+    (found,) = findings(tracewire, tmp_path / "large.twt")
+    assert found["title"].endswith("lost 50.00 ms in multiply")
+    result = explain(tracewire, tmp_path / "large.twt", "multiply")
+    exact = json.loads(tracewire("stats", tmp_path / "large.twt", "--zone", "multiply", "--json").stdout)["all"]
+    assert not result["median_is_exact"] and result["count"] == exact["count"]
+    assert result["instance"]["start_ns"] == exact["max"]["start_ns"]
+    assert result["median"]["duration_ns"] == pytest.approx(exact["median"]["duration_ns"], rel=0.15)
