@@ -90,8 +90,9 @@ static bool run(const struct tw_args *given, struct tw_error *err)
     struct tw_source_setup trace = given->sources[0];
     struct tw_query query;
     if (given->source_count > 2) {
-        return tw_fail(err, TW_ERR_USAGE,
-                       "explain takes one TRACE and one ZONE; quote a name that has spaces, or join traces with record");
+        return tw_fail(
+            err, TW_ERR_USAGE,
+            "explain takes one TRACE and one ZONE; quote a name that has spaces, or join traces with record");
     }
     if (given->source_count == 1 && given->at != NULL) {
         return tw_fail(err, TW_ERR_USAGE, "--at chooses an instance, so it needs a ZONE");

@@ -16,7 +16,8 @@ static struct tw_subject *read_subject(struct tw_request *request)
 {
     int64_t id = 0;
     bool is_job = tw_request_text(request, "thread") != NULL;
-    if (!tw_request_range(request) || !tw_request_integer(request, is_job ? "thread" : "site", 1, UINT32_MAX, &id)) {
+    if (!tw_request_range(request) ||
+        !tw_request_integer(request, is_job ? "thread" : "site", 1, UINT32_MAX, &id)) {
         return NULL;
     }
     g_autoptr(GPtrArray) all = id != 0 ? tw_subject_list(request->query.snapshot) : NULL;
@@ -27,7 +28,8 @@ static struct tw_subject *read_subject(struct tw_request *request)
         }
     }
     if (id != 0) {
-        tw_fail(&request->err, TW_ERR_USAGE, is_job ? "that thread has no jobs" : "that is no zone, interrupt or frame");
+        tw_fail(&request->err, TW_ERR_USAGE,
+                is_job ? "that thread has no jobs" : "that is no zone, interrupt or frame");
         return NULL;
     }
     return tw_request_require(request, "subject")

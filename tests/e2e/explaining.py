@@ -6,8 +6,8 @@ import json
 def check_sums(parts, total, key="ns"):
     assert sum(part[key] for part in parts) == total
     for part in parts:
-        if any(detail[key] for detail in part["details"]) and part["kind"] != "blocked":
-            assert sum(detail[key] for detail in part["details"]) <= part[key]
+        if part["kind"] in ("child", "interrupt", "thread", "stage", "transit") or part["holder"]:
+            assert sum(detail[key] for detail in part["details"]) == part[key]
 
 
 def explain(tracewire, trace, zone, *options):

@@ -20,13 +20,19 @@ def test_the_inversion_and_the_leak_of_freertos(tracewire, corpus, name):
 
 def test_losses_are_a_finding_and_limit_the_others(tracewire, corpus):
     path = corpus / "percepio" / "freertos_drops.psf"
-    assert of_kind(findings(tracewire, path), "lost_events")[0]["title"].startswith("Lost events: 224 in 2 gaps")
+    assert of_kind(findings(tracewire, path), "lost_events")[0]["title"].startswith(
+        "Lost events: 224 in 2 gaps"
+    )
     assert "A gap may hide a free" in tracewire("explain", path).stdout
 
 
 @pytest.mark.parametrize(
     "name",
-    ["percepio/baremetal_stream.psf", "zephyr/synchronization-native-4.3/trace", "tracy/features/p82.client.bin"],
+    [
+        "percepio/baremetal_stream.psf",
+        "zephyr/synchronization-native-4.3/trace",
+        "tracy/features/p82.client.bin",
+    ],
 )
 def test_healthy_captures_have_no_finding(tracewire, corpus, name):
     assert findings(tracewire, corpus / name) == []
@@ -57,12 +63,15 @@ def test_a_frame_is_followed_through_three_services(tracewire, corpus, tmp_path)
     rule = "--flow", r"frame=message:frame=(\d+)"
     result = explain(tracewire, trace, "flow:frame", *rule)
     assert result["count"] == 100 and result["instance"]["args"] == [{"name": "id", "text": "88"}]
-    assert list(by_label(result["parts"])) == [f"in transit from {way}" for way in ["model to encoder", "camera to model"]]
+    assert list(by_label(result["parts"])) == [
+        f"in transit from {way}" for way in ["model to encoder", "camera to model"]
+    ]
     assert "the sender spent 11.52 ms in inference" in result["sentences"][1]
 
     rules = "--flow", r"id=text:frame (\d+)", "--flow", "id=value:camera_read"
     result = explain(tracewire, trace, "id", *rules)
-    assert result["parts"][0]["label"] == "in inference of model" and result["cause"]["label"] == "in layer"
+    assert result["parts"][0]["label"] == "in inference of model"
+    assert "in layer (median: 600.8 µs); call 3 of 4 took 8.235 ms" in result["sentences"][1]
 
 
 @pytest.mark.parametrize(
@@ -79,10 +88,11 @@ def test_every_subject_adds_up_and_agrees_with_its_histogram(tracewire, corpus, 
     trace = tmp_path / "trace.twt"
     tracewire("convert", corpus / name, "-o", trace)
     explained = 0
-    for subject in json.loads(tracewire("stats", trace, "--search", "", "--json").stdout)["subjects"]:
-        whole = json.loads(tracewire("stats", trace, "--zone", subject["selector"], "--json").stdout)["all"]
+    searches = [json.loads(tracewire("stats", trace, "--search", letter, "--json").stdout) for letter in "aei"]
+    for selector in {subject["selector"] for search in searches for subject in search["subjects"]}:
+        whole = json.loads(tracewire("stats", trace, "--zone", selector, "--json").stdout)["all"]
         if whole["count"] > 0:
-            result = explain(tracewire, trace, subject["selector"])
+            result = explain(tracewire, trace, selector)
             assert result["instance"]["duration_ns"] == whole["max"]["duration_ns"]
             assert result["median"]["duration_ns"] == whole["median"]["duration_ns"]
             explained += 1

@@ -101,7 +101,9 @@ def test_filtered_messages_page_both_ways_through_equal_times(serve):
         pages = [server.api("messages", text="überlauf", limit=3, **start)]
         while pages[-1][edge]:
             pages.append(server.api("messages", text="überlauf", limit=3, **{way: pages[-1][edge]}))
-        texts = [row["text"] for page in (pages if way == "after" else pages[::-1]) for row in page["messages"]]
+        texts = [
+            row["text"] for page in (pages if way == "after" else pages[::-1]) for row in page["messages"]
+        ]
         assert texts == [f"ÜBERLAUF {i}" for i in range(1, 40, 2)]
 
 

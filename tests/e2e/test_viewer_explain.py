@@ -45,13 +45,19 @@ def expect_view_around(viewer, us):
 def test_a_finding_leads_to_its_explanation_and_each_part_to_its_place(viewer):
     viewer.tab("Findings")
     found = viewer.page.get_by_role("list", name="Findings").get_by_role("button")
-    expect(found).to_have_text([f"infoOutlier: {NAME} took 800.0 µs, 7 times its median; it lost 700.0 µs in interrupt timer"])
+    expect(found).to_have_text(
+        [f"infoOutlier: {NAME} took 800.0 µs, 7 times its median; it lost 700.0 µs in interrupt timer"]
+    )
     found.click()
     expect_view_around(viewer, 201_400)
     viewer.button("Open in Explain").click()
     expect(viewer.button("Go to the median")).to_be_visible()
-    expect(viewer.page.get_by_role("tabpanel")).to_contain_text("It spent 700.0 µs in interrupt timer (median: none).")
-    expect(viewer.page.locator(".account tfoot td")).to_have_text(["in all", "800 µs", "110 µs", "+690 µs", ""])
+    expect(viewer.page.get_by_role("tabpanel")).to_contain_text(
+        "It spent 700.0 µs in interrupt timer (median: none)."
+    )
+    expect(viewer.page.locator(".account tfoot td")).to_have_text(
+        ["in all", "800 µs", "110 µs", "+690 µs", ""]
+    )
     viewer.button("in interrupt timer").click()
     viewer.expect_facts(viewer.details, Duration="700 µs", Start="201.07 ms")
     viewer.button("in filter").click()
@@ -112,7 +118,7 @@ def test_messages_are_filtered_and_keep_in_step_with_the_timeline(viewer):
     in_view = viewer.page.locator(".messages tbody tr:not(.outside) .text")
     expect(in_view).to_have_text([f"turn {i}" for i in range(198, 202)])
     expect(in_view.first).to_be_in_viewport()
-    viewer.button("Fit the whole trace").click()
+    viewer.button("Fit all").click()
     expect(texts.first).to_have_text("turn 0")
 
 

@@ -11,7 +11,7 @@ pytest_plugins = ["showing", "browsing"]
 
 MAIN, LOCK = 0x100, 0x20000010
 STACK, HEAP, SLAB = 0, 1, 3
-PLAIN_TABS = ["Statistics", "CPU", "Messages", "Budgets", "Query", "Trace"]
+PLAIN_TABS = ["Statistics", "Findings", "Find zone", "CPU", "Messages", "Search", "Budgets", "Query", "Trace"]
 
 
 def started():
@@ -43,6 +43,8 @@ def test_instants_show_their_fields_and_stay_text(show, browse):
     viewer = browse(show(board))
     tabs = [
         "Statistics",
+        "Findings",
+        "Find zone",
         "Flame graph",
         "CPU",
         "Threads",
@@ -50,6 +52,7 @@ def test_instants_show_their_fields_and_stay_text(show, browse):
         "Wakeups",
         "Locks",
         "Messages",
+        "Search",
         "Budgets",
         "Query",
         "Trace",
@@ -152,7 +155,20 @@ def test_panels_appear_and_follow_as_live_data_comes(show, browse):
     board.add(20, "zpl_memory", STACK, 0x20001000, 250, 750, MAIN)
     board.add(30, "zpl_memory", SLAB, 0x20002000, 64, 64, 0)
     server.send(board)
-    expect(tabs).to_have_text(["Statistics", "CPU", "Memory", "Messages", "Budgets", "Query", "Trace"])
+    expect(tabs).to_have_text(
+        [
+            "Statistics",
+            "Findings",
+            "Find zone",
+            "CPU",
+            "Memory",
+            "Messages",
+            "Search",
+            "Budgets",
+            "Query",
+            "Trace",
+        ]
+    )
     viewer.tab("Memory")
     stack = row(viewer, "stack of main").locator("td")
     expect(stack).to_have_text(["stack of main", "0x20001000", "250 B", "950 B", "1,000 B", "25%", ""])

@@ -11,9 +11,11 @@ static void note_site(void *context, const struct tw_span_detail *detail)
     *(tw_id *)context = detail->span.state == TW_SPAN_COMPLETE ? detail->span.label : 0;
 }
 
-static bool tell(json_t *sentences, const struct tw_query *query, const struct tw_subject *subject, struct tw_spot spot)
+static bool tell(json_t *sentences, const struct tw_query *query, const struct tw_subject *subject,
+                 struct tw_spot spot)
 {
-    json_auto_t *report = tw_report_explanation(query, subject, (struct tw_choice){spot.start_ns, spot.track}, &(struct tw_error){0});
+    json_auto_t *report = tw_report_explanation(query, subject, (struct tw_choice){spot.start_ns, spot.track},
+                                                &(struct tw_error){0});
     /* An instance that never ended has no account, and its neighbour's would mislead. */
     return report != NULL && tw_int_in(json_object_get(report, "instance"), "start_ns") == spot.start_ns &&
            json_array_extend(sentences, json_object_get(report, "sentences")) == 0;
@@ -90,7 +92,8 @@ json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *s
     json_t *sentences = json_array();
     struct tw_query whole = {query->snapshot, INT64_MIN, INT64_MAX, query->cancel};
     struct tw_track_info info;
-    bool is_instance = (series->kind <= TW_OF_THREAD || series->kind == TW_OF_FLOW) && tw_measures[series->measure].unit == TW_UNIT_NS &&
+    bool is_instance = (series->kind <= TW_OF_THREAD || series->kind == TW_OF_FLOW) &&
+                       tw_measures[series->measure].unit == TW_UNIT_NS &&
                        series->measure != TW_MEASURE_PERIOD;
     if ((is_instance && explain_instance(sentences, &whole, series, spot)) ||
         !tw_query_track(query->snapshot, spot.track, &info)) {
@@ -99,11 +102,12 @@ json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *s
     if (spot.end_ns > spot.start_ns) {
         g_autofree char *length = tw_unit_text(TW_UNIT_NS, (double)(spot.end_ns - spot.start_ns));
         tw_add_sentence(sentences, "The worst %s starts at %.6f s on %s, and lasts %s.",
-            tw_measures[series->measure].is_share ? "stretch" : "case", (double)spot.start_ns / 1e9,
-            info.track.name, length);
+                        tw_measures[series->measure].is_share ? "stretch" : "case",
+                        (double)spot.start_ns / 1e9, info.track.name, length);
         explain_stretch(sentences, &whole, spot);
     } else {
-        tw_add_sentence(sentences, "The worst case is at %.6f s on %s.", (double)spot.start_ns / 1e9, info.track.name);
+        tw_add_sentence(sentences, "The worst case is at %.6f s on %s.", (double)spot.start_ns / 1e9,
+                        info.track.name);
     }
     if (series->kind == TW_OF_HEAP) {
         explain_heap(sentences, &whole, spot, info.track.role == TW_AS_HEAP ? spot.track : info.track.parent);

@@ -37,7 +37,8 @@ static bool choose(const struct tw_query *query, const struct tw_subject *subjec
     struct search search = {choice, .distance = UINT64_MAX};
     struct tw_query instant = {query->snapshot, choice.time_ns, MIN(choice.time_ns, INT64_MAX - 1) + 1,
                                query->cancel};
-    bool ok = (subject->kind >= TW_SUBJECT_JOB || tw_query_instances(&instant, subject, 0, approach, &search, NULL, err)) &&
+    bool ok = (subject->kind >= TW_SUBJECT_JOB ||
+               tw_query_instances(&instant, subject, 0, approach, &search, NULL, err)) &&
               (search.distance == 0 || tw_query_instances(query, subject, 0, approach, &search, NULL, err));
     *chosen = search.best;
     return ok && (chosen->track != 0 || tw_fail(err, TW_ERR_USAGE, "%s has no complete instance on track %u",
@@ -85,7 +86,8 @@ static void tell_arguments(GString *out, const json_t *args)
                         tw_text_in(json_array_get(args, i), "text"));
     }
     for (size_t i = 0; i < json_array_size(pairs); i++) {
-        g_string_append_printf(out, "%s%s%s", i == 0 ? " (" : ", ", json_string_value(json_array_get(pairs, i)),
+        g_string_append_printf(out, "%s%s%s", i == 0 ? " (" : ", ",
+                               json_string_value(json_array_get(pairs, i)),
                                i + 1 == json_array_size(pairs) ? ")" : "");
     }
 }
@@ -98,7 +100,8 @@ static bool is_usual(int64_t ns, int64_t median_ns)
 static void introduce(json_t *sentences, const struct tw_subject *subject, const struct tw_digest *digest,
                       const json_t *instance)
 {
-    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "Interrupt ", "Frame ", "A job of ", "Flow "};
+    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "Interrupt ", "Frame ", "A job of ",
+                                                             "Flow "};
     int64_t ns = tw_int_in(instance, "duration_ns");
     int64_t median_ns = digest->median.ns;
     const char *track = tw_text_in(instance, "track_name");
@@ -149,8 +152,9 @@ static json_t *find_cause(const json_t *parts, int64_t excess_ns)
 {
     json_t *part = json_array_get(parts, 0);
     json_t *inner = json_array_get(json_object_get(part, "details"), 0);
-    bool is_inside = strcmp(tw_text_in(part, "kind"), "child") == 0 ||
-                     (strcmp(tw_text_in(part, "kind"), "stage") == 0 && strcmp(tw_text_in(inner, "kind"), "own") != 0);
+    bool is_inside =
+        strcmp(tw_text_in(part, "kind"), "child") == 0 ||
+        (strcmp(tw_text_in(part, "kind"), "stage") == 0 && strcmp(tw_text_in(inner, "kind"), "own") != 0);
     json_t *cause = is_inside && tw_int_in(inner, "growth_ns") > excess_ns / 2 ? inner : part;
     return tw_int_in(cause, "growth_ns") > excess_ns / 2 ? cause : NULL;
 }
@@ -163,7 +167,8 @@ static json_t *account_for(const struct tw_query *query, const struct tw_subject
 }
 
 json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject *subject,
-                          const struct tw_digest *digest, const struct tw_sample *chosen, struct tw_error *err)
+                          const struct tw_digest *digest, const struct tw_sample *chosen,
+                          struct tw_error *err)
 {
     json_auto_t *account = account_for(query, subject, chosen, err);
     json_auto_t *typical = account != NULL ? account_for(query, subject, &digest->median, err) : NULL;
@@ -173,8 +178,10 @@ json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject 
         !report_instance(query, subject, &digest->median, result, "median", err)) {
         return NULL;
     }
-    json_array_extend(json_object_get(json_object_get(result, "instance"), "args"), json_object_get(account, "args"));
-    json_array_extend(json_object_get(json_object_get(result, "median"), "args"), json_object_get(typical, "args"));
+    json_array_extend(json_object_get(json_object_get(result, "instance"), "args"),
+                      json_object_get(account, "args"));
+    json_array_extend(json_object_get(json_object_get(result, "median"), "args"),
+                      json_object_get(typical, "args"));
     json_t *parts = json_object_get(account, "parts");
     json_t *notes = json_object_get(account, "notes");
     json_t *lacks = json_object_get(account, "lacks");
@@ -193,8 +200,9 @@ json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject 
     json_array_extend(sentences, notes);
     json_array_extend(sentences, lacks);
     json_t *cause = has_grown ? find_cause(parts, chosen->ns - digest->median.ns) : NULL;
-    json_object_update_new(result, json_pack("{sb sO so? sO sO so}", "median_is_exact", digest->is_exact, "parts",
-                                             parts, "cause", json_deep_copy(cause), "notes", notes, "lacks", lacks, "sentences", sentences));
+    json_object_update_new(result, json_pack("{sb sO so? sO sO so}", "median_is_exact", digest->is_exact,
+                                             "parts", parts, "cause", json_deep_copy(cause), "notes", notes,
+                                             "lacks", lacks, "sentences", sentences));
     return json_incref(result);
 }
 

@@ -76,22 +76,25 @@ static bool is_outlier(const struct tw_digest *digest, const struct tw_sample *s
 static json_t *add_outlier(struct tw_survey *survey, const struct tw_subject *subject, int64_t median_ns,
                            const struct tw_sample *sample)
 {
-    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "interrupt ", "frame ", "a job of ", "flow "};
+    static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "interrupt ", "frame ", "a job of ",
+                                                             "flow "};
     int64_t ns = sample->ns;
     median_ns = MAX(median_ns, 1);
-    if (subject->kind != TW_SUBJECT_FLOW && tw_survey_has_told(survey, TW_FOUND_KIND_COUNT, sample, ns - median_ns)) {
+    if (subject->kind != TW_SUBJECT_FLOW &&
+        tw_survey_has_told(survey, TW_FOUND_KIND_COUNT, sample, ns - median_ns)) {
         return NULL;
     }
-    json_t *finding = tw_finding_add(survey, TW_FOUND_OUTLIER, ns - median_ns, *sample,
-                                     "Outlier: %s%s took %s, %s times its median", nouns[subject->kind], subject->name,
-                                     tw_duration(ns).text, tw_count((ns + median_ns / 2) / median_ns).text);
+    json_t *finding =
+        tw_finding_add(survey, TW_FOUND_OUTLIER, ns - median_ns, *sample,
+                       "Outlier: %s%s took %s, %s times its median", nouns[subject->kind], subject->name,
+                       tw_duration(ns).text, tw_count((ns + median_ns / 2) / median_ns).text);
     tw_finding_explain(finding, subject);
     return finding;
 }
 
 /* Of several outliers of one subject, the slowest with each cause is a finding. */
-static void add_by_cause(struct tw_survey *survey, const struct tw_subject *subject, const struct tw_digest *digest,
-                         uint32_t *accounts)
+static void add_by_cause(struct tw_survey *survey, const struct tw_subject *subject,
+                         const struct tw_digest *digest, uint32_t *accounts)
 {
     struct tw_sheet *sheet = &survey->sheet;
     json_auto_t *by_cause = json_object();
@@ -106,7 +109,9 @@ static void add_by_cause(struct tw_survey *survey, const struct tw_subject *subj
         ++*accounts;
         if (json_object_get(by_cause, cause) == NULL) {
             json_object_set_new(by_cause, cause,
-                                json_pack("{sO? si}", "finding", add_outlier(survey, subject, digest->median_ns, sample), "others", 0));
+                                json_pack("{sO? si}", "finding",
+                                          add_outlier(survey, subject, digest->median_ns, sample), "others",
+                                          0));
         } else {
             json_t *row = json_object_get(by_cause, cause);
             tw_row_int(row, "others", tw_int_in(row, "others") + 1);
@@ -117,7 +122,8 @@ static void add_by_cause(struct tw_survey *survey, const struct tw_subject *subj
         json_t *finding = json_object_get(json_object_iter_value(at), "finding");
         int64_t others = tw_int_in(json_object_iter_value(at), "others");
         if (others > 0 && json_is_object(finding)) {
-            tw_finding_say(finding, "This is the worst of %s%d like it.", is_all ? "" : "at least ", (int)others + 1);
+            tw_finding_say(finding, "This is the worst of %s%d like it.", is_all ? "" : "at least ",
+                           (int)others + 1);
         }
     }
 }
@@ -138,7 +144,8 @@ void tw_find_outliers(struct tw_survey *survey)
         }
     }
     if (candidates->len > MAX_EXAMINED) {
-        tw_add_sentence(survey->notes, "Of %s names that may have outliers, only the %d with the longest were examined.",
+        tw_add_sentence(survey->notes,
+                        "Of %s names that may have outliers, only the %d with the longest were examined.",
                         tw_count(candidates->len).text, MAX_EXAMINED);
     }
 }

@@ -130,17 +130,18 @@ static void report(struct rhythm *rhythm)
     if (rhythm->first != NULL) {
         learn_period(rhythm);
     }
-    if (rhythm->overruns > 0 && !tw_survey_has_told(rhythm->survey, TW_FOUND_MISSED_PERIOD + 1, &rhythm->overrun, rhythm->overrun.ns)) {
+    if (rhythm->overruns > 0 && !tw_survey_has_told(rhythm->survey, TW_FOUND_MISSED_PERIOD + 1,
+                                                    &rhythm->overrun, rhythm->overrun.ns)) {
         json_t *finding = tw_finding_add(
             rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->overrun.ns, rhythm->overrun,
             "Missed period: %s overran its period of %s %s in %s", name, tw_duration(rhythm->period_ns).text,
             tw_how_often(rhythm->overruns).text, tw_count(rhythm->count).text);
         tw_finding_explain(finding, rhythm->subject);
     } else if (rhythm->overruns == 0 && rhythm->skips > 0) {
-        json_t *finding = tw_finding_add(
-            rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->skip.ns, rhythm->skip,
-            "Missed period: %s, due every %s, came late %s in %s", name, tw_duration(rhythm->period_ns).text,
-            tw_how_often(rhythm->skips).text, tw_count(rhythm->count).text);
+        json_t *finding = tw_finding_add(rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->skip.ns,
+                                         rhythm->skip, "Missed period: %s, due every %s, came late %s in %s",
+                                         name, tw_duration(rhythm->period_ns).text,
+                                         tw_how_often(rhythm->skips).text, tw_count(rhythm->count).text);
         tw_finding_say(finding, "After the one at %s, the next took %s to come.",
                        tw_moment(rhythm->skip.start_ns).text, tw_duration(rhythm->skip.ns).text);
         tw_finding_about(finding, tw_subject_kind_name(rhythm->subject->kind), name);
@@ -191,7 +192,8 @@ static bool take_loop(void *context, const struct tw_instance *instance)
 {
     const struct loops *loops = context;
     const struct tw_track *track = &loops->sheet->tracks[instance->track];
-    bool has_jobs = loops->has_cpus[track->run] && tw_sheet_child(loops->sheet, instance->track, TW_AS_THREAD_STATE) != 0;
+    bool has_jobs =
+        loops->has_cpus[track->run] && tw_sheet_child(loops->sheet, instance->track, TW_AS_THREAD_STATE) != 0;
     return track->kind != TW_TRACK_THREAD || has_jobs ||
            g_hash_table_contains(loops->common, GUINT_TO_POINTER(instance->parent)) ||
            take_span(g_hash_table_lookup(loops->rhythms, GUINT_TO_POINTER(instance->site)), instance);
@@ -225,10 +227,11 @@ static void find_loops(struct tw_survey *survey)
             }
         }
     }
-    sheet->ok = sheet->ok &&
-                (sites->len == 0 ||
-                 tw_query_instances(&sheet->query, &(struct tw_subject){TW_SUBJECT_ZONE, .ids = sites}, 0, take_loop,
-                                    &(struct loops){sheet, by_site, common, has_cpus}, NULL, sheet->err));
+    sheet->ok =
+        sheet->ok &&
+        (sites->len == 0 ||
+         tw_query_instances(&sheet->query, &(struct tw_subject){TW_SUBJECT_ZONE, .ids = sites}, 0, take_loop,
+                            &(struct loops){sheet, by_site, common, has_cpus}, NULL, sheet->err));
     for (guint i = 0; i < rhythms->len; i++) {
         report(rhythms->pdata[i]);
     }

@@ -136,7 +136,9 @@ static void name_culprits(struct tw_sheet *sheet, json_t *finding, tw_id heap, s
     sheet->ok = sheet->ok && table != NULL;
     if (*tw_text_in(thread, "thread")) {
         tw_finding_about(finding, "thread", tw_text_in(thread, "thread"));
-        json_object_set_new(finding, "title", json_sprintf("%s; %s leaked the most", tw_text_in(finding, "title"), tw_text_in(thread, "thread")));
+        json_object_set_new(finding, "title",
+                            json_sprintf("%s; %s leaked the most", tw_text_in(finding, "title"),
+                                         tw_text_in(thread, "thread")));
         tw_finding_say(finding, "From %s on, %s allocated %s, %s in all, and never freed them.",
                        tw_moment(query.start_ns).text, tw_text_in(thread, "thread"),
                        tw_count_of(tw_int_in(thread, "blocks"), "block").text,
@@ -176,8 +178,8 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
         struct tw_sample place = tw_stretch(track, query.start_ns, query.end_ns - 1);
         json_t *finding = tw_finding_add(survey, TW_FOUND_HEAP_GROWTH, (int64_t)growth, place,
                                          "Heap growth: %s grew by %s in %s", name,
- tw_size((uint64_t)growth).text, tw_duration(place.ns).text);
- tw_finding_about(finding, "object", name);
+                                         tw_size((uint64_t)growth).text, tw_duration(place.ns).text);
+        tw_finding_about(finding, "object", name);
         query.start_ns += place.ns / SLICES;
         if (heap != 0 && json_array_size(survey->found[TW_FOUND_HEAP_GROWTH]) <= TW_MAX_FINDINGS) {
             name_culprits(sheet, finding, heap, query);
@@ -220,12 +222,14 @@ static void check_queue(struct tw_survey *survey, tw_id queue)
     struct sends sends = {.sheet = &survey->sheet};
     tw_sheet_events(&survey->sheet, queue, TW_EVENT_INSTANT, take_call, &sends);
     if (sends.blocked + sends.failed > 0) {
-        json_t *finding = tw_finding_add(survey, TW_FOUND_FULL_QUEUE, (int64_t)(sends.blocked + sends.failed),
-                                         tw_stretch(queue, sends.first_ns, sends.first_ns),
-                                         "Full queue: %s to %s %s",
- tw_count_of(sends.failed > 0 ? sends.failed : sends.blocked, "send").text, tw_name_in(survey, queue), sends.failed > 0 ? "failed" : "had to wait");
+        json_t *finding =
+            tw_finding_add(survey, TW_FOUND_FULL_QUEUE, (int64_t)(sends.blocked + sends.failed),
+                           tw_stretch(queue, sends.first_ns, sends.first_ns), "Full queue: %s to %s %s",
+                           tw_count_of(sends.failed > 0 ? sends.failed : sends.blocked, "send").text,
+                           tw_name_in(survey, queue), sends.failed > 0 ? "failed" : "had to wait");
         tw_finding_about(finding, "object", tw_name_in(survey, queue));
-        tw_finding_say(finding, "It was first found full at %s, by %s.", tw_moment(sends.first_ns).text, tw_name_in(survey, sends.sender));
+        tw_finding_say(finding, "It was first found full at %s, by %s.", tw_moment(sends.first_ns).text,
+                       tw_name_in(survey, sends.sender));
         if (sends.failed > 0 && sends.blocked > 0) {
             tw_finding_say(finding, "%s had to wait.", tw_count_of(sends.blocked, "send").text);
         }

@@ -44,11 +44,14 @@ static void look_for_cycle(struct watch *watch, tw_id thread, int64_t time_ns)
     int64_t end_ns = tw_sheet_period(&survey->sheet, survey->sheet.tracks[thread].run).end_ns;
     g_autoptr(GString) names = g_string_new(tw_name_in(survey, thread));
     for (at = awaited_by(watch, thread); at != thread; at = awaited_by(watch, at)) {
-        g_string_append_printf(names, "%s%s", awaited_by(watch, at) == thread ? " and " : ", ", tw_name_in(survey, at));
+        g_string_append_printf(names, "%s%s", awaited_by(watch, at) == thread ? " and " : ", ",
+                               tw_name_in(survey, at));
     }
-    json_t *finding = tw_finding_add(survey, TW_FOUND_DEADLOCK, end_ns - time_ns, tw_stretch(thread, time_ns, end_ns),
-        "Deadlock: %s %s from %s", names->str,
-        awaited_by(watch, thread) != thread ? "wait for each other" : "waits for itself", tw_moment(time_ns).text);
+    json_t *finding =
+        tw_finding_add(survey, TW_FOUND_DEADLOCK, end_ns - time_ns, tw_stretch(thread, time_ns, end_ns),
+                       "Deadlock: %s %s from %s", names->str,
+                       awaited_by(watch, thread) != thread ? "wait for each other" : "waits for itself",
+                       tw_moment(time_ns).text);
     tw_finding_about(finding, "thread", tw_name_in(survey, thread));
     tw_finding_about(finding, "object", tw_name_in(survey, other_if(watch, thread, TW_STATE_CONTENDING)));
     tw_finding_about(finding, "holder", tw_name_in(survey, awaited_by(watch, thread)));
@@ -111,13 +114,14 @@ static bool take_state(void *context, const struct tw_event_item *item)
     return true;
 }
 
-static void tell_wait(const struct tw_survey *survey, json_t *finding, tw_id thread, uint64_t count, int64_t start_ns)
+static void tell_wait(const struct tw_survey *survey, json_t *finding, tw_id thread, uint64_t count,
+                      int64_t start_ns)
 {
     if (count == 1) {
         tw_finding_say(finding, "That happened once, from %s.", tw_moment(start_ns).text);
     } else {
-        tw_finding_say(finding, "That is the longest of %s such waits, and began at %s.", tw_count(count).text,
-                       tw_moment(start_ns).text);
+        tw_finding_say(finding, "That is the longest of %s such waits, and began at %s.",
+                       tw_count(count).text, tw_moment(start_ns).text);
     }
     tw_finding_about(finding, "thread", tw_name_in(survey, thread));
     tw_finding_explain(finding, NULL);

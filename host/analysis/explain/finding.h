@@ -52,8 +52,10 @@ static inline const char *tw_name_in(const struct tw_survey *survey, tw_id track
     return survey->sheet.tracks[track].name != NULL ? survey->sheet.tracks[track].name : "an unknown thread";
 }
 
-/* Whether a finding of a kind before `until`, and that will be explained, covers half of this much of the sample. */
-bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind until, const struct tw_sample *sample, int64_t excess_ns);
+/* Whether a finding of a kind before `until`, and that will be explained, covers half of this much of the
+ * sample. */
+bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind until,
+                        const struct tw_sample *sample, int64_t excess_ns);
 
 bool tw_survey_has_gap(struct tw_survey *survey, tw_id track, int64_t start_ns, int64_t end_ns);
 

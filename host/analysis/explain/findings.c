@@ -37,7 +37,8 @@ void tw_finding_explain(json_t *finding, const struct tw_subject *subject)
     }
 }
 
-bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind until, const struct tw_sample *sample, int64_t excess_ns)
+bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind until,
+                        const struct tw_sample *sample, int64_t excess_ns)
 {
     const struct tw_track *own = &survey->sheet.tracks[sample->track];
     for (size_t kind = 0; kind < until; kind++) {
@@ -51,7 +52,8 @@ bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind unt
             bool is_twin = other->run == own->run && MAX(own->kind, other->kind) > TW_TRACK_THREAD &&
                            shared_ns > MAX(sample->ns, tw_int_in(place, "duration_ns")) / 10 * 9;
             bool is_flow = json_object_get(json_object_get(finding, "about"), "flow") != NULL;
-            if (json_object_get(finding, "explains") != NULL && !is_flow && (is_twin || (other == own && shared_ns > excess_ns / 2))) {
+            if (json_object_get(finding, "explains") != NULL && !is_flow &&
+                (is_twin || (other == own && shared_ns > excess_ns / 2))) {
                 return true;
             }
         }
@@ -98,8 +100,9 @@ static void find_losses(struct tw_survey *survey)
             json_t *finding =
                 tw_finding_add(survey, TW_FOUND_LOST_EVENTS, (int64_t)MIN(sum.lost, INT64_MAX),
                                tw_stretch(0, sum.start_ns, sum.end_ns), "Lost events: %s in %s of %s",
- sum.lost > 0 ? tw_count(sum.lost).text : "an unknown number", tw_count_of(sum.count, "gap").text, run.run.source);
- tw_finding_about(finding, "source", run.run.source);
+                               sum.lost > 0 ? tw_count(sum.lost).text : "an unknown number",
+                               tw_count_of(sum.count, "gap").text, run.run.source);
+            tw_finding_about(finding, "source", run.run.source);
             tw_finding_say(finding, "The first is at %s. What happened in a gap is in no finding.",
                            tw_moment(sum.start_ns).text);
         }
@@ -132,7 +135,8 @@ static json_t *explain_place(struct tw_survey *survey, const json_t *finding)
 }
 
 /* What holds for the whole trace is said once, after the list. */
-static void adopt(struct tw_survey *survey, enum tw_finding_kind kind, json_t *finding, const json_t *explanation)
+static void adopt(struct tw_survey *survey, enum tw_finding_kind kind, json_t *finding,
+                  const json_t *explanation)
 {
     const json_t *sentences = json_object_get(explanation, "sentences");
     const json_t *lacks = json_object_get(explanation, "lacks");
@@ -140,14 +144,16 @@ static void adopt(struct tw_survey *survey, enum tw_finding_kind kind, json_t *f
     json_t *own = json_object_get(finding, "sentences");
     size_t count = json_array_size(sentences) - json_array_size(lacks);
     for (size_t i = 0; i < json_array_size(sentences); i++) {
-        tw_add_sentence(i < count ? own : survey->notes, "%s", json_string_value(json_array_get(sentences, i)));
+        tw_add_sentence(i < count ? own : survey->notes, "%s",
+                        json_string_value(json_array_get(sentences, i)));
     }
     json_array_extend(json_object_get(finding, "parts"), json_object_get(explanation, "parts"));
     if (json_is_object(cause)) {
         json_object_set_new(finding, "title",
                             json_sprintf("%s; %s lost %s %s", tw_text_in(finding, "title"),
                                          kind == TW_FOUND_OUTLIER ? "it" : "the worst",
-                                         tw_duration(tw_int_in(cause, "growth_ns")).text, tw_text_in(cause, "label")));
+                                         tw_duration(tw_int_in(cause, "growth_ns")).text,
+                                         tw_text_in(cause, "label")));
     }
 }
 
@@ -179,7 +185,7 @@ static void tell_what_is_lacking(const struct tw_sheet *sheet, json_t *notes)
         const char *data, *findings;
     } needs[] = {
         {1u << TW_AS_THREAD_STATE, "thread states", "starvation"},
-{1u << TW_AS_MUTEX, "locks", "deadlock"},
+        {1u << TW_AS_MUTEX, "locks", "deadlock"},
         {1u << TW_AS_PRIORITY, "priorities", "inversions"},
         {1u << TW_AS_QUEUE | 1u << TW_AS_BUFFER, "queues", "full queues"},
         {1u << TW_AS_HEAP_USE | 1u << TW_AS_HEAP_GROWTH, "allocations", "heap growth"},

@@ -38,10 +38,11 @@ static void merge(json_t *list, json_t *part)
         int64_t calls = tw_int_in(like, "calls") + tw_int_in(part, "calls");
         tw_row_int_if(like, "calls", calls > 0, calls);
         tw_row_int(like, "ns", tw_int_in(like, "ns") + tw_int_in(part, "ns"));
-        for (const char *const *inner = (const char *const[]){"details", "sender_details", NULL}; *inner != NULL; inner++) {
-        for (size_t k = 0; k < json_array_size(json_object_get(part, *inner)); k++) {
-            merge(json_object_get(like, *inner), json_array_get(json_object_get(part, *inner), k));
-        }
+        for (const char *const *inner = (const char *const[]){"details", "sender_details", NULL};
+             *inner != NULL; inner++) {
+            for (size_t k = 0; k < json_array_size(json_object_get(part, *inner)); k++) {
+                merge(json_object_get(like, *inner), json_array_get(json_object_get(part, *inner), k));
+            }
         }
         return;
     }
@@ -109,14 +110,16 @@ static void add_hop(struct journey *journey, const struct tw_flow_mark *from, co
     const char *receiver = from->run != to->run ? to->station->service : thread_of(journey, to);
     struct tw_offset offset = tw_query_offset(journey->query->snapshot, from->run, to->run);
     if (!offset.is_known) {
-        tw_add_sentence(journey->notes, "The clocks of %s and %s are not aligned, so the time between them means nothing.",
+        tw_add_sentence(journey->notes,
+                        "The clocks of %s and %s are not aligned, so the time between them means nothing.",
                         sender, receiver);
     } else if (offset.error_ns > 0) {
         tw_add_sentence(journey->notes, "The clocks of %s and %s agree to within %s.", sender, receiver,
                         tw_duration((int64_t)offset.error_ns).text);
     }
     if (to->start_ns < from->end_ns && from->track != to->track) {
-        tw_add_sentence(journey->notes, "%s took it up before %s had done; that time counts for %s.", receiver, sender, sender);
+        tw_add_sentence(journey->notes, "%s took it up before %s had done; that time counts for %s.",
+                        receiver, sender, sender);
     }
     g_autofree char *way = g_strdup_printf("from %s to %s", sender, receiver);
     add_leg(journey, from->track == to->track ? to->station->service : way, from, to);
@@ -126,8 +129,8 @@ static bool take_flow(void *context, const struct tw_flow *flow)
 {
     struct journey *journey = context;
     const struct tw_sample *whole = journey->whole;
-    if (flow->start_ns != whole->start_ns || flow->end_ns != whole->end_ns || flow->marks->track != whole->track ||
-        !tw_flow_is_of(flow, journey->name)) {
+    if (flow->start_ns != whole->start_ns || flow->end_ns != whole->end_ns ||
+        flow->marks->track != whole->track || !tw_flow_is_of(flow, journey->name)) {
         return true;
     }
     json_t *id = json_pack("{ss}", "name", "id");
@@ -147,7 +150,12 @@ json_t *tw_account_flow(const struct tw_query *query, const char *name, const st
                         struct tw_error *err)
 {
     json_auto_t *account = json_pack("{s[] s[] s[] s[]}", "parts", "notes", "lacks", "args");
-    struct journey journey = {query, name, sample, err, true, sample->start_ns,
+    struct journey journey = {query,
+                              name,
+                              sample,
+                              err,
+                              true,
+                              sample->start_ns,
                               .parts = json_object_get(account, "parts"),
                               .notes = json_object_get(account, "notes"),
                               .lacks = json_object_get(account, "lacks"),

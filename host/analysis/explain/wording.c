@@ -92,15 +92,22 @@ static void label(json_t *parts, const json_t *parent, const char *own)
         while (row + 1 < G_N_ELEMENTS(phrases) && !is_kind(part, phrases[row].kind)) {
             row++;
         }
-        const char *lead = is_kind(part, "own") ? own : *name ? phrases[row].before_name : phrases[row].nameless;
+        const char *lead = is_kind(part, "own") ? own
+                           : *name              ? phrases[row].before_name
+                                                : phrases[row].nameless;
         const char *held = *holder                                          ? ", held by "
                            : json_is_true(json_object_get(part, "is_lock")) ? ", with no known holder"
                                                                             : "";
-        json_object_set_new(part, "label", json_sprintf("%s%s%s%s%s", lead, name, is_itself(part, parent) && json_array_size(parts) > 1 ? " itself" : "", held, holder));
+        json_object_set_new(
+            part, "label",
+            json_sprintf("%s%s%s%s%s", lead, name,
+                         is_itself(part, parent) && json_array_size(parts) > 1 ? " itself" : "", held,
+                         holder));
         label(json_object_get(part, "sender_details"), part, "outside any zone");
-        label(json_object_get(part, "details"), part, is_kind(part, "stage")     ? own
-                                                : is_kind(part, "transit") ? "outside any zone"
-                                                                           : "running");
+        label(json_object_get(part, "details"), part,
+              is_kind(part, "stage")     ? own
+              : is_kind(part, "transit") ? "outside any zone"
+                                         : "running");
     }
 }
 
@@ -137,8 +144,8 @@ static void tell_calls(GString *out, const json_t *part)
 static void tell_inside(GString *out, const json_t *part)
 {
     const json_t *first = json_array_get(json_object_get(part, "details"), 0);
-    bool is_deeper = first != NULL && !is_kind(first, "own") && tw_int_in(first, "ns") > 0 &&
-                     !is_itself(first, part);
+    bool is_deeper =
+        first != NULL && !is_kind(first, "own") && tw_int_in(first, "ns") > 0 && !is_itself(first, part);
     if (is_deeper) {
         tell_amount(g_string_append(out, "; of that, "), first);
     }

@@ -14,7 +14,7 @@ void tw_add_sentence(json_t *list, const char *format, ...) __attribute__((forma
 const char *tw_text_in(const json_t *object, const char *key);
 int64_t tw_int_in(const json_t *object, const char *key);
 
-struct tw_number tw_moment(int64_t ns);     /* 1.25 s, to the nanosecond, as --at takes it */
+struct tw_number tw_moment(int64_t ns);        /* 1.25 s, to the nanosecond, as --at takes it */
 struct tw_number tw_how_often(uint64_t count); /* once, 2 times */
 
 /* What goes before an item of "a, b and c". */

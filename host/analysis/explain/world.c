@@ -51,7 +51,8 @@ static void note_waker(struct tw_world *world, const struct tw_event *event)
     tw_event_args(event, &waker, 1);
     if (state != TW_STATE_RUNNING) {
         world->waker_of[world->sheet->tracks[event->track].parent] =
-            state == TW_STATE_READY && waker.type == TW_VALUE_UINT ? tw_sheet_track(world->sheet, waker.u) : 0;
+            state == TW_STATE_READY && waker.type == TW_VALUE_UINT ? tw_sheet_track(world->sheet, waker.u)
+                                                                   : 0;
     }
 }
 

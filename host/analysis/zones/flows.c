@@ -13,7 +13,11 @@ static bool add_name(void *context, const struct tw_flow *flow)
     struct naming *naming = context;
     if (!g_hash_table_contains(naming->seen, flow->name)) {
         char *name = g_utf8_make_valid(flow->name, -1);
-        struct tw_subject subject = {TW_SUBJECT_FLOW, name, g_strconcat("flow:", name, NULL), "", .source = 1,
+        struct tw_subject subject = {TW_SUBJECT_FLOW,
+                                     name,
+                                     g_strconcat("flow:", name, NULL),
+                                     "",
+                                     .source = 1,
                                      .ids = g_array_new(FALSE, FALSE, sizeof(tw_id))};
         g_ptr_array_add(naming->subjects, g_memdup2(&subject, sizeof subject));
         g_hash_table_add(naming->seen, g_strdup(flow->name));

@@ -50,7 +50,8 @@ json_t *tw_report_search(const struct tw_query *query, const char *text, enum tw
     struct tw_event_filter filter = {.kinds = 1u << TW_EVENT_MESSAGE, .min_level = min_level};
     struct tw_query whole = {query->snapshot, INT64_MIN, INT64_MAX, query->cancel};
     g_autoptr(GPtrArray) all = tw_subject_list(query->snapshot);
-    if (!tw_query_events(query, &filter, add_message, &search, err) || !tw_subject_add_flows(&whole, NAMING_FLOWS, all, err)) {
+    if (!tw_query_events(query, &filter, add_message, &search, err) ||
+        !tw_subject_add_flows(&whole, NAMING_FLOWS, all, err)) {
         json_decref(search.messages);
         return NULL;
     }

@@ -116,7 +116,7 @@ static uint32_t *number_sources(const struct tw_snapshot *snapshot, uint32_t run
 }
 
 static struct tw_subject *list(struct listing *listing, enum tw_subject_kind kind, const struct tw_site *site,
-                 const struct tw_track *track, tw_id id)
+                               const struct tw_track *track, tw_id id)
 {
     struct tw_subject *subject = g_new(struct tw_subject, 1);
     *subject = (struct tw_subject){
@@ -164,7 +164,8 @@ GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot)
             info.track = (struct tw_track){.run = MIN(1, overview.run_count), .name = ""};
         }
         list(&listing, (enum tw_subject_kind)rows[i].kind, site != NULL ? site : &no_site, &info.track,
-             rows[i].site)->count += rows[i].count;
+             rows[i].site)
+            ->count += rows[i].count;
     }
     for (tw_id id = 1; id <= overview.track_count; id++) {
         if (tw_query_track(snapshot, id, &info) && info.track.role == TW_AS_THREAD_STATE) {
@@ -214,8 +215,9 @@ static void refuse_unknown(const GPtrArray *all, const char *text, struct tw_err
         names[i] = ((const struct tw_subject *)all->pdata[i])->selector;
     }
     g_autofree char *nearest = tw_nearest_names(has_kind ? strchr(text, ':') + 1 : text, names, all->len);
-    tw_fail(err, TW_ERR_USAGE, "%s: the trace has no such zone, interrupt, frame set, flow or thread with jobs%s",
-            text, nearest);
+    tw_fail(err, TW_ERR_USAGE,
+            "%s: the trace has no such zone, interrupt, frame set, flow or thread with jobs%s", text,
+            nearest);
 }
 
 static void refuse_ambiguous(const GPtrArray *fitting, const char *text, bool is_one_kind,
@@ -242,7 +244,8 @@ struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const c
     g_autofree char *name = g_utf8_make_valid(text, (gssize)strlen(text) - (takes_all ? 2 : 0));
     find_fitting(all, name, strcmp, fitting);
     if (fitting->len == 0) {
-        if (!tw_subject_add_flows(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL}, UINT64_MAX, all, err)) {
+        if (!tw_subject_add_flows(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL}, UINT64_MAX, all,
+                                  err)) {
             return NULL;
         }
         find_fitting(all, name, strcmp, fitting);

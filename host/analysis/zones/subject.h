@@ -29,10 +29,10 @@ struct tw_subject {
     GArray *ids;     /* tw_id: its sites, or for jobs its threads; one for each run that has it */
 };
 
-/* `text` is NAME, or KIND:NAME with a kind of zone, interrupt, frame, job or flow. Zones of one name in several
- * places are told apart by NAME@FILE:LINE, those of several sources by NAME@N, and all are taken together by
- * NAME@*. Letter case matters only where it tells two apart. NULL, with a TW_ERR_USAGE that suggests the
- * nearest, if the text fits none or several. */
+/* `text` is NAME, or KIND:NAME with a kind of zone, interrupt, frame, job or flow. Zones of one name in
+ * several places are told apart by NAME@FILE:LINE, those of several sources by NAME@N, and all are taken
+ * together by NAME@*. Letter case matters only where it tells two apart. NULL, with a TW_ERR_USAGE that
+ * suggests the nearest, if the text fits none or several. */
 struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const char *text,
                                      struct tw_error *err);
 

@@ -22,8 +22,9 @@ struct tw_digest {
     int64_t median_ns, p90_ns;
     bool is_exact; /* if not, those two are within 7% */
     struct tw_sample slowest;
-    struct tw_sample runners_up[TW_RUNNERS_UP]; /* the next slowest, if `is_exact`; those that are lacking are 0 */
-    struct tw_sample median; /* an instance of about `median_ns`, if it was asked for */
+    struct tw_sample
+        runners_up[TW_RUNNERS_UP]; /* the next slowest, if `is_exact`; those that are lacking are 0 */
+    struct tw_sample median;       /* an instance of about `median_ns`, if it was asked for */
 };
 
 /* A large trace as a whole is answered from its index, which knows the slowest instance. */

@@ -1,5 +1,5 @@
-/* A healthy controller, and with -DFAULTS the same with one planted cause after another. Each begins at a tick
- * that tests/e2e/test_explain_firmware.py knows. */
+/* A healthy controller, and with -DFAULTS the same with one planted cause after another. Each begins at a
+ * tick that tests/e2e/test_explain_firmware.py knows. */
 #include "FreeRTOS.h"
 #include "queue.h"
 #include "semphr.h"
