@@ -5,6 +5,7 @@
 
 #include "../kernel.h"
 #include "../lanes.h"
+#include "kernel_codes.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,11 +24,8 @@ void tw__freertos_tick_exit(void);
 }
 #endif
 
-#define TW__CODE TW_KERNEL_CODE
 #define TW__ISR TW_KERNEL_FROM_ISR
 #define TW__IS_IN(function) (__builtin_strcmp(__func__, function) == 0)
-#define TW__DONE_IF(succeeded, class_, operation) \
-    ((succeeded) ? TW__CODE(class_, operation, DONE) : TW__CODE(class_, operation, FAILED))
 
 /* ---- Tasks ---- */
 
@@ -92,9 +90,12 @@ void tw__freertos_tick_exit(void);
 
 /* ---- Queues, which semaphores and mutexes are too. Their hooks run before the count changes. ---- */
 
-#define TW__OF_QUEUE(queue, operation, outcome) (TW__CODE(QUEUE, operation, outcome) + (queue)->ucQueueType)
-#define TW__QUEUE(queue, operation, outcome, isr) \
-    TW_KERNEL_EVENT1(TW__OF_QUEUE(queue, operation, outcome) + (isr), queue)
+#define TW__OF_QUEUE(queue, operation, outcome) \
+    (TW_KERNEL_CODE_OF(TW_CLASS_QUEUE, TW_CALL_##operation, TW_OUTCOME_##outcome) + (queue)->ucQueueType)
+#define TW__QUEUE(queue, operation, outcome, isr)                                                   \
+    TW_KERNEL_EVENT1(TW_KERNEL_CODE_OF(TW_CLASS_QUEUE, TW_CALL_##operation, TW_OUTCOME_##outcome) + \
+                         (queue)->ucQueueType + (isr),                                              \
+                     queue)
 
 /* A mutex has no storage, and its level after a give is 0. An overwrite leaves a full queue as full. */
 #define TW__QUEUE_PUT(queue, isr)                                                   \
@@ -160,9 +161,11 @@ void tw__freertos_tick_exit(void);
 /* ---- Stream and message buffers. Their hooks run after the bytes have moved. ---- */
 
 #define TW__OF_BUFFER(buffer, code) ((code) + ((buffer)->ucFlags & sbFLAGS_IS_MESSAGE_BUFFER))
-#define TW__BUFFER(operation, outcome)                                                           \
-    TW_KERNEL_EVENT1(TW__OF_BUFFER(pxStreamBuffer, TW__CODE(STREAM_BUFFER, operation, outcome)), \
-                     pxStreamBuffer)
+#define TW__BUFFER(operation, outcome)                                                                       \
+    TW_KERNEL_EVENT1(                                                                                        \
+        TW__OF_BUFFER(pxStreamBuffer,                                                                        \
+                      TW_KERNEL_CODE_OF(TW_CLASS_STREAM_BUFFER, TW_CALL_##operation, TW_OUTCOME_##outcome)), \
+        pxStreamBuffer)
 #define TW__BUFFER_MOVED(code) \
     TW_KERNEL_EVENT2(TW__OF_BUFFER(pxStreamBuffer, code), pxStreamBuffer, prvBytesInBuffer(pxStreamBuffer))
 

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "../kernel_events.h"
+#include "kernel_codes.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,28 +39,35 @@ void tw__zephyr_run_work(void (*function)(struct k_work *), struct k_work *work)
 }
 #endif
 
-#define TW__CODE TW_KERNEL_CODE
-#define TW__DONE_IF(succeeded, class_, operation) \
-    ((succeeded) ? TW__CODE(class_, operation, DONE) : TW__CODE(class_, operation, FAILED))
-#define TW__DONE(class_, operation, object) tw__zephyr_event1(TW__CODE(class_, operation, DONE), object)
-#define TW__DONE_WITH(class_, operation, object, value) \
-    tw__zephyr_event2(TW__CODE(class_, operation, DONE), object, (uint32_t)(uintptr_t)(value))
-#define TW__FAILED_IF(condition, class_, operation, object) \
-    ((condition) ? tw__zephyr_event1(TW__CODE(class_, operation, FAILED), object) : (void)0)
-#define TW__BLOCKS(class_, operation, object) tw__zephyr_event1(TW__CODE(class_, operation, BLOCKS), object)
-#define TW__BLOCKS_UNLESS(condition, timeout, class_, operation, object) \
-    ((condition) || K_TIMEOUT_EQ(timeout, K_NO_WAIT) ? (void)0 : TW__BLOCKS(class_, operation, object))
+#define TW__DONE(class_, operation, object) \
+    tw__zephyr_event1(TW_KERNEL_CODE_OF(TW_CLASS_##class_, TW_CALL_##operation, TW_OUTCOME_DONE), object)
+#define TW__DONE_WITH(class_, operation, object, value)                                                   \
+    tw__zephyr_event2(TW_KERNEL_CODE_OF(TW_CLASS_##class_, TW_CALL_##operation, TW_OUTCOME_DONE), object, \
+                      (uint32_t)(uintptr_t)(value))
+#define TW__FAILED_IF(condition, class_, operation, object)                                                  \
+    ((condition) ? tw__zephyr_event1(                                                                        \
+                       TW_KERNEL_CODE_OF(TW_CLASS_##class_, TW_CALL_##operation, TW_OUTCOME_FAILED), object) \
+                 : (void)0)
+#define TW__BLOCKS(class_, operation, object) \
+    tw__zephyr_event1(TW_KERNEL_CODE_OF(TW_CLASS_##class_, TW_CALL_##operation, TW_OUTCOME_BLOCKS), object)
+#define TW__BLOCKS_UNLESS(condition, timeout, class_, operation, object)                                   \
+    ((condition) || K_TIMEOUT_EQ(timeout, K_NO_WAIT)                                                       \
+         ? (void)0                                                                                         \
+         : tw__zephyr_event1(TW_KERNEL_CODE_OF(TW_CLASS_##class_, TW_CALL_##operation, TW_OUTCOME_BLOCKS), \
+                             object))
 #define TW__HAS_WAITER(object) (z_waitq_head(&(object)->wait_q) != NULL)
 #define TW__SECOND(a, b, ...) b
 #define TW__LAST(...) TW__SECOND(__VA_ARGS__, __VA_ARGS__, 0) /* of one or two */
 
 /* The object's lock may have been released, and a level that an interrupt has changed since must not follow
  * that interrupt's own. */
-#define TW__ENDS(succeeded, class_, operation, object, level)                                    \
-    do {                                                                                         \
-        unsigned int tw__key = arch_irq_lock();                                                  \
-        tw__zephyr_event2(TW__DONE_IF(succeeded, class_, operation), object, (uint32_t)(level)); \
-        arch_irq_unlock(tw__key);                                                                \
+#define TW__ENDS(succeeded, class_, operation, object, level) \
+    TW__ENDS_OF(succeeded, TW_CLASS_##class_, TW_CALL_##operation, object, level)
+#define TW__ENDS_OF(succeeded, class_, operation, object, level)                                    \
+    do {                                                                                            \
+        unsigned int tw__key = arch_irq_lock();                                                     \
+        tw__zephyr_event2(TW__DONE_IF_OF(succeeded, class_, operation), object, (uint32_t)(level)); \
+        arch_irq_unlock(tw__key);                                                                   \
     } while (0)
 
 /* ---- Threads ---- */
@@ -164,8 +171,10 @@ void tw__zephyr_run_work(void (*function)(struct k_work *), struct k_work *work)
 #define sys_port_trace_k_condvar_wait_exit(condvar, ...) \
     tw__zephyr_event1(TW__DONE_IF(TW__LAST(__VA_ARGS__) == 0, CONDITION, WAIT), condvar)
 
-#define TW__BITS(operation, event, bits) \
-    ((bits) != 0 ? TW__DONE_WITH(EVENT, operation, event, bits) : (void)0)
+#define TW__BITS(operation, event, bits)                                                                     \
+    ((bits) != 0 ? tw__zephyr_event2(                                                                        \
+                       TW_KERNEL_CODE_OF(TW_CLASS_EVENT, TW_CALL_##operation, TW_OUTCOME_DONE), event, bits) \
+                 : (void)0)
 
 #undef sys_port_trace_k_event_init
 #undef sys_port_trace_k_event_post_enter
@@ -186,7 +195,7 @@ void tw__zephyr_run_work(void (*function)(struct k_work *), struct k_work *work)
 /* ---- Message queues. The hook for a get that blocks also runs when one wakes a sender. ---- */
 
 #define TW__MSGQ(operation, queue, result) \
-    TW__ENDS((result) == 0, MESSAGE_QUEUE, operation, queue, (queue)->used_msgs)
+    TW__ENDS_OF((result) == 0, TW_CLASS_MESSAGE_QUEUE, TW_CALL_##operation, queue, (queue)->used_msgs)
 
 #undef sys_port_trace_k_msgq_init
 #undef sys_port_trace_k_msgq_put_blocking
@@ -281,7 +290,7 @@ void tw__zephyr_run_work(void (*function)(struct k_work *), struct k_work *work)
 #else
 #define TW__PIPE_LEVEL(pipe) TW__DONE_WITH(PIPE, LEVEL, pipe, ring_buf_size_get(&(pipe)->buf))
 #define TW__PIPE(operation, pipe, result) \
-    TW__ENDS((result) >= 0, PIPE, operation, pipe, ring_buf_size_get(&(pipe)->buf))
+    TW__ENDS_OF((result) >= 0, TW_CLASS_PIPE, TW_CALL_##operation, pipe, ring_buf_size_get(&(pipe)->buf))
 
 #undef sys_port_trace_k_pipe_init
 #undef sys_port_trace_k_pipe_write_blocking
@@ -299,7 +308,7 @@ void tw__zephyr_run_work(void (*function)(struct k_work *), struct k_work *work)
 #endif
 
 #define TW__SLAB(operation, slab, result) \
-    TW__ENDS((result) == 0, SLAB, operation, slab, k_mem_slab_num_used_get(slab))
+    TW__ENDS_OF((result) == 0, TW_CLASS_SLAB, TW_CALL_##operation, slab, k_mem_slab_num_used_get(slab))
 
 #undef sys_port_trace_k_mem_slab_init
 #undef sys_port_trace_k_mem_slab_alloc_blocking
