@@ -104,10 +104,12 @@ static void find_jobs(struct tw_sheet *sheet, tw_job_visitor *visit, void *conte
     struct search search = {
         .workers = g_new0(struct worker, sheet->track_count + 1), .visit = visit, .context = context};
     sheet->left_out = 0;
+    sheet->query.end_ns++; /* a job that ends with the range is in it, though the event that ends it is not */
     tw_sweep_open(&search.sweep, sheet,
                   (struct tw_sweep_visitor){&search, .slice = on_slice, .state = on_state});
     tw_sweep_run(&search.sweep);
     tw_sweep_close(&search.sweep);
+    sheet->query.end_ns--;
     g_free(search.workers);
 }
 

@@ -289,7 +289,7 @@ static void compare_jobs(const struct world *world, const struct tw_query *query
     guint count = 0;
     for (guint i = 0; i < world->jobs->len; i++) {
         const struct tw_job *want = &g_array_index(world->jobs, struct tw_job, i);
-        if (want->start_ns >= query->start_ns && want->end_ns < query->end_ns) {
+        if (want->start_ns >= query->start_ns && want->end_ns <= query->end_ns) {
             assert_true(count < found->len);
             const struct tw_job *got = &g_array_index(found, struct tw_job, count++);
             assert_int_equal(got->thread, want->thread);
@@ -337,6 +337,9 @@ static void tables_agree_with_a_count_of_every_tick(void **state)
             compare_states(world, &query);
             compare_jobs(world, &query);
             compare_arrows(world, &query);
+
+            const struct tw_job *job = &g_array_index(world->jobs, struct tw_job, i);
+            compare_jobs(world, &(struct tw_query){world->snapshot, job->start_ns, job->end_ns, NULL});
         }
         free_world(world);
     }
