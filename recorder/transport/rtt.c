@@ -10,10 +10,7 @@ typedef volatile struct tw__rtt_channel channel;
 static const volatile char reversed_id[] = "TTR REGGES";
 #define ID_LENGTH (sizeof reversed_id - 1)
 
-#ifdef TW_RTT_SECTION
-__attribute__((section(TW_RTT_SECTION)))
-#endif
-volatile struct tw__rtt_block {
+TW__RTT_PLACE volatile struct tw__rtt_block {
     struct tw__rtt_header header;
     struct tw__rtt_channel channels[2 * TW_RTT_CHANNELS];
 } tw_rtt_block = {0};

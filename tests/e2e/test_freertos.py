@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import shutil
 
 import pytest
@@ -36,6 +37,14 @@ class Trace:
         return [track["name"] for track in self.info["tracks"] if track["kind"] == kind]
 
 
+def applications_macros():
+    """Every word that the recorder pastes into a name, as a macro of the application's."""
+    headers = "".join(path.read_text() for path in (firmware.RECORDER / "include").rglob("*.h"))
+    words = {*re.findall(r"\bX\((?:[a-z *]+, )?([A-Z][A-Z_\d]+)[,)]", headers), "TASK_NAME", "TASK_PRIORITY"}
+    assert {"HEAP", "GET", "DONE", "STRING", "DROPPED"} <= words
+    return [f"-D{word}=(1)" for word in sorted(words)]
+
+
 def run(tracewire, folder, name, *flags, **options):
     flags = ["-O2", f"-I{FOLDER}", '-DMORE_CONFIG="more.h"', *flags]
     sources = [FOLDER / f"{name}.c", FOLDER / "support.c", SETUP]
@@ -48,7 +57,7 @@ def run(tracewire, folder, name, *flags, **options):
 
 @pytest.fixture(scope="module")
 def objects(tracewire, tmp_path_factory):
-    return run(tracewire, tmp_path_factory.mktemp("objects"), "objects")
+    return run(tracewire, tmp_path_factory.mktemp("objects"), "objects", *applications_macros())
 
 
 def test_each_tasks_run_time_is_within_a_hundredth_of_the_kernels_own(objects):
@@ -146,6 +155,18 @@ def test_tasks_deleted_in_the_middle_of_a_record_take_no_block_with_them(tracewi
     count, gaps = kept()
     assert count == 300 and gaps > 20
     assert kept("-DTW_RTOS=0")[0] < 300
+
+
+def test_a_black_box_is_not_overwritten_by_the_control_task(tracewire, tmp_path):
+    flags = ["-O2", f"-I{FOLDER}", '-DMORE_CONFIG="more.h"', f"-I{firmware.RECORDER}/src"]
+    sources = [FOLDER / "boxed.c", FOLDER / "support.c"]
+    elf = freertos.build(tmp_path / "boxed.elf", sources, [*flags, "-DTW_MODE=TW_BLACK_BOX"])
+    firmware.run(elf)
+    trace = Trace(tracewire, elf, tmp_path / "dump.bin")
+    zones = json.loads(trace.command("stats").stdout)["zones"]
+    assert [zone["count"] for zone in zones if zone["name"] == "work"] == [20]
+    idle = [(row["run"], row["name"]) for row in trace.table("cpu")["threads"] if row["idle"]]
+    assert sorted(idle) == [(1, "IDLE"), (2, "IDLE")]
 
 
 def test_the_example_shows_its_inversion_and_its_leak(tracewire, tmp_path):

@@ -37,6 +37,9 @@ void tw_kernel_set_low_is_urgent(struct tw_kernel *kernel, bool low_is_urgent);
 /* Call this whenever a thread's track is defined or renamed. Any other track is taken for an interrupt. */
 void tw_kernel_name_thread(struct tw_kernel *kernel, tw_id track, const char *name);
 
+/* As a thread's IDLE event, for a source that knows idle threads by their names. */
+void tw_kernel_set_idle(struct tw_kernel *kernel, tw_id track);
+
 /* Name an object, before or after its CREATE; one that was deleted keeps its name, and the next at its
  * handle gets this. It also tells a host that joined late what class a TW_CLASS_DECLARED object has. */
 void tw_kernel_name_object(struct tw_kernel *kernel, enum tw_kernel_class class, uint64_t handle,

@@ -56,6 +56,15 @@ void tw_kernel_name_thread(struct tw_kernel *kernel, tw_id track, const char *na
     }
 }
 
+void tw_kernel_set_idle(struct tw_kernel *kernel, tw_id track)
+{
+    struct tw_kernel_thread *thread = thread_for(kernel, track);
+    if (thread != NULL && !thread->is_idle) {
+        thread->is_idle = true;
+        kernel->batch->sink->track(kernel->batch->sink, track, &(struct tw_track){.role = TW_AS_IDLE});
+    }
+}
+
 void tw__thread_free(void *data)
 {
     struct tw_kernel_thread *thread = data;
@@ -380,11 +389,7 @@ void tw__thread_call(struct tw_kernel *kernel, const struct tw_call *call)
         }
         break;
     case TW_CALL_IDLE:
-        if (!thread->is_idle) {
-            thread->is_idle = true;
-            kernel->batch->sink->track(kernel->batch->sink, thread->track,
-                                       &(struct tw_track){.role = TW_AS_IDLE});
-        }
+        tw_kernel_set_idle(kernel, thread->track);
         break;
     default:
         break;

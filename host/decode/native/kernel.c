@@ -10,6 +10,10 @@ struct part {
     struct tw_kernel_objects *objects; /* NULL until they are needed */
     struct tw_addresses *addresses;    /* likewise; for what the DWARF does not name */
 
+    /* A black box keeps names, but is often too short to hold the event that says which threads are idle.
+     * These count as such at the next kernel event, which shows that an RTOS chose their names. */
+    GArray *named_idle;
+
     /* With several lanes: the model is told nothing while one is in a gap, and then what runs. */
     uint32_t open_gaps;
     tw_id running[TW_NATIVE_MAX_CORES];
@@ -40,13 +44,18 @@ static tw_id thread_of(void *context, uint64_t handle)
 
 static void on_thread(void *context, tw_id track, const char *name)
 {
-    tw_kernel_name_thread(((struct part *)context)->kernel, track, name);
+    struct part *part = context;
+    tw_kernel_name_thread(part->kernel, track, name);
+    if (tw_kernel_is_idle_name(name, "IDLE") || tw_kernel_is_idle_name(name, "idle")) {
+        g_array_append_val(part->named_idle, track);
+    }
 }
 
 static void *open_part(struct tw_native_scene *scene)
 {
     struct part *part = g_new0(struct part, 1);
     part->scene = scene;
+    part->named_idle = g_array_new(false, false, sizeof(tw_id));
     part->batch.sink = scene->sink;
     part->batch.run = scene->run_id;
     part->kernel = tw_kernel_new(&(struct tw_kernel_setup){
@@ -67,6 +76,7 @@ static void free_part(void *data)
 {
     struct part *part = data;
     tw_kernel_free(part->kernel);
+    g_array_unref(part->named_idle);
     g_clear_pointer(&part->objects, tw_kernel_objects_free);
     g_clear_pointer(&part->addresses, tw_addresses_free);
     g_free(part);
@@ -88,6 +98,10 @@ static bool take(void *data, const struct tw_native_record *record)
     if (record->tag == TW_TAG_OBJECT_NAME) {
         name_object(part, record);
         return true;
+    }
+    while (part->named_idle->len > 0) {
+        tw_kernel_set_idle(part->kernel, g_array_index(part->named_idle, tw_id, part->named_idle->len - 1));
+        g_array_set_size(part->named_idle, part->named_idle->len - 1);
     }
     struct tw_kernel_event event = {
         .time = record->time,

@@ -82,9 +82,7 @@ static void name_thread(struct tw_psf_run *run, struct tw_psf_thing *thing)
                (struct tw_track){0, TW_TRACK_THREAD, thing->key.number, thing->generation, .name = name});
     tw_kernel_name_thread(run->kernel, thing->thread, name);
     if (is_idle(run, name)) {
-        tw_kernel_event(run->kernel, &(struct tw_kernel_event){.code = TW_KERNEL_CODE(THREAD, IDLE, DONE),
-                                                               .word_count = 1,
-                                                               .words = {thing->key.number}});
+        tw_kernel_set_idle(run->kernel, thing->thread);
     }
 }
 

@@ -11,7 +11,7 @@
 #define TW_FREERTOS_TASK_PRIORITY 1
 #endif
 #ifndef TW_FREERTOS_TASK_DELAY_MS
-#define TW_FREERTOS_TASK_DELAY_MS 10
+#define TW_FREERTOS_TASK_DELAY_MS (TW_MODE == TW_BLACK_BOX ? 500 : 10) /* its own events overwrite a box */
 #endif
 #ifndef TW_FREERTOS_TASK_STACK_WORDS
 #define TW_FREERTOS_TASK_STACK_WORDS 256

@@ -5,8 +5,14 @@
 
 #include "tracewire.h"
 
-/* How many channels our own control block has in each direction. Define TW_RTT_SECTION to name its section.
- */
+/* Define TW_RTT_SECTION to name the section of our own control block, and of an RTOS port's buffers. */
+#ifdef TW_RTT_SECTION
+#define TW__RTT_PLACE __attribute__((section(TW_RTT_SECTION)))
+#else
+#define TW__RTT_PLACE
+#endif
+
+/* How many channels our own control block has in each direction. */
 #ifndef TW_RTT_CHANNELS
 #define TW_RTT_CHANNELS 3
 #endif

@@ -8,7 +8,7 @@
 __attribute__((weak)) void tw_freertos_setup(struct tw_setup *setup)
 {
 #if TW__STREAMS
-    static uint8_t up[TW_FREERTOS_RTT_UP_SIZE], down[TW_FREERTOS_RTT_DOWN_SIZE];
+    TW__RTT_PLACE static uint8_t up[TW_FREERTOS_RTT_UP_SIZE], down[TW_FREERTOS_RTT_DOWN_SIZE];
     static struct tw_rtt rtt = {.up_buffer = up,
                                 .up_size = sizeof up,
                                 .up_index = 1,
@@ -40,8 +40,8 @@ void tw__freertos_start(void)
 
 #if TW_FREERTOS_TASK_PRIORITY >= 0
 
-#define TASK_NAME "Tracewire"
-#define TASK_PRIORITY (TW_FREERTOS_TASK_PRIORITY | portPRIVILEGE_BIT)
+#define TW__TASK_NAME "Tracewire"
+#define TW__TASK_PRIORITY (TW_FREERTOS_TASK_PRIORITY | portPRIVILEGE_BIT)
 
 static void control(void *unused)
 {
@@ -65,10 +65,11 @@ void tw__freertos_start_task(void)
 #if configSUPPORT_STATIC_ALLOCATION
     static StackType_t stack[TW_FREERTOS_TASK_STACK_WORDS];
     static StaticTask_t task;
-    xTaskCreateStatic(control, TASK_NAME, TW_FREERTOS_TASK_STACK_WORDS, NULL, TASK_PRIORITY, stack, &task);
+    xTaskCreateStatic(control, TW__TASK_NAME, TW_FREERTOS_TASK_STACK_WORDS, NULL, TW__TASK_PRIORITY, stack,
+                      &task);
 #else
     BaseType_t created =
-        xTaskCreate(control, TASK_NAME, TW_FREERTOS_TASK_STACK_WORDS, NULL, TASK_PRIORITY, NULL);
+        xTaskCreate(control, TW__TASK_NAME, TW_FREERTOS_TASK_STACK_WORDS, NULL, TW__TASK_PRIORITY, NULL);
     configASSERT(created == pdPASS);
     (void)created;
 #endif
