@@ -159,6 +159,15 @@ def test_interrupts_that_follow_at_once_leave_the_task_nothing(read):
     assert microseconds(read(target)) == {"a": 70, "irq": 30, "b": 0}
 
 
+def test_a_stream_buffer_holds_one_byte_less_than_it_reports(read):
+    target = Target({QUEUE: "stream", LOCK: "messages"})
+    target.add(0, START, NO_TASK)
+    target.add(1, 0x18, QUEUE, 33)
+    target.add(2, 0x19, LOCK, 17)
+    capacities = {name: row["capacity"] for name, row in read(target).named("objects").items()}
+    assert capacities == {"stream": 32, "messages": 16}
+
+
 def test_a_reused_handle_is_another_task_or_object(read):
     target = Target({})
     target.add(0, START, NO_TASK)

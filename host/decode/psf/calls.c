@@ -91,6 +91,9 @@ void tw_psf_kernel_event(struct tw_psf_run *run, const struct tw_psf_event *even
         create_task(run, event, tw_psf_thing(run, handle));
     } else if (row->action == TW_PSF_STACK_WORDS) {
         value *= run->header.word_size;
+    } else if (row->kernel_code == TW_KERNEL_CODE(STREAM_BUFFER, CREATE, DONE) ||
+               row->kernel_code == TW_KERNEL_CODE(MESSAGE_BUFFER, CREATE, DONE)) {
+        value -= value > 0; /* FreeRTOS keeps one byte free */
     } else if (row->action == TW_PSF_SLEEP && handle == 0) {
         return;
     } else if (row->action == TW_PSF_SEMAPHORE_GIVE) {
