@@ -2,13 +2,13 @@
 #include "../include/tracewire/control.h"
 
 #if TW_ENABLED && TW__ON_TARGET
+#include "../arch/trial.h"
 #include "control.h"
 
 enum {
     WAITS = 100, /* of one millisecond, and as many of two */
     READINGS = 100000,
     OFFERS = 200000,
-    EXCLUSIVE_TRIES = 100,
 };
 
 #define TEXT(name, is_error, text) text,
@@ -82,14 +82,7 @@ static enum tw_problem try_clock(uint32_t clock_hz, void (*wait_ms)(uint32_t))
 
 static enum tw_problem try_exclusives(void)
 {
-    volatile uint32_t *word = &tw__lanes[0].released;
-    for (uint32_t i = 0; i < EXCLUSIVE_TRIES; i++) {
-        uint32_t value = *word;
-        if (tw__arch_swap(word, value, value, word, value)) {
-            return TW_NO_PROBLEM;
-        }
-    }
-    return TW_PROBLEM_NO_EXCLUSIVES;
+    return tw__swap_succeeds(&tw__lanes[0].released) ? TW_NO_PROBLEM : TW_PROBLEM_NO_EXCLUSIVES;
 }
 
 static enum tw_problem say(const struct tw_setup *setup, const char *text)

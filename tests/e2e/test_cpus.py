@@ -158,3 +158,21 @@ def test_rv32_names_its_traps_and_counts_cycles(tmp_path, tracewire, core, compi
 def test_what_cannot_be_safe_does_not_compile(tmp_path, core, flags, message):
     with pytest.raises(RuntimeError, match=message):
         firmware.compile_objects(tmp_path, [firmware.RECORDER / "src" / "lane.c"], flags, core)
+
+
+def code_of(folder, source, core, compiler, *flags):
+    (found,) = firmware.compile_objects(folder, [firmware.RECORDER / source], ["-O2", *flags], core, compiler)
+    return [line.text.replace(" ", "") for line in firmware.disassemble(found)]
+
+
+@pytest.mark.parametrize("core", ["m23", "m33"])
+def test_with_two_arm_cores_the_guard_is_loaded_after_the_head(tmp_path, core):
+    """No emulator reorders the two loads, so this reads the code."""
+    code = code_of(tmp_path, "src/lane.c", core, "gcc", "-DTW_CORES=2", "-DTW_CORE_FUNCTION=core")
+    accesses = " ".join(word for text in code for word in re.findall(r"^(?:ldrex|ldr|dmb|strex)", text))
+    assert "ldrex dmb ldr strex" in accesses and "ldrex ldr" not in accesses
+
+
+def test_on_rv32_the_bytes_are_in_memory_before_a_device_is_started(tmp_path):
+    fences = {text for text in code_of(tmp_path, "transport/dma.c", "rv32", "clang") if "fence" in text}
+    assert fences == {"fence"}  # as `fence iorw, iorw` is shown

@@ -25,10 +25,16 @@ uint32_t tw__systick_now(void);
 
 bool tw__arch_start_clock(void);
 
+/* ARMv8-M promises that an exclusive store succeeds in the end only if no load came before it in its window.
+ */
+#if __ARM_ARCH >= 8
+bool tw__arch_can_swap(void);
+#else
 TW__INLINE bool tw__arch_can_swap(void)
 {
     return true;
 }
+#endif
 
 TW__INLINE uint32_t tw__arch_exception(void)
 {

@@ -1,7 +1,7 @@
 #include "../../include/tracewire/tracewire.h"
 
 #if TW_ENABLED && TW__CORTEX_M && TW__ARM_HAS_EXCLUSIVES
-#include "../select.h"
+#include "../trial.h"
 
 bool tw__arch_replace(volatile uint32_t *word, uint32_t old, uint32_t value)
 {
@@ -19,5 +19,13 @@ bool tw__arch_replace(volatile uint32_t *word, uint32_t old, uint32_t value)
                          : "cc", "memory");
     return differs == 0;
 }
+
+#if __ARM_ARCH >= 8
+bool tw__arch_can_swap(void)
+{
+    static volatile uint32_t spare;
+    return tw__swap_succeeds(&spare);
+}
+#endif
 
 #endif

@@ -3,6 +3,13 @@
 #ifndef TRACEWIRE_ARCH_EXCLUSIVE_H
 #define TRACEWIRE_ARCH_EXCLUSIVE_H
 
+/* The guard must be loaded after the word, or another core could lap the word between the two. */
+#if TW_CORES > 1
+#define TW__THEN_GUARD "dmb\n"
+#else
+#define TW__THEN_GUARD ""
+#endif
+
 TW__INLINE void tw__arch_switching(void)
 {
 }
@@ -29,8 +36,7 @@ TW__INLINE bool tw__arch_swap(volatile uint32_t *word, uint32_t old, uint32_t va
     uint32_t failed;
 #if TW__ARM_MAINLINE
     uint32_t other;
-    __asm__ __volatile__("ldrex %0, [%2]\n"
-                         "ldr %1, [%5]\n"
+    __asm__ __volatile__("ldrex %0, [%2]\n" TW__THEN_GUARD "ldr %1, [%5]\n"
                          "subs %0, %0, %3\n"
                          "subs %1, %1, %6\n"
                          "orrs %0, %0, %1\n"
@@ -43,8 +49,7 @@ TW__INLINE bool tw__arch_swap(volatile uint32_t *word, uint32_t old, uint32_t va
     __asm__ __volatile__(".syntax unified\n"
                          "ldrex %0, [%1]\n"
                          "subs %0, %0, %2\n"
-                         "bne 1f\n"
-                         "ldr %0, [%4]\n"
+                         "bne 1f\n" TW__THEN_GUARD "ldr %0, [%4]\n"
                          "subs %0, %0, %5\n"
                          "bne 1f\n"
                          "strex %0, %3, [%1]\n"

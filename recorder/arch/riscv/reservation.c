@@ -1,9 +1,7 @@
 #include "../../include/tracewire/tracewire.h"
 
 #if TW_ENABLED && TW__RISCV && !TW_RISCV_RESTARTS
-#include "../select.h"
-
-#define TRIES 100
+#include "../trial.h"
 
 volatile uint32_t tw__spare_word;
 
@@ -26,12 +24,7 @@ bool tw__arch_replace(volatile uint32_t *word, uint32_t old, uint32_t value)
 
 bool tw__arch_can_swap(void)
 {
-    for (uint32_t i = 0; i < TRIES; i++) {
-        if (tw__arch_swap(&tw__spare_word, 0, 0, &tw__spare_word, 0)) {
-            return true;
-        }
-    }
-    return false;
+    return tw__swap_succeeds(&tw__spare_word);
 }
 
 #endif
