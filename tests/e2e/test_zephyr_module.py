@@ -18,6 +18,7 @@ PORT = [*(ROOT / "recorder/os/zephyr").rglob("*.[ch]"), *(ROOT / "recorder/inclu
 
 CORTEX_M = ["CPU_CORTEX_M", "MULTITHREADING", "ARMV7_M_ARMV8_M_MAINLINE", "CORTEX_M_SYSTICK", "SERIAL"]
 OTHERS = ["QEMU_TARGET", "ZERO_LATENCY_IRQS", "SMP", "TRACING_HEAP", "SEMIHOST", "TRACING", "TRACING_ISR"]
+OTHERS += ["DCACHE", "ARCH_HAS_NOCACHE_MEMORY_SUPPORT", "NOCACHE_MEMORY"]
 NUMBERS = {"SRAM_SIZE": 256, "NUM_PREEMPT_PRIORITIES": 15, "SYS_CLOCK_HW_CYCLES_PER_SEC": 25_000_000}
 
 # Zephyr's functions that the module calls.
@@ -84,8 +85,42 @@ def test_percepios_options_map_to_options_that_exist(configure):
 def test_the_sources_use_every_option_and_no_other(configure):
     files = [*PORT, MODULE / "CMakeLists.txt", MODULE / "include/tracewire_config.h"]
     used = {name for file in files for name in re.findall(r"CONFIG_TRACEWIRE_(\w+)", file.read_text())}
-    otherwise = {"STREAM", "STATIC", "START_FROM_HOST", "CLOCK_CORE", "HAS_UART", "HEARS_HOST"}
+    otherwise = {
+        "STREAM",
+        "STATIC",
+        "START_FROM_HOST",
+        "CLOCK_CORE",
+        "HAS_UART",
+        "HEARS_HOST",
+        "SHARES_MEMORY",
+    }
     assert used == configure().keys() - otherwise
+
+
+def test_no_hook_expands_a_macro_of_the_application(tmp_path):
+    folder = ROOT / "recorder/include/tracewire"
+    words = re.findall(r"\bX\(([A-Z_]+),", (folder / "kernel_events.h").read_text())
+    header = folder / "internal/zephyr_hooks.h"
+    calls = {
+        name: name + rest for name, rest in re.findall(r"#define (sys_port\w+)(\(.*?\))", header.read_text())
+    }
+    (tmp_path / "hooks.c").write_text("\n".join(calls.values()).replace("...", "result"))
+    options = [f"-DCONFIG_TRACEWIRE_{name}" for name in ("READY", "HEAPS", "OBJECTS")]
+
+    def expanded(*macros):
+        command = ["gcc", "-E", "-P", "-include", header, *options, *macros, tmp_path / "hooks.c"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    plain = expanded()
+    assert plain.count("TW_CALL_GET") > 10
+    assert expanded(*(f"-D{word}=(1)" for word in words)) == plain
+
+
+def test_a_transport_that_shares_memory_gets_it_uncached(configure):
+    cached = [*CORTEX_M, "DCACHE", "ARCH_HAS_NOCACHE_MEMORY_SUPPORT"]
+    for board, transport, expected in (cached, "RTT", "y"), (cached, "ITM", "n"), (CORTEX_M, "RTT", "n"):
+        kconfig = configure(board, **{f"TRACEWIRE_{transport}": "y"})["RTT"].kconfig
+        assert kconfig.syms["NOCACHE_MEMORY"].str_value == expected
 
 
 def test_cmake_builds_every_source_and_wraps_what_the_port_wraps():

@@ -29,6 +29,10 @@
 #define TW_BUFFER_SECTION ".noinit.tracewire" /* so a black box survives a reset */
 #endif
 
+#ifdef CONFIG_NOCACHE_MEMORY
+#define TW_RTT_SECTION ".nocache.tracewire"
+#endif
+
 #define TW_BUFFER_SIZE CONFIG_TRACEWIRE_BUFFER_SIZE
 #define TW_FRAME_SIZE CONFIG_TRACEWIRE_FRAME_SIZE
 #define TW_FLUSH_MS CONFIG_TRACEWIRE_FLUSH_MS

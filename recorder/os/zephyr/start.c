@@ -1,6 +1,7 @@
 /* Starting the recorder and its control thread with no call from the application, and their last act. */
 #include <tracewire/black_box.h>
 #include <tracewire/control.h>
+#include <zephyr/cache.h>
 #include <zephyr/init.h>
 
 #include "port.h"
@@ -160,6 +161,9 @@ void __wrap_z_fatal_error(unsigned int reason, const saved_registers *saved)
 #endif
     int attempts = IS_ENABLED(CONFIG_TRACEWIRE_NEEDS_NO_KERNEL) && !holds_old_box ? LAST_ATTEMPTS : 0;
     while (attempts-- > 0 && (tw_flush() || send_box())) {
+    }
+    if (IS_ENABLED(CONFIG_TRACEWIRE_BLACK_BOX)) {
+        sys_cache_data_flush_all(); /* a reset would lose the newest of the box */
     }
     __real_z_fatal_error(reason, saved);
 }

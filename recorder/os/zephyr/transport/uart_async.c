@@ -1,5 +1,6 @@
 /* A UART by Zephyr's asynchronous API, which most drivers serve with DMA. */
 #include <tracewire/dma.h>
+#include <zephyr/cache.h>
 
 #include "uart.h"
 
@@ -7,8 +8,14 @@
 
 static void start(void *context, const uint8_t *bytes, size_t size);
 
+/* For a cache on a CPU that has no uncached region. */
+static void clean(const uint8_t *bytes, size_t size)
+{
+    sys_cache_data_flush_range((void *)bytes, size);
+}
+
 static __nocache uint8_t sending[CONFIG_TRACEWIRE_TRANSPORT_BUFFER_SIZE], receiving[2][16];
-static struct tw_dma dma = {.start = start, .buffer = sending, .size = sizeof sending};
+static struct tw_dma dma = {.start = start, .clean = clean, .buffer = sending, .size = sizeof sending};
 static volatile bool is_receiving;
 static size_t next_buffer;
 
