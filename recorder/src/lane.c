@@ -10,6 +10,10 @@ void tw__lane_count_lost(struct tw__state *state, uint32_t header)
 {
     if (tw__tag_of(header) < TW_TAG_FIRST_UNCOUNTED) {
         tw__arch_increment(&state->context.lost);
+
+        /* Nobody may be draining, and no delta counts the wraps while events are dropped. The records of a
+         * heartbeat are not events, so this cannot recurse. */
+        tw_tick();
     }
 }
 
@@ -58,7 +62,6 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words)
         }
         if (end == 0 && (closed || head == 0)) {
             tw__lane_count_lost(state, wanted);
-            tw_tick(); /* nobody may be draining, and no delta counts the wraps while events are dropped */
             return;
         }
 

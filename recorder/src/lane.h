@@ -43,7 +43,7 @@ void tw__lane_append(uint32_t wanted, const uint32_t *wanted_words);
 
 void tw__lane_sync(struct tw__state *state);
 
-/* Add the record to the total of lost events, if it is an event. */
+/* Add the record to the total of lost events, and look at the clock, if it is an event. */
 void tw__lane_count_lost(struct tw__state *state, uint32_t header);
 
 /* Mark the time, at which the gap begins, and refuse every record from now on; and take them again. The

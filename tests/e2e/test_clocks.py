@@ -64,3 +64,10 @@ def test_a_cycle_counter_that_does_not_count_is_reported_on_both_sides(tmp_path,
     run, source = capture(tmp_path, [OWN_CONFIG])
     assert run["clock_works"] == 0
     assert "DWT cycle counter does not count" in tracewire("stats", *source, status=1).stderr
+
+
+@pytest.mark.once
+def test_a_setup_without_a_rate_survives_a_full_buffer(tmp_path):
+    """A heartbeat is then always due, and one that is dropped must not start the next."""
+    run, _ = capture(tmp_path, ["-DWITHOUT_RATE"])
+    assert run["clock_works"] == 0

@@ -34,6 +34,13 @@ static void mark_time(void)
 
 int main(void)
 {
+#ifdef WITHOUT_RATE
+    board_print("clock_works", tw_init(&(struct tw_setup){0, send, &board_uart}));
+    for (int i = 0; i < 1000; i++) {
+        TW_FRAME_MARK("flood");
+    }
+    return 0;
+#endif
     SYSTICK_RELOAD = 0xffffff;
     SYSTICK_CONTROL = 5;
     BOARD_REGISTER(BOARD_COUNTER) = 0 - 20000 * BOARD_TICKS_PER_US;
