@@ -1,4 +1,4 @@
-"""Figures of the other ports, and of two lanes: instructions counted in QEMU. All are exact and repeat."""
+"""Each port's mean costs, with and without the drain: instructions counted in QEMU. All are exact."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ SHIFT = 7
 
 PORT_CLOCK = "-DTW_CONFIG_FILE=<stddef.h>"
 BUILDS = {
+    "m3": ("m3", []),
     "m0": ("m0", []),
     "m0.systick": ("m0", [PORT_CLOCK]),
     "m3.lanes": ("m3", ["-DTW_LANES=2"]),
@@ -31,11 +32,14 @@ def figures_of(name: str, folder: Path) -> dict[str, float]:
         raise RuntimeError(
             f"{name}: ten NOPs count as {per_call('ten_nops')}, with {run['lost']} events lost"
         )
-    return {
-        f"{name}.zone_instr": per_call("zone"),
-        f"{name}.log2_instr": per_call("logged"),
-        f"{name}.drain_instr": round(run["drain"] * instructions_per_tick / (2 * CALLS), 2),
+    zone_drain, log_drain = (run[key] * instructions_per_tick / CALLS for key in ("drain", "log_drain"))
+    parts = {"zone_instr": per_call("zone"), "log2_instr": per_call("logged"), "drain_instr": zone_drain / 2}
+    totals = {
+        "zone_total_instr": per_call("zone") + zone_drain,
+        "log2_total_instr": per_call("logged") + log_drain,
     }
+    found = totals if name == "m3" else parts | totals  # m3.py has its parts
+    return {f"{name}.{key}": round(value, 2) for key, value in found.items()}
 
 
 def figures(program: Path, folder: Path) -> dict[str, float]:

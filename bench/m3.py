@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import firmware
+import stepping
 
 HERE = Path(__file__).resolve().parent / "m3"
 CALLS = 20_000
@@ -83,24 +84,14 @@ def stream_figures(tracer: Tracer, optimisation: str = "-O2") -> dict[str, float
 def longest_masked(tracer: Tracer) -> int:
     """Single-step a run with block switches and drains, and follow the instructions that set a mask."""
     elf = tracer.build("calls", calls=200)
-    log = elf.with_suffix(".log")
-    renamed = "-singlestep" not in firmware.output_of("qemu-system-arm", "-help")  # since QEMU 9
-    step = ["-accel", "tcg,one-insn-per-tb=on"] if renamed else ["-singlestep"]
-    firmware.run(elf, options=[*step, "-d", "exec,nochain", "-D", str(log)])
     text_at = {line.address: line.text for line in firmware.disassemble(elf)}
-
-    longest, length, previous = 0, 0, None
-    for word in re.findall(r"^Trace \d+: \S+ \[\w+/(\w+)/", log.read_text(), re.MULTILINE):
-        at = int(word, 16)
-        if at != previous:  # QEMU logs an access to a device twice
-            text = text_at[at]
-            if length > 0 and (text.startswith("cpsie") or MASKS.match(text)):
-                longest, length = max(longest, length), 0
-            elif length > 0 or MASKS.match(text):
-                length += 1
-        previous = at
-    if previous is None:
-        raise RuntimeError(f"{log} holds no executed instruction")
+    longest, length = 0, 0
+    for address, _ in stepping.steps(elf):
+        text = text_at[address]
+        if length > 0 and (text.startswith("cpsie") or MASKS.match(text)):
+            longest, length = max(longest, length), 0
+        elif length > 0 or MASKS.match(text):
+            length += 1
     return max(longest, length)
 
 

@@ -1,5 +1,5 @@
 /* The ticks that CALLS calls of each site take, with the call site and the block switches, and then those
- * that draining CALLS zones takes, with a transport that does nothing. */
+ * that draining CALLS zones and CALLS logs takes, with a transport that does nothing. */
 #include <inttypes.h>
 
 #include "../../recorder/src/state.h"
@@ -34,12 +34,15 @@ static size_t discard(UNUSED void *unused, UNUSED const uint8_t *bytes, size_t s
     return size;
 }
 
-static void drain(void)
+/* Returns the ticks that it took. */
+static uint32_t drain(void)
 {
+    uint32_t start = board_now();
     while (tw_drain()) {
     }
     while (tw_flush()) {
     }
+    return board_now() - start;
 }
 
 __attribute__((noipa)) static void time_calls(const char *name, void (*site)(uint32_t, uint32_t))
@@ -66,9 +69,12 @@ int main(void)
         TW_ZONE_END();
         board_work_us(GAP_US);
     }
-    uint32_t start = board_now();
-    drain();
-    board_print("drain", board_now() - start);
+    board_print("drain", drain());
+    for (uint32_t i = 0; i < CALLS; i++) {
+        logged(i, ~i);
+        board_work_us(GAP_US);
+    }
+    board_print("log_drain", drain());
     board_print("lost", tw__lanes->context.lost);
     return 0;
 }

@@ -7,6 +7,7 @@ import pytest
 
 import m3
 import wire
+import worst
 from limits import LIMITS
 
 pytestmark = pytest.mark.once
@@ -25,6 +26,12 @@ def figures(folder):
 def test_every_figure_is_within_its_limit(figures):
     assert len(figures.keys() & LIMITS.keys()) >= 8
     assert {key: figure for key, figure in figures.items() if figure > LIMITS.get(key, figure)} == {}
+
+
+def test_the_worst_cases_are_above_the_mean_and_bounded(folder, figures):
+    found = worst.figures_of("m3", folder / "worst")
+    assert 2 * figures["m3.log2_instr"] < found["m3.worst_event_instr"] < found["m3.worst_drop_instr"] < 700
+    assert 0 < found["m3.worst_event_stack_bytes"] < found["m3.worst_drop_stack_bytes"] < 200
 
 
 def records_of(folder, workload):
