@@ -128,7 +128,8 @@ enum tw_kernel_outcome {
     ((unsigned)(operation) << TW_KERNEL_OPERATION_SHIFT | (unsigned)(outcome) << TW_KERNEL_OUTCOME_SHIFT | \
      (unsigned)(class_))
 
-/* As in TW_KERNEL_CODE(MUTEX, GET, BLOCKS). */
+/* As in TW_KERNEL_CODE(MUTEX, GET, BLOCKS). The application may have a macro named GET, which would expand if
+ * the word were passed on: the first macro that takes such a word must paste it. */
 #define TW_KERNEL_CODE(class_, operation, outcome) \
     TW_KERNEL_CODE_OF(TW_CLASS_##class_, TW_CALL_##operation, TW_OUTCOME_##outcome)
 
