@@ -147,13 +147,13 @@ def test_scheduling_alone_with_the_tick_and_control(tracewire, tmp_path):
 
 def test_tasks_deleted_in_the_middle_of_a_record_take_no_block_with_them(tracewire, tmp_path):
     def kept(*flags):
-        trace = run(tracewire, tmp_path, "killed", *flags)
+        trace = run(tracewire, tmp_path, "killed", f"-I{firmware.RECORDER}/src", *flags)
         texts = [json.loads(line)["text"].split() for line in trace.command("log").stdout.splitlines()]
         assert all(int(words[1]) + int(words[2]) == 2**32 - 1 for words in texts if words[0] == "victim")
-        return texts.count(["still", "recording"]), trace.info["gaps"]
+        return texts.count(["still", "recording"]), trace.info["gaps"], trace.run["has_leaked"]
 
-    count, gaps = kept()
-    assert count == 300 and gaps > 20
+    count, gaps, has_leaked = kept()
+    assert count == 300 and gaps > 20 and not has_leaked
     assert kept("-DTW_RTOS=0")[0] < 300
 
 

@@ -34,13 +34,25 @@ static void finish(void)
 }
 
 #else
+#include "lane.h"
 
 #define LIVES 200
 #define SHORTEST_LIFE 600
+#define ROOM_AT_BIRTH 496
+
+static uint32_t room(void)
+{
+    return tw__head_address(tw__lanes[0].head) & TW__OFFSET_MASK;
+}
 
 static void after_a_life(void)
 {
     vTaskDelay(300); /* the drain gives up on a record after two heartbeats */
+
+    /* Each life begins at the same place in a block, so that its move to the next is swept too. */
+    for (int n = 0; n < TW_BLOCK_SIZE / 8 && room() / 8 != ROOM_AT_BIRTH / 8; n++) {
+        TW_FRAME_MARK("filler");
+    }
 }
 
 static void finish(void)
@@ -50,6 +62,7 @@ static void finish(void)
     }
     for (int tries = 0; tries < 1000 && tw_flush(); tries++) {
     }
+    board_print("has_leaked", tw__lanes[0].pinned != 0);
 }
 
 #endif
