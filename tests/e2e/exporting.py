@@ -174,6 +174,8 @@ def assert_same(found, expected):
 def check_perfetto(tracewire, engine, trace, expected, *options):
     found = perfetto_finds(engine, export(tracewire, trace, "perfetto", *options)[0])
     assert_same(found, without(expected, "running"))
+    log = Counter(engine.sql("SELECT coalesce(msg, ''), ts FROM android_logs"))
+    assert_same(log, Counter(item[2:4] for item in only(expected, "message").elements()))
     idle = {name for (name,) in sql(tracewire, trace, "SELECT name FROM tracks WHERE role = 'idle'")}
     turns = [(name.removesuffix(MARK), *times) for _, _, name, *times in only(expected, "running").elements()]
     found = engine.sql(

@@ -87,10 +87,11 @@ class Perfetto:
         self.call(11, nested(107, b""))
         assert self.call(1, nested(101, path.read_bytes()))[201] == b""
         self.call(2)
-        grave = (
-            "severity != 'info' or name like '%tokenizer%' or name like 'flow%' or name like '%misplaced%'"
+        signs = " or ".join(f"name glob '*{word}*'" for word in ("error", "tokenizer", "flow_", "misplaced"))
+        grave = self.sql(
+            f"select name, value from stats where value != 0 and (severity != 'info' or {signs})"
         )
-        assert self.sql(f"select name, value from stats where value != 0 and ({grave})") == []
+        assert grave == [], grave
         return self
 
     def sql(self, query):

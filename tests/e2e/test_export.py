@@ -102,12 +102,12 @@ def busy(tracewire, tmp_path_factory):
 @pytest.mark.once
 def test_each_reader_finds_a_range_of_chosen_tracks(tracewire, engine, busy):
     trace, (start, end) = busy[0], (9_000_000_500, 10_000_000_000)
-    tracks = {"worker a", "worker b", "control", "level", "CPU 0"}
+    tracks = {"worker a", "worker b", "control", "level", "CPU 0", "uart"}
     expected = Counter(
         {item: n for item, n in held(tracewire, trace, start, end).items() if item[1] in tracks}
     )
     assert expected["zone", "control", "whole (incomplete)", start, end] == 1
-    chosen = ["--track", "WORKER*", "--track", "control, level", "--track", "CPU 0"]
+    chosen = ["--track", "WORKER*", "--track", "control, level,uart", "--track", "CPU 0"]
     check_all(tracewire, engine, trace, expected, "--start", "9.0000005", "--end", "10000ms", *chosen)
 
 

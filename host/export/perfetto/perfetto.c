@@ -1,5 +1,5 @@
-/* Perfetto's protobuf. A run is a process; its threads are threads, and its other rows tracks of the process.
- */
+/* Perfetto's protobuf. A run is a process. Its threads are threads, and so are its interrupts, since only a
+ * thread can write to the log. Its other rows are tracks of the process. */
 #include <xxhash.h>
 
 #include "export/args.h"
@@ -81,7 +81,7 @@ static void on_row(void *context, const struct tw_walk_row *row)
     GString *out = self->out;
     tell_run(self, row->run);
     self->track = 2 * (uint64_t)row->number + 1;
-    self->is_thread = row->kind == TW_TRACK_THREAD;
+    self->is_thread = row->kind == TW_TRACK_THREAD || row->kind == TW_TRACK_INTERRUPT;
     open_packet(self, 0);
     size_t track = pb_open(out, PACKET_TRACK);
     pb_number(out, TRACK_UUID, self->track);
@@ -280,6 +280,10 @@ static void put_message(struct perfetto *self, const struct tw_walk_point *point
     tw_id site = point->event->site;
     open_slice(self, INSTANT, point->time_ns, MESSAGES, site, point->name, point->args);
     annotate(self, "level", tw_level_name(point->level));
+    if (!self->is_thread) {
+        close_event(self);
+        return;
+    }
     size_t log = pb_open(out, EVENT_LOG);
     pb_number(out, LOG_BODY_IID, ++self->bodies);
     pb_number(out, LOG_PRIORITY, VERBOSE + point->level);
