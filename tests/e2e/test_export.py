@@ -49,6 +49,7 @@ def check_all(tracewire, engine, trace, expected, *options):
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_each_reader_finds_every_event_of_any_input(tracewire, engine, source, tmp_path):
     tracewire("convert", *source, "-o", trace := tmp_path / "run.twt")
     check_all(tracewire, engine, trace, held(tracewire, trace))
@@ -100,6 +101,7 @@ def busy(tracewire, tmp_path_factory):
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_each_reader_finds_a_range_of_chosen_tracks(tracewire, engine, busy):
     trace, (start, end) = busy[0], (9_000_000_500, 10_000_000_000)
     tracks = {"worker a", "worker b", "control", "level", "CPU 0", "uart"}
@@ -131,6 +133,7 @@ def test_any_range_holds_what_meets_it(tracewire, busy):
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_the_call_tree_has_each_functions_time_on_the_cpu(tracewire, busy):
     trace, times = busy
     with Profile(export(tracewire, trace, "firefox")[0]) as profile:
@@ -143,6 +146,7 @@ TEXTS = ['a "b" \\ c', "a,b\r\nc", "</script>\u2028", "µs 😀", "", " ", "x" *
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_any_text_stays_what_it_was(tracewire, engine, tmp_path):
     target = Target()
     zones = [target.zone(f"zone {text}") for text in TEXTS]
@@ -187,6 +191,7 @@ def test_each_format_says_what_it_could_not_hold(tracewire, tmp_path):
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_times_before_zero_are_shifted_where_they_must_be(tracewire, engine, tmp_path):
     (trace := tmp_path / "in.tef").write_text(json.dumps([event("X", "early", -5, 7)]))
     for to, finds in (

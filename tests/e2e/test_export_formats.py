@@ -38,6 +38,7 @@ ARROWS = (
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_perfetto_has_the_nesting_the_arguments_and_the_log(tracewire, engine, known):
     for to, args in ("tef", "args"), ("perfetto", "debug"):
         engine.load(export(tracewire, known, to)[0])
@@ -52,6 +53,7 @@ def test_perfetto_has_the_nesting_the_arguments_and_the_log(tracewire, engine, k
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_perfetto_has_each_threads_states_and_priority(tracewire, engine, golden):
     trace = golden("zephyr/philosophers-rv32-smp.bin")
     engine.load(export(tracewire, trace, "perfetto")[0])
@@ -78,6 +80,7 @@ def test_perfetto_has_each_threads_states_and_priority(tracewire, engine, golden
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 @pytest.mark.parametrize("to", ["perfetto", "tef"])
 def test_perfetto_joins_the_steps_of_each_flow(tracewire, engine, golden, to):
     trace = golden("linux-v1.twl")
@@ -91,6 +94,7 @@ def test_perfetto_joins_the_steps_of_each_flow(tracewire, engine, golden, to):
 
 
 @pytest.mark.parametrize("to", ["perfetto", "tef"])
+@pytest.mark.peer("exports")
 def test_perfetto_has_the_flows_that_a_rule_finds(tracewire, engine, tmp_path, to):
     target = Target()
     notes = [target.log(f"{word} %d", I32) for word in ("sent", "passed", "got")]
@@ -106,6 +110,7 @@ def test_perfetto_has_the_flows_that_a_rule_finds(tracewire, engine, tmp_path, t
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_perfetto_does_not_nest_a_span_of_tef_in_the_one_before(tracewire, engine, tmp_path):
     """It reads 1.001 microseconds as 1,000 nanoseconds."""
     events = [event("X", "step", ns / 1000, 0.001) for ns in range(1000, 1100)]
@@ -119,6 +124,7 @@ def test_perfetto_does_not_nest_a_span_of_tef_in_the_one_before(tracewire, engin
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_the_profiler_counts_pc_samples_as_we_do(tracewire, golden):
     trace = golden("linux-v1.twl")
     rows = json.loads(tracewire("profile", trace, "--json").stdout)["functions"]
@@ -130,6 +136,7 @@ def test_the_profiler_counts_pc_samples_as_we_do(tracewire, golden):
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_the_profiler_gives_a_call_of_defmt_none_of_what_preempts_it(tracewire, corpus, tmp_path):
     folder = corpus / "defmt/tracer"
     elf = write_elf(tmp_path / "app.elf", json_lines((folder / "symbols.jsonl").read_text()))
@@ -145,6 +152,7 @@ def test_the_profiler_gives_a_call_of_defmt_none_of_what_preempts_it(tracewire, 
 
 
 @pytest.mark.once
+@pytest.mark.peer("exports")
 def test_the_profiler_draws_a_counters_values(tracewire, known):
     with Profile(export(tracewire, known, "firefox")[0]) as profile:
         (counter,) = profile.ask("counter", "list")["counters"]
