@@ -11,8 +11,10 @@ from control_loop import control_loop, noisy, save
 from explaining import by_label, explain, findings
 from tef import event
 from wire import Target
+from zephyr_board import Board
 
 US = 1000
+AWAY = "switched out for thread other"
 IRQS = {24: "timer", 25: "uart"}
 
 
@@ -31,7 +33,7 @@ def random_schedule(seed):
         step, stack = rng.randint(1, 30), stacks[running]
         if stacks[8]:
             own = "in " + stacks[8][1] if len(stacks[8]) > 1 else "in its own work"
-            label = "away" if running != 8 else f"in interrupt {IRQS[irqs[-1]]}" if irqs else own
+            label = AWAY if running != 8 else f"in interrupt {IRQS[irqs[-1]]}" if irqs else own
             instances[-1][1][label] += step * US
         now += step
         choice = rng.random()
@@ -59,16 +61,13 @@ def test_every_microsecond_of_a_random_schedule_goes_to_its_part(tracewire, tmp_
     target, instances = random_schedule(seed)
     trace = save(tracewire, target, tmp_path / "random.twt")
     for start_ns, expected in instances:
-        parts = collections.Counter()
-        for part in explain(tracewire, trace, "outer", "--at", f"{start_ns}ns")["parts"]:
-            parts["away" if part["kind"] == "off_cpu" else part["label"]] += part["ns"]
-        assert +parts == expected
+        assert by_label(explain(tracewire, trace, "outer", "--at", f"{start_ns}ns")["parts"]) == expected
     ranked = json.loads(tracewire("stats", trace, "--by", "cpu", "--json").stdout)["zones"]
     working = [
         ns
         for _, parts in instances
         for label, ns in parts.items()
-        if label != "away" and "interrupt" not in label
+        if label != AWAY and "interrupt" not in label
     ]
     assert next(row["cpu_ns"] for row in ranked if row["name"] == "outer") == sum(working)
     assert [row["cpu_ns"] for row in ranked] == sorted((row["cpu_ns"] for row in ranked), reverse=True)
@@ -140,6 +139,23 @@ def test_a_flow_between_threads_waits_for_its_receiver(tracewire, tmp_path):
     assert by_label(result["cause"]["details"]) == {"in compact": 2950 * US, "outside any zone": 50 * US}
     (found,) = findings(tracewire, trace, *rule)
     assert found["about"] == {"flow": "item"} and "lost 2.900 ms in transit from" in found["title"]
+
+
+def test_zephelins_samples_show_a_low_stack_and_a_growing_heap(tracewire, tmp_path):
+    def kinds(stack_used, heap_uses):
+        board = Board()
+        board.add(0, "thread_switched_in", 0x100, "main")
+        for i, used in enumerate(heap_uses):
+            board.add(1000 * i + 1, "zpl_memory", 0, 0x2000_1000, stack_used, 1000 - stack_used, 0x100)
+            board.add(1000 * i + 2, "zpl_memory", 1, 0x2000_3000, used, 50_000 - used, 0)
+        return [one["kind"] for one in findings(tracewire, board.save(tmp_path / "ctf"))]
+
+    rng = random.Random(1)
+    assert kinds(901, [100 * i + rng.randrange(500) for i in range(100)]) == ["low_stack", "heap_growth"]
+    assert kinds(900, [min(100 * i, 2000) for i in range(100)]) == []  # a cache that fills
+    assert kinds(900, [1000, 2000, 3000, 4000]) == []
+    for count in 8, 20, 40, 100:
+        assert kinds(900, [rng.randrange(1000, 9000) for _ in range(count)]) == []
 
 
 def test_a_gap_is_said(tracewire, tmp_path):

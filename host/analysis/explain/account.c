@@ -99,7 +99,7 @@ static void on_pass(void *context, int64_t start_ns, int64_t end_ns)
     tw_id actor = part.kind == TW_DOING_CHILD     ? track
                   : part.kind == TW_DOING_BLOCKED ? part.holder
                                                   : part.other;
-    if (part.kind == TW_DOING_READY || part.kind == TW_DOING_OFF_CPU) {
+    if (part.kind == TW_DOING_READY || (part.kind == TW_DOING_OFF_CPU && actor == 0)) {
         detail = tw_world_cpu(world, world->only_cpu);
     } else if (actor != 0) {
         detail = tw_world_doing(world, actor, INNERMOST);
@@ -279,6 +279,11 @@ static void tell_what_is_lacking(const struct account *account, json_t *notes, j
                world->cpu_of[account->track] == 0 && sheet->first_child[account->track] == 0) {
         tw_add_sentence(notes, "The switches do not name %s here, so any time off the CPU counts as work.",
                         sheet->tracks[account->track].name);
+    }
+    for (guint i = 0; i < account->entries->len; i++) {
+        if (((const struct entry *)account->entries->pdata[i])->part.kind == TW_DOING_OFF_CPU) {
+            tw_add_sentence(lacks, "The trace does not say whether a thread that was switched out was preempted or waiting.");
+        }
     }
     if (world->has_cpus && !world->has_interrupts) {
         tw_add_sentence(lacks,

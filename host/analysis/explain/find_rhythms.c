@@ -209,7 +209,7 @@ static void find_loops(struct tw_survey *survey)
     g_autoptr(GHashTable) common = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) rhythms = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(tw_id));
-    g_autofree bool *has_cpus = g_new0(bool, overview.run_count + 1);
+    bool *has_cpus = g_new0(bool, overview.run_count + 1);
     for (tw_id id = 1; id <= sheet->track_count; id++) {
         has_cpus[sheet->tracks[id].run] |= sheet->tracks[id].kind == TW_TRACK_CPU;
     }
@@ -232,6 +232,7 @@ static void find_loops(struct tw_survey *survey)
         (sites->len == 0 ||
          tw_query_instances(&sheet->query, &(struct tw_subject){TW_SUBJECT_ZONE, .ids = sites}, 0, take_loop,
                             &(struct loops){sheet, by_site, common, has_cpus}, NULL, sheet->err));
+    g_free(has_cpus);
     for (guint i = 0; i < rhythms->len; i++) {
         report(rhythms->pdata[i]);
     }
@@ -240,7 +241,7 @@ static void find_loops(struct tw_survey *survey)
 void tw_find_rhythms(struct tw_survey *survey)
 {
     struct tw_sheet *sheet = &survey->sheet;
-    g_autofree struct rhythm *by_thread = g_new0(struct rhythm, sheet->track_count + 1);
+    struct rhythm *by_thread = g_new0(struct rhythm, sheet->track_count + 1);
     bool has_jobs = false;
     for (guint i = 0; i < survey->subjects->len; i++) {
         const struct tw_subject *subject = survey->subjects->pdata[i];
@@ -263,5 +264,6 @@ void tw_find_rhythms(struct tw_survey *survey)
             report(&by_thread[id]);
         }
     }
+    g_free(by_thread);
     find_loops(survey);
 }

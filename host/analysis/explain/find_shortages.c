@@ -7,6 +7,8 @@
 #define LOW_STACK_BYTES 64 /* where its size is not known */
 #define SLICES 16
 #define MIN_RISES 3
+#define MIN_SAMPLES 8 /* of a heap that is only sampled: fewer may rise by chance */
+#define MIN_SAMPLES_WITH_FALLS 32
 
 /* ---- Stacks ---- */
 
@@ -57,6 +59,7 @@ struct floors {
     struct tw_period period;
     double least[SLICES], most[SLICES], level;
     int slice;
+    uint64_t samples;
 };
 
 static void reach_slice(struct floors *floors, int slice)
@@ -74,6 +77,7 @@ static bool take_level(void *context, const struct tw_event_item *item)
     tw_event_args(&item->event, &value, 1);
     int64_t width = (floors->period.end_ns - floors->period.start_ns) / SLICES + 1;
     reach_slice(floors, (int)CLAMP((item->time_ns - floors->period.start_ns) / width, 0, SLICES - 1));
+    floors->samples++;
     floors->level = tw_value_number(&value);
     floors->least[floors->slice] = fmin(floors->least[floors->slice], floors->level);
     floors->most[floors->slice] = fmax(floors->most[floors->slice], floors->level);
@@ -99,7 +103,7 @@ static bool keeps_growing(const struct floors *floors)
     }
     bool climbs = quarters[0] < quarters[1] && quarters[1] < quarters[2] && quarters[2] < quarters[3];
     return (!falls && rises >= MIN_RISES && last_rise >= SLICES * 2 / 3) ||
-           (climbs && quarters[3] > early_peak);
+           (climbs && floors->samples >= MIN_SAMPLES_WITH_FALLS && quarters[3] > early_peak);
 }
 
 struct calm {
@@ -158,7 +162,7 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
     struct calm calm = {.since_ns = run.start_ns};
     tw_sheet_gaps(sheet, sheet->tracks[track].run, pass_gap, &calm);
     pass_gap(&calm, &(struct tw_gap_item){.start_ns = run.end_ns + 1});
-    struct floors floors = {calm.longest, {NAN}, {NAN}, NAN, 0};
+    struct floors floors = {calm.longest, {NAN}, {NAN}, NAN, 0, 0};
     struct tw_query query = {sheet->query.snapshot, calm.longest.start_ns, calm.longest.end_ns,
                              sheet->query.cancel};
     struct tw_event_filter filter = {.track = track, .kinds = 1u << TW_EVENT_COUNTER};
@@ -174,14 +178,16 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
                         tw_moment(query.start_ns).text, tw_moment(query.end_ns - 1).text);
     }
     double growth = floors.least[SLICES - 1] - low;
-    if (keeps_growing(&floors) && growth > 0 && growth < 1e18) {
+    if ((heap != 0 || floors.samples >= MIN_SAMPLES) && keeps_growing(&floors) && growth > 0 && growth < 1e18) {
         struct tw_sample place = tw_stretch(track, query.start_ns, query.end_ns - 1);
         json_t *finding = tw_finding_add(survey, TW_FOUND_HEAP_GROWTH, (int64_t)growth, place,
                                          "Heap growth: %s grew by %s in %s", name,
                                          tw_size((uint64_t)growth).text, tw_duration(place.ns).text);
         tw_finding_about(finding, "object", name);
         query.start_ns += place.ns / SLICES;
-        if (heap != 0 && json_array_size(survey->found[TW_FOUND_HEAP_GROWTH]) <= TW_MAX_FINDINGS) {
+        if (heap == 0) {
+            tw_finding_say(finding, "The trace has only samples of its use, so it cannot tell who allocated.");
+        } else if (json_array_size(survey->found[TW_FOUND_HEAP_GROWTH]) <= TW_MAX_FINDINGS) {
             name_culprits(sheet, finding, heap, query);
         }
     }

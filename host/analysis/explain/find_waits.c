@@ -154,7 +154,7 @@ static void find_inversions(struct tw_survey *survey)
 void tw_find_waits(struct tw_survey *survey)
 {
     struct tw_sheet *sheet = &survey->sheet;
-    g_autofree struct status *statuses = g_new0(struct status, sheet->track_count + 1);
+    struct status *statuses = g_new0(struct status, sheet->track_count + 1);
     struct watch watch = {survey, statuses};
     struct tw_event_filter filter = {.kinds = 1u << TW_EVENT_STATE | 1u << TW_EVENT_CUT |
                                               1u << TW_CUT_BY_GAP | 1u << TW_CUT_BY_END,
@@ -171,5 +171,6 @@ void tw_find_waits(struct tw_survey *survey)
             tell_wait(survey, finding, id, status->starved, status->longest_ready.start_ns);
         }
     }
+    g_free(statuses);
     find_inversions(survey);
 }

@@ -68,7 +68,7 @@ static const struct {
     {"blocked", "blocked on ", "blocked on something that is not traced"},
     {"sleeping", "", "sleeping"},
     {"suspended", "", "suspended"},
-    {"off_cpu", "", "switched out for a reason that the trace lacks"},
+    {"off_cpu", "switched out for thread ", "switched out"},
     {"thread", "in thread ", "in a thread"},
     {"stage", "in ", "in a service"},
     {"transit", "in transit ", "in transit"},
@@ -174,10 +174,8 @@ static void tell_doings(GString *out, const char *who, const json_t *details, co
 
 static void tell_meanwhile(GString *out, const json_t *part)
 {
-    const char *who = is_kind(part, "ready") || is_kind(part, "off_cpu") ? "the CPU"
-                      : is_kind(part, "blocked")                         ? tw_text_in(part, "holder")
-                      : is_kind(part, "transit")                         ? "the receiver"
-                                                                         : tw_text_in(part, "name");
+    const char *name = tw_text_in(part, is_kind(part, "blocked") ? "holder" : "name");
+    const char *who = is_kind(part, "transit") ? "the receiver" : *name ? name : "the CPU";
     tell_doings(out, "the sender", json_object_get(part, "sender_details"), part);
     tell_doings(out, who, json_object_get(part, "details"), part);
 }

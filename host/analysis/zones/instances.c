@@ -106,7 +106,7 @@ bool tw_query_instances(const struct tw_query *query, const struct tw_subject *s
 {
     struct tw_overview overview;
     tw_query_overview(query->snapshot, &overview);
-    g_autofree bool *is_wanted = g_new0(bool, overview.site_count + 1);
+    bool *is_wanted = g_new0(bool, overview.site_count + 1);
     struct tw_reading reading = {subject, is_wanted, overview.site_count, with, visit, .context = context};
     bool ok;
     if (subject != NULL && subject->kind == TW_SUBJECT_JOB) {
@@ -120,6 +120,7 @@ bool tw_query_instances(const struct tw_query *query, const struct tw_subject *s
         }
         ok = read_spans(query, &reading, err);
     }
+    g_free(is_wanted);
     if (left_out != NULL) {
         *left_out = reading.left_out;
     }

@@ -150,7 +150,7 @@ GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot)
     struct tw_overview overview;
     tw_query_overview(snapshot, &overview);
     g_autoptr(GHashTable) by_spelling = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree uint32_t *sources = number_sources(snapshot, overview.run_count);
+    uint32_t *sources = number_sources(snapshot, overview.run_count);
     struct listing listing = {g_ptr_array_new_with_free_func(free_subject), by_spelling, sources};
 
     g_autofree struct tw_stats_row *rows = NULL;
@@ -175,6 +175,7 @@ GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot)
             }
         }
     }
+    g_free(sources);
     add_selectors(listing.all);
     return listing.all;
 }
@@ -205,7 +206,7 @@ static void find_fitting(const GPtrArray *all, const char *text, comparison *com
 
 static void refuse_unknown(const GPtrArray *all, const char *text, struct tw_error *err)
 {
-    g_autofree const char **names = g_new(const char *, all->len);
+    const char **names = g_new(const char *, all->len);
     bool has_kind = false;
     for (enum tw_subject_kind kind = 0; kind < TW_SUBJECT_KIND_COUNT; kind++) {
         size_t length = strlen(tw_subject_kind_name(kind));
@@ -215,6 +216,7 @@ static void refuse_unknown(const GPtrArray *all, const char *text, struct tw_err
         names[i] = ((const struct tw_subject *)all->pdata[i])->selector;
     }
     g_autofree char *nearest = tw_nearest_names(has_kind ? strchr(text, ':') + 1 : text, names, all->len);
+    g_free((void *)names);
     tw_fail(err, TW_ERR_USAGE,
             "%s: the trace has no such zone, interrupt, frame set, flow or thread with jobs%s", text,
             nearest);
