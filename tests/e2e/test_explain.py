@@ -104,6 +104,27 @@ def test_noise_is_no_finding(tracewire, tmp_path, seed):
     assert findings(tracewire, save(tracewire, control_loop(noisy(seed)), tmp_path / "run.twt")) == []
 
 
+def test_routine_preemption_is_no_outlier_but_a_rare_or_longer_one_is(tracewire, tmp_path):
+    def titles(interrupts):
+        target, rng, now = Target(), random.Random(1), 0
+        work = target.zone("work")
+        target.irq_name(24, "timer")
+        for i in range(300):
+            target.begin(now := now + rng.randrange(100, 3000), work)
+            if i in interrupts:
+                target.irq_enter(now + 10, 24)
+                target.irq_exit((now := now + interrupts[i]) + 10, 24)
+            target.end(now := now + 50)
+        found = findings(tracewire, save(tracewire, target, tmp_path / f"{len(interrupts)}.twt"))
+        return [one["title"] for one in found if one["about"] == {"zone": "work"}]
+
+    routine = dict.fromkeys(range(0, 300, 25), 500)
+    title = "Outlier: work took {}, {} times its median; it lost {} in interrupt timer"
+    assert titles(routine) == []
+    assert titles({100: 500, 200: 500}) == [title.format("550.0 µs", 11, "500.0 µs")]
+    assert titles(routine | {7: 1500}) == [title.format("1.550 ms", 31, "1.500 ms")]
+
+
 def test_a_loop_with_no_kernel_misses_its_period(tracewire, tmp_path):
     def titles(starts, slow=None):
         events = [event("X", "turn", start, 1200 if start == slow else 600) for start in starts]

@@ -1,4 +1,4 @@
-"""Planted causes in a real Linux process. The machine may add delays of its own, so no test counts findings."""
+"""Planted causes in a real Linux process. The machine adds delays of its own, so no test counts findings."""
 
 import json
 

@@ -1,4 +1,5 @@
-/* A service with a planted wait and a deadlock. Run with an argument, it ends the flows that it began without. */
+/* A service with a planted wait and a deadlock. Run with an argument, it ends the flows that it began
+ * without. */
 #include <pthread.h>
 #include <tracewire/linux.h>
 #include <tracewire/marks.h>

@@ -282,7 +282,9 @@ static void tell_what_is_lacking(const struct account *account, json_t *notes, j
     }
     for (guint i = 0; i < account->entries->len; i++) {
         if (((const struct entry *)account->entries->pdata[i])->part.kind == TW_DOING_OFF_CPU) {
-            tw_add_sentence(lacks, "The trace does not say whether a thread that was switched out was preempted or waiting.");
+            tw_add_sentence(
+                lacks,
+                "The trace does not say whether a thread that was switched out was preempted or waiting.");
         }
     }
     if (world->has_cpus && !world->has_interrupts) {

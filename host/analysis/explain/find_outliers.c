@@ -6,7 +6,9 @@
 #define MIN_FACTOR 3 /* of the median; it must also take twice as long as nine in ten */
 #define MIN_EXCESS_NS 200000
 #define MAX_EXAMINED 100
-#define MAX_ACCOUNTS 64 /* after about so many, only the slowest instance of a subject is looked at */
+#define ROUTINE_COUNT 8
+#define MAX_EFFORT \
+    64000 /* accounts times tracks; past it, only the slowest instance of a subject is looked at */
 
 struct candidate {
     const struct tw_subject *subject;
@@ -92,29 +94,56 @@ static json_t *add_outlier(struct tw_survey *survey, const struct tw_subject *su
     return finding;
 }
 
-/* Of several outliers of one subject, the slowest with each cause is a finding. */
+/* Whether most of what it lost went to others that had the CPU. */
+static bool was_displaced(const json_t *explanation)
+{
+    static const char *const kinds[] = {"interrupt", "preempted", "ready", "off_cpu", NULL};
+    const json_t *parts = json_object_get(explanation, "parts");
+    int64_t balance_ns = 0;
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const json_t *part = json_array_get(parts, i);
+        balance_ns +=
+            (g_strv_contains(kinds, tw_text_in(part, "kind")) ? 1 : -1) * tw_int_in(part, "growth_ns");
+    }
+    return balance_ns > 0;
+}
+
+static const struct tw_sample *slowest_at(const struct tw_digest *digest, size_t rank)
+{
+    return rank == 0 ? &digest->slowest : &digest->runners_up[rank - 1];
+}
+
+/* Of several outliers of one subject, the slowest with each cause is a finding. To be displaced again and
+ * again for about as long is how a scheduler works, and no finding. */
 static void add_by_cause(struct tw_survey *survey, const struct tw_subject *subject,
-                         const struct tw_digest *digest, uint32_t *accounts)
+                         const struct tw_digest *digest, uint64_t *effort)
 {
     struct tw_sheet *sheet = &survey->sheet;
-    json_auto_t *by_cause = json_object();
-    for (size_t i = 0; sheet->ok && i <= TW_RUNNERS_UP; i++) {
-        const struct tw_sample *sample = i == 0 ? &digest->slowest : &digest->runners_up[i - 1];
-        if (!is_outlier(digest, sample)) {
-            break;
+    json_auto_t *explanations = json_array();
+    int64_t routine_ns = 0;
+    for (size_t i = 0, displaced = 0;
+         sheet->ok && i <= TW_RUNNERS_UP && is_outlier(digest, slowest_at(digest, i)); i++) {
+        json_t *explanation =
+            tw_explain_sample(&sheet->query, subject, digest, slowest_at(digest, i), sheet->err);
+        if (was_displaced(explanation) && ++displaced == ROUTINE_COUNT) {
+            routine_ns = slowest_at(digest, i)->ns;
         }
-        json_auto_t *explanation = tw_explain_sample(&sheet->query, subject, digest, sample, sheet->err);
-        const char *cause = tw_text_in(json_object_get(explanation, "cause"), "label");
-        sheet->ok = explanation != NULL;
-        ++*accounts;
-        if (json_object_get(by_cause, cause) == NULL) {
-            json_object_set_new(by_cause, cause,
-                                json_pack("{sO? si}", "finding",
-                                          add_outlier(survey, subject, digest->median_ns, sample), "others",
-                                          0));
-        } else {
-            json_t *row = json_object_get(by_cause, cause);
+        sheet->ok = json_array_append_new(explanations, explanation) == 0;
+        *effort += sheet->track_count;
+    }
+    json_auto_t *by_cause = json_object();
+    for (size_t i = 0; i < json_array_size(explanations); i++) {
+        const struct tw_sample *sample = slowest_at(digest, i);
+        const char *cause = tw_text_in(json_object_get(json_array_get(explanations, i), "cause"), "label");
+        json_t *row = json_object_get(by_cause, cause);
+        if (sample->ns / 2 < routine_ns && was_displaced(json_array_get(explanations, i))) {
+            tw_add_sentence(survey->notes,
+                            "What is often preempted for about as long is not listed as an outlier.");
+        } else if (row != NULL) {
             tw_row_int(row, "others", tw_int_in(row, "others") + 1);
+        } else {
+            json_t *finding = add_outlier(survey, subject, digest->median_ns, sample);
+            json_object_set_new(by_cause, cause, json_pack("{sO? si}", "finding", finding, "others", 0));
         }
     }
     bool is_all = !is_outlier(digest, &digest->runners_up[TW_RUNNERS_UP - 1]);
@@ -132,13 +161,13 @@ void tw_find_outliers(struct tw_survey *survey)
 {
     struct tw_sheet *sheet = &survey->sheet;
     g_autoptr(GArray) candidates = find_candidates(survey);
-    uint32_t accounts = 0;
+    uint64_t effort = 0;
     for (guint i = 0; sheet->ok && i < MIN(candidates->len, MAX_EXAMINED); i++) {
         const struct tw_subject *subject = g_array_index(candidates, struct candidate, i).subject;
         struct tw_digest digest;
         sheet->ok = tw_query_digest(&sheet->query, subject, false, &digest, sheet->err);
-        if (sheet->ok && is_outlier(&digest, &digest.runners_up[0]) && accounts < MAX_ACCOUNTS) {
-            add_by_cause(survey, subject, &digest, &accounts);
+        if (sheet->ok && is_outlier(&digest, &digest.runners_up[0]) && effort < MAX_EFFORT) {
+            add_by_cause(survey, subject, &digest, &effort);
         } else if (sheet->ok && is_outlier(&digest, &digest.slowest)) {
             add_outlier(survey, subject, digest.median_ns, &digest.slowest);
         }

@@ -178,7 +178,8 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
                         tw_moment(query.start_ns).text, tw_moment(query.end_ns - 1).text);
     }
     double growth = floors.least[SLICES - 1] - low;
-    if ((heap != 0 || floors.samples >= MIN_SAMPLES) && keeps_growing(&floors) && growth > 0 && growth < 1e18) {
+    if ((heap != 0 || floors.samples >= MIN_SAMPLES) && keeps_growing(&floors) && growth > 0 &&
+        growth < 1e18) {
         struct tw_sample place = tw_stretch(track, query.start_ns, query.end_ns - 1);
         json_t *finding = tw_finding_add(survey, TW_FOUND_HEAP_GROWTH, (int64_t)growth, place,
                                          "Heap growth: %s grew by %s in %s", name,
@@ -186,7 +187,8 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
         tw_finding_about(finding, "object", name);
         query.start_ns += place.ns / SLICES;
         if (heap == 0) {
-            tw_finding_say(finding, "The trace has only samples of its use, so it cannot tell who allocated.");
+            tw_finding_say(finding,
+                           "The trace has only samples of its use, so it cannot tell who allocated.");
         } else if (json_array_size(survey->found[TW_FOUND_HEAP_GROWTH]) <= TW_MAX_FINDINGS) {
             name_culprits(sheet, finding, heap, query);
         }

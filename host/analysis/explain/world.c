@@ -259,7 +259,8 @@ static struct tw_doing thread_doing(const struct tw_world *world, tw_id track, u
         world->cpu_of[thread] != 0 || sheet->first_child[thread] != 0 || world->stacks[track].depth == 0;
     if (cpu != 0 && is_away && there.kind != TW_DOING_UNKNOWN) {
         tw_id other = tw_sheet_track(sheet, label_on(world, cpu));
-        return (struct tw_doing){TW_DOING_OFF_CPU, .other = sheet->tracks[other].role != TW_AS_IDLE ? other : 0};
+        return (struct tw_doing){TW_DOING_OFF_CPU,
+                                 .other = sheet->tracks[other].role != TW_AS_IDLE ? other : 0};
     }
     return there.kind == TW_DOING_INTERRUPT ? there : executing(world, track, depth);
 }

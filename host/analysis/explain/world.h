@@ -15,7 +15,8 @@ enum tw_doing_kind {
     TW_DOING_BLOCKED, /* on the object `other`, which `holder` holds */
     TW_DOING_SLEEPING,
     TW_DOING_SUSPENDED,
-    TW_DOING_OFF_CPU, /* for a reason that the trace lacks; `other` is the thread that runs, unless it is idle */
+    TW_DOING_OFF_CPU, /* for a reason that the trace lacks; `other` is the thread that runs, unless it is idle
+                       */
     TW_DOING_THREAD,  /* of a CPU: it runs the thread `other` */
     TW_DOING_IDLE,
     TW_DOING_UNKNOWN,

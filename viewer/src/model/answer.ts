@@ -32,11 +32,12 @@ export class Answer<T> {
       if (!params) return;
 
       const abort = new AbortController();
+      const isCurrent = (): boolean => !abort.signal.aborted;
       let asking = false;
       let answered: number | undefined;
       const refresh = async (): Promise<void> => {
         asking = true;
-        while (answered !== session.revision.peek() && !abort.signal.aborted) {
+        while (answered !== session.revision.peek() && isCurrent()) {
           answered = session.revision.peek();
           const began = performance.now();
           try {
@@ -48,7 +49,7 @@ export class Answer<T> {
             });
           } catch (error) {
             if (!mayBeRefused) session.report(error);
-            else if (!abort.signal.aborted) this.refusal.value = complaint(error);
+            else if (isCurrent()) this.refusal.value = complaint(error);
           }
           await sleep(Math.max(REFRESH_MS, 2 * (performance.now() - began)));
         }
