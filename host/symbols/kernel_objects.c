@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <inttypes.h>
 
+#include "symbols/addresses.h"
 #include "symbols/dies.h"
 
 #define MAX_NESTING 32
@@ -15,6 +16,7 @@ struct variable {
 
 struct tw_kernel_objects {
     GArray *variables; /* by address */
+    struct tw_addresses *symbols;
     GString *name;
 };
 
@@ -47,6 +49,7 @@ struct tw_kernel_objects *tw_kernel_objects_load(struct tw_code *code)
 {
     struct tw_kernel_objects *objects = g_new(struct tw_kernel_objects, 1);
     objects->variables = g_array_new(false, false, sizeof(struct variable));
+    objects->symbols = tw_addresses_load(tw_code_elf(code));
     objects->name = g_string_new(NULL);
     Dwarf *dwarf = tw_code_dwarf(code);
     Dwarf_Die root;
@@ -61,6 +64,7 @@ struct tw_kernel_objects *tw_kernel_objects_load(struct tw_code *code)
 void tw_kernel_objects_free(struct tw_kernel_objects *objects)
 {
     g_array_unref(objects->variables);
+    tw_addresses_free(objects->symbols);
     g_string_free(objects->name, true);
     g_free(objects);
 }
@@ -127,7 +131,7 @@ static struct variable *last_at_or_before(GArray *variables, uint64_t address)
     return low > 0 ? &g_array_index(variables, struct variable, low - 1) : NULL;
 }
 
-const char *tw_kernel_objects_name(struct tw_kernel_objects *objects, uint64_t address)
+static const char *name_in_source(struct tw_kernel_objects *objects, uint64_t address)
 {
     struct variable *variable = last_at_or_before(objects->variables, address);
     Dwarf_Die type;
@@ -145,4 +149,11 @@ const char *tw_kernel_objects_name(struct tw_kernel_objects *objects, uint64_t a
     }
     g_autofree char *valid = g_utf8_make_valid(name->str, -1);
     return g_string_assign(name, valid)->str;
+}
+
+/* The DWARF comes first, as a linker's marks, such as _k_sem_list_start, share addresses with objects. */
+const char *tw_kernel_objects_name(struct tw_kernel_objects *objects, uint64_t address)
+{
+    const char *name = name_in_source(objects, address);
+    return name != NULL ? name : tw_addresses_variable(objects->symbols, address);
 }

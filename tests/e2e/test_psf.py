@@ -272,6 +272,17 @@ def test_zephyr(read):
     assert reading.named("threads")["b"]["sleeping_ns"] == 8 * US
 
 
+def test_an_object_is_named_by_its_variable_and_not_by_a_linkers_mark(read, tmp_path):
+    (tmp_path / "app.c").write_text("struct k_sem { int count; } ready[2] = {{1}};\n")
+    link = ["-g", "-nostdlib", "-Wl,-Tdata=0x2000,-e0,--defsym=_k_sem_list_start=ready"]
+    subprocess.run(["arm-none-eabi-gcc", "app.c", *link, "-o", "app.elf"], cwd=tmp_path, check=True)
+    target = Target({A: "a"})
+    target.add(0, START, A)
+    target.add(1, 0x62, 0x2000, 0)
+    target.add(2, 0x62, 0x2004, 0)
+    assert read(target, "--elf", tmp_path / "app.elf").names("object") == ["ready[0]", "ready[1]"]
+
+
 def test_compact_messages_and_static_objects_are_named_from_the_elf(read, tmp_path):
     (tmp_path / "app.s").write_text(
         '.text\n.asciz "net"\n.asciz "sent %u"\n.data\n.word 0\nbus_lock: .word 0\n'

@@ -1,14 +1,12 @@
 /* An RTOS port's records, and the switches and names of threads, passed on to the kernel model. */
 #include "decode/kernel/kernel.h"
 #include "decode/native/context.h"
-#include "symbols/addresses.h"
 #include "symbols/kernel_objects.h"
 
 struct part {
     struct tw_native_scene *scene;
     struct tw_kernel *kernel;
     struct tw_kernel_objects *objects; /* NULL until they are needed */
-    struct tw_addresses *addresses;    /* likewise; for what the DWARF does not name */
 
     /* A black box keeps names, but is often too short to hold the event that says which threads are idle.
      * These count as such at the next kernel event, which shows that an RTOS chose their names. */
@@ -27,13 +25,10 @@ static const char *symbol_at(void *context, uint64_t address)
     if (part->scene->sites == NULL) {
         return NULL;
     }
-    struct tw_code *code = tw_sites_code(part->scene->sites);
     if (part->objects == NULL) {
-        part->objects = tw_kernel_objects_load(code);
-        part->addresses = tw_addresses_load(tw_code_elf(code));
+        part->objects = tw_kernel_objects_load(tw_sites_code(part->scene->sites));
     }
-    const char *name = tw_kernel_objects_name(part->objects, address);
-    return name != NULL ? name : tw_addresses_variable(part->addresses, address);
+    return tw_kernel_objects_name(part->objects, address);
 }
 
 static tw_id thread_of(void *context, uint64_t handle)
@@ -78,7 +73,6 @@ static void free_part(void *data)
     tw_kernel_free(part->kernel);
     g_array_unref(part->named_idle);
     g_clear_pointer(&part->objects, tw_kernel_objects_free);
-    g_clear_pointer(&part->addresses, tw_addresses_free);
     g_free(part);
 }
 

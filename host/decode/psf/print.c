@@ -39,8 +39,8 @@ static const char *string_at(struct tw_psf_run *run, uint64_t handle)
         return thing->name;
     }
     struct search search = {.address = handle};
-    if (run->input->elf != NULL && handle != 0) {
-        tw_elf_each_loaded(run->input->elf, look_in, &search);
+    if (run->input->code != NULL && handle != 0) {
+        tw_elf_each_loaded(tw_code_elf(run->input->code), look_in, &search);
     }
     if (search.size == 0) {
         return NULL;

@@ -2,7 +2,6 @@
 #include "decode/psf/psf.h"
 
 #include "decode/psf/dump.h"
-#include "symbols/addresses.h"
 
 /* An input that does not begin with a header may be a dump, which only all of it can show. */
 #define MAX_DUMP_SIZE (64u << 20)
@@ -165,8 +164,8 @@ static void free_decoder(struct tw_decoder *decoder)
     g_byte_array_unref(psf->pending);
     json_decref(psf->input.facts);
     json_decref(psf->input.container);
-    g_clear_pointer(&psf->input.addresses, tw_addresses_free);
-    g_clear_pointer(&psf->input.elf, tw_elf_close);
+    g_clear_pointer(&psf->input.objects, tw_kernel_objects_free);
+    g_clear_pointer(&psf->input.code, tw_code_free);
     g_free((char *)psf->input.source);
     g_free(psf);
 }
@@ -177,6 +176,7 @@ static struct tw_decoder *open_decoder(const struct tw_decoder_setup *setup, str
     if (setup->elf_path != NULL && elf == NULL) {
         return NULL;
     }
+    struct tw_code *code = elf != NULL ? tw_code_new(elf) : NULL;
     struct psf *psf = g_new0(struct psf, 1);
     psf->decoder = (struct tw_decoder){.feed = feed,
                                        .disconnect = disconnect,
@@ -190,8 +190,8 @@ static struct tw_decoder *open_decoder(const struct tw_decoder_setup *setup, str
     psf->input = (struct tw_psf_input){
         .source = g_strdup(setup->source),
         .sink = setup->sink,
-        .elf = elf,
-        .addresses = elf != NULL ? tw_addresses_load(elf) : NULL,
+        .code = code,
+        .objects = code != NULL ? tw_kernel_objects_load(code) : NULL,
         .facts = json_array(),
         .container = json_pack("{ss}", "container", "stream"),
     };

@@ -5,9 +5,7 @@
 
 #include "decode/psf/codes.h"
 #include "model/sink.h"
-#include "symbols/elf.h"
-
-struct tw_addresses;
+#include "symbols/kernel_objects.h"
 
 #define TW_PSF_MAX_WORDS 15
 
@@ -27,10 +25,10 @@ struct tw_psf_event {
 struct tw_psf_input {
     const char *source;
     struct tw_sink *sink;
-    struct tw_elf *elf;             /* NULL if the user gave none */
-    struct tw_addresses *addresses; /* likewise */
-    json_t *facts;                  /* an array, to which each run adds what the table `input` shows */
-    json_t *container;              /* an object of facts about where the runs were found */
+    struct tw_code *code;              /* NULL if the user gave none */
+    struct tw_kernel_objects *objects; /* likewise */
+    json_t *facts;                     /* an array, to which each run adds what the table `input` shows */
+    json_t *container;                 /* an object of facts about where the runs were found */
     uint32_t run_count;
     uint64_t counted; /* bytes that earlier runs have accounted for */
 };

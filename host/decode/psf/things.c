@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "decode/psf/state.h"
-#include "symbols/addresses.h"
 
 static void free_thing(void *data)
 {
@@ -46,7 +45,7 @@ static const char *name_of(const struct tw_psf_run *run, const struct tw_psf_thi
     if (thing != NULL && thing->name != NULL) {
         return thing->name;
     }
-    return run->input->addresses != NULL ? tw_addresses_variable(run->input->addresses, handle) : NULL;
+    return run->input->objects != NULL ? tw_kernel_objects_name(run->input->objects, handle) : NULL;
 }
 
 char *tw_psf_label(const struct tw_psf_run *run, const struct tw_psf_thing *thing, const char *noun)
