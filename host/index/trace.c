@@ -77,11 +77,16 @@ bool tw_trace_show_document(struct tw_trace *trace, const char *name, const char
     return tw_trace_publish(trace, err);
 }
 
+static bool check(const struct tw_trace *trace, struct tw_error *err)
+{
+    const struct tw_error *failure = tw_trace_failed(trace) ? &trace->error : &trace->refusal;
+    return failure->status == TW_OK || tw_fail(err, failure->status, "%s", failure->text);
+}
+
 bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err)
 {
     tw_snapshot_publish(trace);
-    const struct tw_error *failure = tw_trace_failed(trace) ? &trace->error : &trace->refusal;
-    return failure->status == TW_OK || tw_fail(err, failure->status, "%s", failure->text);
+    return check(trace, err);
 }
 
 unsigned tw_trace_pause_ms(const struct tw_trace *trace)
@@ -89,12 +94,19 @@ unsigned tw_trace_pause_ms(const struct tw_trace *trace)
     return (unsigned)(trace->copies / COPIES_PER_MS);
 }
 
-bool tw_trace_flush(struct tw_trace *trace, struct tw_error *err)
+bool tw_trace_save(struct tw_trace *trace, struct tw_error *err)
 {
     if (trace->growing) {
         tw_save_everything(trace);
     }
-    return tw_trace_publish(trace, err);
+    return check(trace, err);
+}
+
+bool tw_trace_flush(struct tw_trace *trace, struct tw_error *err)
+{
+    bool saved = tw_trace_save(trace, err);
+    tw_snapshot_publish(trace);
+    return saved;
 }
 
 bool tw_trace_finish(struct tw_trace *trace, struct tw_error *err)

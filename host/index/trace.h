@@ -31,14 +31,17 @@ void tw_trace_keep_only_totals(struct tw_trace *trace);
 struct tw_sink *tw_trace_sink(struct tw_trace *trace);
 
 /* Make all that the sink has received visible to new snapshots. Cheap enough for 50 calls a second.
- * Fails, as the next two do, if any write has failed or the sink was given something past a limit. */
+ * Fails, as the other calls with an error do, if any write has failed or the sink was given something past a limit. */
 TW_MUST_CHECK bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err);
 
 /* Each publication copies the tracks and sites that were active since the one before. How long to wait before
  * the next, so that with many thousands of them this takes a small part of the time. */
 unsigned tw_trace_pause_ms(const struct tw_trace *trace);
 
-/* Publish, and write out enough that killing the process now would lose no event. */
+/* Write out enough that killing the process now would lose no event. */
+TW_MUST_CHECK bool tw_trace_save(struct tw_trace *trace, struct tw_error *err);
+
+/* Save and publish. */
 TW_MUST_CHECK bool tw_trace_flush(struct tw_trace *trace, struct tw_error *err);
 
 /* End every run, write the footer and publish for the last time. The sink takes nothing more. */
