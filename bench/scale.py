@@ -31,7 +31,10 @@ def cost_of(program: Path, trace: Path, shape: Shape, command: str) -> Cost:
     if command == "stats":
         return workload.cost_of([program, "stats", trace])
     if command == "explain":
-        return workload.cost_of([program, "explain", trace, "request"])
+        explain = [str(program), "explain", str(trace), "request"]
+        if shape.depth == Shape.depth and b"50.00 ms in multiply" not in subprocess.check_output(explain):
+            raise RuntimeError(f"{trace}: explain does not find the slow zone")
+        return workload.cost_of(explain)
     scratch = trace.parent / "scale"
     scratch.mkdir(exist_ok=True)
     try:

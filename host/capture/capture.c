@@ -195,7 +195,8 @@ static void on_flush_due(uv_timer_t *timer)
 {
     struct tw_capture *capture = timer->data;
     bool publishes_later = uv_is_active((uv_handle_t *)&capture->publish_timer);
-    if (!(publishes_later ? tw_trace_save : tw_trace_flush)(capture->written, &capture->error) || !keep_if_worthwhile(capture, false)) {
+    if (!(publishes_later ? tw_trace_save : tw_trace_flush)(capture->written, &capture->error) ||
+        !keep_if_worthwhile(capture, false)) {
         tw_capture_stop(capture);
     }
 }
@@ -220,7 +221,8 @@ static void schedule_writes(struct tw_capture *capture)
 {
     if (!uv_is_active((uv_handle_t *)&capture->publish_timer)) {
         unsigned pause_ms = tw_trace_pause_ms(capture->written);
-        uv_timer_start(&capture->publish_timer, on_publish_due, CLAMP(pause_ms, PUBLISH_MS, SLOWEST_PUBLISH_MS), 0);
+        uv_timer_start(&capture->publish_timer, on_publish_due,
+                       CLAMP(pause_ms, PUBLISH_MS, SLOWEST_PUBLISH_MS), 0);
     }
     if (capture->output.path != NULL && !uv_is_active((uv_handle_t *)&capture->flush_timer)) {
         uv_timer_start(&capture->flush_timer, on_flush_due, FLUSH_MS, 0);

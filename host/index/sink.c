@@ -51,17 +51,6 @@ static bool define(struct tw_trace *trace, guint start, const char *what)
     return true;
 }
 
-static void cut_run(struct tw_trace *trace, tw_id run, unsigned kind, uint64_t time, uint32_t lane)
-{
-    for (guint id = 0; id < trace->streams->len; id++) {
-        struct tw_stream *stream = trace->streams->pdata[id];
-        if (stream != NULL && stream->run == run && stream->stack.depth > 0 && !tw_stream_is_gaps(id) &&
-            tw_catalog_track(&trace->catalog, tw_stream_owner(id))->lane <= lane) {
-            tw_stream_cut(stream, kind, time);
-        }
-    }
-}
-
 static tw_id add_run(struct tw_sink *sink, const struct tw_run *run)
 {
     struct tw_trace *trace = taking(sink);
@@ -78,8 +67,8 @@ static tw_id add_run(struct tw_sink *sink, const struct tw_run *run)
     tw_id previous = tw_catalog_run(&trace->catalog, id)->previous;
     if (previous != 0) {
         struct tw_progress *progress = &tw_catalog_run(&trace->catalog, previous)->progress;
-        tw_streams_stretch_runs(trace);
-        cut_run(trace, previous, TW_RECORD_RUN_END, progress->last, UINT32_MAX);
+        tw_run_stretch(trace, previous);
+        tw_run_cut(trace, previous, TW_RECORD_RUN_END, progress->last, UINT32_MAX);
         progress->ended = true;
         note_change(trace);
     }
@@ -251,7 +240,7 @@ static void add_gap(struct tw_sink *sink, const struct tw_gap *given)
         struct tw_gap gap = *given;
         gap.start = MIN(gap.start, UINT64_MAX - 1);
         gap.end = CLAMP(gap.end, gap.start, UINT64_MAX - 1);
-        cut_run(trace, gap.run, TW_RECORD_CUT, gap.start, gap.lane);
+        tw_run_cut(trace, gap.run, TW_RECORD_CUT, gap.start, gap.lane);
         tw_stream_add_gap(tw_stream_get(trace, tw_gap_stream(gap.run)), &gap);
     }
 }

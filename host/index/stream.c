@@ -100,7 +100,7 @@ static ALWAYS_INLINE void count_record(struct tw_stream *stream, const struct tw
     }
 }
 
-/* Publishing leaves a block without room, so this is also where a stream is noted as changed. */
+/* Publishing leaves a block without room, so this is also where a stream is noted as changed and active. */
 static __attribute__((noinline)) bool make_room(struct tw_stream *stream, uint64_t time)
 {
     struct tw_trace *trace = stream->trace;
@@ -125,6 +125,7 @@ static __attribute__((noinline)) bool make_room(struct tw_stream *stream, uint64
     trace->block_memory += stream->block_memory = tw_block_memory(block);
     trace->unflushed = true;
     tw_stream_mark_changed(stream);
+    tw_stream_mark_active(stream);
     return true;
 }
 
@@ -222,10 +223,11 @@ static ALWAYS_INLINE void total_span(void *context, const struct tw_span *span)
 static ALWAYS_INLINE void total_event(struct tw_stream *stream, const struct tw_event *event)
 {
     const struct tw_record record = {event->time, 0, event->args, event->args_size, event->site, event->kind};
-    if (!stream->changed || event->time < stream->time) {
+    if (!stream->changed || !stream->is_active || event->time < stream->time) {
         tw_stream_stretch_run(
             stream, &(struct tw_bounds){.first = event->time, .last = MAX(event->time, stream->time)});
         tw_stream_mark_changed(stream);
+        tw_stream_mark_active(stream);
     }
     stream->event_count++;
     count_record(stream, &record, total_span);
@@ -303,24 +305,4 @@ bool tw_stream_replay(struct tw_stream *stream, const struct tw_block *block)
     stream->trace->next_serial = MAX(stream->trace->next_serial, block->bounds.last_serial + 1);
     tw_stream_mark_changed(stream);
     return !tw_block_failed(&reader);
-}
-
-void tw_stream_stretch_run(const struct tw_stream *stream, const struct tw_bounds *bounds)
-{
-    struct tw_progress *progress = &tw_catalog_run(&stream->trace->catalog, stream->run)->progress;
-    progress->first = MIN(progress->first, bounds->first);
-    progress->last = MAX(progress->last, bounds->last);
-}
-
-void tw_streams_stretch_runs(struct tw_trace *trace)
-{
-    for (guint i = 0; i < trace->changed_streams->len; i++) {
-        const struct tw_stream *stream = trace->changed_streams->pdata[i];
-        if (stream->block.bounds.count > 0) {
-            tw_stream_stretch_run(stream, &stream->block.bounds);
-        }
-        if (trace->totals_only) {
-            tw_stream_stretch_run(stream, &(struct tw_bounds){.first = UINT64_MAX, .last = stream->time});
-        }
-    }
 }

@@ -19,6 +19,7 @@ static struct tw_trace *new_trace(struct tw_file *file)
     trace->saved_progress = g_array_new(false, true, sizeof(struct tw_progress));
     trace->next_state_at = TW_STATE_INTERVAL;
     trace->streams = g_ptr_array_new_with_free_func((GDestroyNotify)tw_stream_free);
+    trace->active = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     trace->changed_streams = g_ptr_array_new();
     trace->loader =
         (struct tw_loader){file, tw_cache_new(WRITER_CACHE_SIZE), tw_damage_new(), &trace->catalog};
@@ -135,6 +136,7 @@ void tw_trace_close(struct tw_trace *trace)
     tw_cache_free(trace->loader.cache);
     tw_damage_free(trace->loader.damage);
     tw_durations_clear(&trace->durations);
+    g_hash_table_unref(trace->active);
     g_ptr_array_unref(trace->streams);
     g_hash_table_unref(trace->site_ids);
     tw_catalog_clear(&trace->catalog);

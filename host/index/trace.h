@@ -31,7 +31,8 @@ void tw_trace_keep_only_totals(struct tw_trace *trace);
 struct tw_sink *tw_trace_sink(struct tw_trace *trace);
 
 /* Make all that the sink has received visible to new snapshots. Cheap enough for 50 calls a second.
- * Fails, as the other calls with an error do, if any write has failed or the sink was given something past a limit. */
+ * Fails, as the other calls with an error do, if any write has failed or the sink was given something past a
+ * limit. */
 TW_MUST_CHECK bool tw_trace_publish(struct tw_trace *trace, struct tw_error *err);
 
 /* Each publication copies the tracks and sites that were active since the one before. How long to wait before

@@ -29,7 +29,8 @@ struct tw_stream {
     uint64_t event_count; /* without those of `block` */
     uint32_t block_cuts;  /* the records of `block` that are not events */
     uint32_t depth_count;
-    bool changed; /* since it was published */
+    bool changed;   /* since it was published */
+    bool is_active; /* see the trace's `active` */
 };
 
 struct tw_trace {
@@ -50,6 +51,7 @@ struct tw_trace {
     struct tw_catalog catalog;
     GHashTable *site_ids; /* from struct tw_site */
     GPtrArray *streams;   /* by id; NULL for one that has had no record */
+    GHashTable *active;   /* by run, a GPtrArray of its streams that have had records since it was last cut */
     size_t block_memory;
     unsigned running_summaries;
     tw_id too_deep; /* the first track whose nesting passed the limit */
@@ -90,11 +92,22 @@ void tw_stream_cut(struct tw_stream *stream, unsigned kind, uint64_t time);
 /* Count the records of a block that is already in the file. False if it is malformed. */
 bool tw_stream_replay(struct tw_stream *stream, const struct tw_block *block);
 
+/* ---- runs.c: what concerns all streams of a run ---- */
+
 /* Stretch the stream's run to hold records with these bounds. */
 void tw_stream_stretch_run(const struct tw_stream *stream, const struct tw_bounds *bounds);
 
 /* Stretch every run to hold the records of unwritten blocks too. */
 void tw_streams_stretch_runs(struct tw_trace *trace);
+
+/* Likewise for one run. */
+void tw_run_stretch(struct tw_trace *trace, tw_id run);
+
+/* Before a stream takes a record. */
+void tw_stream_mark_active(struct tw_stream *stream);
+
+/* As tw_stream_cut, for the run's tracks up to this lane. */
+void tw_run_cut(struct tw_trace *trace, tw_id run, unsigned kind, uint64_t time, uint32_t lane);
 
 /* ---- plain.c ---- */
 
