@@ -27,6 +27,7 @@ GROUPS = [
     "viewer",
     "scale",
     "exports",
+    "explain",
 ]
 NEED_THE_GENERATOR = {"ctf", "zephelin"}
 PEERS = ["barectf", "tracy"]
