@@ -98,6 +98,10 @@ bool tw_stats_search_print(const struct tw_args *args, const struct tw_query *qu
     }
     const json_t *subjects = json_object_get(found, "subjects");
     const json_t *messages = json_object_get(found, "messages");
+    if (json_array_size(subjects) + json_array_size(messages) == 0) {
+        tw_say("no name or message holds that text");
+        return true;
+    }
     struct tw_table table;
     tw_table_init(&table, columns, G_N_ELEMENTS(columns));
     for (size_t i = 0; i < json_array_size(subjects) + json_array_size(messages); i++) {

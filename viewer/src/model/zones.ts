@@ -55,6 +55,7 @@ export interface Part {
   calls: number | null;
   place: Place | null;
   details: Part[];
+  sender_details?: Part[];
 }
 
 export interface Explanation {

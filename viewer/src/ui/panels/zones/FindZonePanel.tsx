@@ -115,7 +115,9 @@ export function FindZonePanel({ app }: { app: App }): VNode {
       <div class="heading">
         <Choice
           label="Zone"
-          options={choices.map(({ selector, kind }) => [selector, `${selector} (${kind})`] as const)}
+          options={choices.map(
+            ({ selector, kind }) => [selector, `${selector.replace(`${kind}:`, '')} (${kind})`] as const,
+          )}
           value={subject?.selector}
           onChange={(selector) => selector !== undefined && findZone(app, { subject: selector })}
         />

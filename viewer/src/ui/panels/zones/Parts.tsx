@@ -22,17 +22,15 @@ const COLOURS: Record<string, string> = {
 
 const change = (ns: number): string => (ns === 0 ? '' : `${ns > 0 ? '+' : ''}${duration(ns)}`);
 
-function Row({
-  app,
-  part,
-  scale,
-  isDetail,
-}: {
+interface RowProps {
   app: App;
   part: Part;
   scale: number;
   isDetail: boolean;
-}): VNode {
+  isCompared: boolean;
+}
+
+function Row({ app, part, scale, isDetail, isCompared }: RowProps): VNode {
   const { place, median_ns: median, label } = part;
   const width = (ns: number): string => `${(100 * ns) / scale}%`;
   const title = label.charAt(0).toUpperCase() + label.slice(1);
@@ -55,6 +53,7 @@ function Row({
       <td class="number" title={exact(part.ns)}>
         {part.ns > 0 ? duration(part.ns) : '–'}
       </td>
+      {median === undefined && isCompared && <td colSpan={2} />}
       {median !== undefined && (
         <>
           <td class="number none" title={exact(median)}>
@@ -73,13 +72,18 @@ function Row({
   );
 }
 
+function detailsOf({ details, sender_details: sender, label }: Part): Part[] {
+  const of = (who: string, list: Part[]): Part[] =>
+    list.slice(0, MAX_DETAILS).map((detail) => ({ ...detail, label: who + detail.label }));
+  if (sender) return [...of('the sender ', sender), ...of('the receiver ', details)];
+  return details.length === 1 && details[0]?.label === label ? [] : of('', details);
+}
+
 export function Parts({ app, parts }: { app: App; parts: Part[] }): VNode {
   const total = parts.reduce((sum, part) => sum + part.ns, 0);
   const usual = parts.reduce((sum, part) => sum + (part.median_ns ?? 0), 0);
   const isCompared = parts[0]?.median_ns !== undefined;
   const scale = Math.max(total, usual, 1);
-  const telling = ({ details, label }: Part): Part[] =>
-    details.length === 1 && details[0]?.label === label ? [] : details.slice(0, MAX_DETAILS);
   return (
     <div class="sheet account">
       <table aria-label="Parts">
@@ -94,8 +98,15 @@ export function Parts({ app, parts }: { app: App; parts: Part[] }): VNode {
         </thead>
         <tbody>
           {parts.flatMap((part, index) =>
-            [part, ...telling(part)].map((each, row) => (
-              <Row key={`${index} ${row}`} app={app} part={each} scale={scale} isDetail={row > 0} />
+            [part, ...detailsOf(part)].map((each, row) => (
+              <Row
+                key={`${index} ${row}`}
+                app={app}
+                part={each}
+                scale={scale}
+                isDetail={row > 0}
+                isCompared={isCompared}
+              />
             )),
           )}
         </tbody>
