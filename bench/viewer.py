@@ -115,11 +115,14 @@ def header_of(frame: bytes) -> list[int]:
 def bursts_of(stream: bytes) -> list[Burst]:
     """The stream as a link that is read every BURST_MS would deliver it."""
     bursts = [Burst(0)]
-    for frame in filter(None, stream.split(b"\0")):
+    frames = list(filter(None, stream.split(b"\0")))
+    first_clock = header_of(frames[0])[-1]
+    for frame in frames:
         _, _, hz, _, events_before, clock = header_of(frame)
         bursts[-1].events = events_before
-        if clock / hz >= bursts[-1].due_s + BURST_MS / 1000:
-            bursts.append(Burst(clock / hz))
+        seconds = (clock - first_clock) / hz
+        if seconds >= bursts[-1].due_s + BURST_MS / 1000:
+            bursts.append(Burst(seconds))
         bursts[-1].data += b"\0" + frame + b"\0"
     return bursts[:-1]
 

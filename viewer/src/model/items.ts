@@ -85,7 +85,7 @@ const READERS: { [Kind in RowKind]: (next: () => number) => ItemTypes[Kind] } = 
 };
 
 /** Flag the spans that take over twice as long as nine in ten of the items with their label. */
-function flagUnusual(items: SpanItem[]): void {
+export function flagUnusual(items: SpanItem[]): void {
   const byLabel = new Map<number, SpanItem[]>();
   for (const item of items) {
     if (item.state !== 'complete') continue;

@@ -5,6 +5,7 @@ import { rowsIn, type Row, type RowKind } from './layout';
 import { contains, lengthOf, rangeOf, touches, widen, type Range } from './range';
 import type { Scroll } from './scroll';
 import type { Session } from './session';
+import { join, tailOf } from './tail';
 import { spanTint, THREAD_STATES, trackTint, type Tint } from './tint';
 import type { Info } from './types';
 
@@ -16,8 +17,10 @@ const SPARE_WIDTHS = 0.5;
 const SPARE_PIXELS = 120;
 /** A request for a view that has changed is dropped if it is not answered by now. */
 const PATIENCE_MS = 300;
+/** Data can come late, so a window that was joined from tails is loaded whole again this soon. */
+const WHOLE_MS = 500;
 
-interface Window {
+export interface Window {
   info: Info;
   range: Range;
   resolution: number;
@@ -71,6 +74,10 @@ export class Loader {
   private readonly layout = computed(() => this.scroll.layoutFor(this.session.info.value));
   private flight: { window: Window; began: number; abort: AbortController; done: Promise<void> } | undefined;
   private failed: Window | undefined;
+  /** Whether tails have been joined to the last whole window, and whether that is too old for more. */
+  private isJoined = false;
+  private isOld = false;
+  private ageing: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     private readonly session: Session,
@@ -114,14 +121,16 @@ export class Loader {
       if (slow || !touches(window.range, want.range)) abort.abort();
       return;
     }
-    const settled = [this.loaded.value.window, this.failed].some((have) => have && serves(have, want));
+    const last = this.isJoined && this.isOld ? undefined : this.loaded.value.window;
+    const settled = [last, this.failed].some((have) => have && serves(have, want));
     this.busy.value = !settled;
     // While the view follows a live trace, the next snapshot replaces the window before a pan could use it.
     const following = this.session.live.value && this.camera.tailing.value;
     const window = settled ? undefined : this.wanted(following ? 0.02 : SPARE_WIDTHS, SPARE_PIXELS);
     if (window) {
       const abort = new AbortController();
-      const done = this.load(window, abort.signal).then(() => {
+      const tail = following && last && !this.isOld ? tailOf(last, window) : null;
+      const done = this.load(window, tail, abort.signal).then(() => {
         this.flight = undefined;
         this.consider(this.wanted(0, 0));
       });
@@ -129,8 +138,18 @@ export class Loader {
     }
   }
 
-  private async load(window: Window, signal: AbortSignal): Promise<void> {
-    const loaded = new Loaded(window);
+  private startAgeing(): void {
+    this.isOld = false;
+    clearTimeout(this.ageing);
+    this.ageing = setTimeout(() => {
+      this.isOld = true;
+      if (this.isJoined && !this.session.gone.value) this.consider(this.wanted(0, 0));
+    }, WHOLE_MS);
+  }
+
+  private async load(whole: Window, tail: Window | null, signal: AbortSignal): Promise<void> {
+    const window = tail ?? whole;
+    const loaded = new Loaded({ ...whole, resolution: window.resolution });
     try {
       for (let first = 0; first < window.rows.length; first += MAX_ROWS) {
         const rows = window.rows.slice(first, first + MAX_ROWS);
@@ -145,10 +164,13 @@ export class Loader {
         readTimeline(await response.arrayBuffer(), rows, loaded);
       }
     } catch (error) {
-      if (!signal.aborted) this.failed = window;
+      if (!signal.aborted) this.failed = whole;
       this.session.report(error);
       return;
     }
+    this.isJoined = tail !== null;
+    if (tail) join(this.loaded.value, tail, loaded, whole.range.start);
+    else this.startAgeing();
     // The view moves to the live edge only now, together with what there is to draw there.
     batch(() => {
       this.loaded.value = loaded;

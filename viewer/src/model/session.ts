@@ -73,7 +73,7 @@ export class Session {
           await sleep(RETRY_MS);
         }
       }
-      await nextFrame();
+      if (document.hidden) await nextFrame();
     }
   }
 
