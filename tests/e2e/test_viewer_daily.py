@@ -6,7 +6,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from live import until
 from scene import MAIN, US, known_target
 from wire import Target
 
@@ -48,7 +47,7 @@ def test_tracks_are_arranged_and_the_address_brings_all_of_it_back(serve, browse
     page.get_by_label("Name").fill(name := "<b>slow</b>, 100% & #1+")
     press(viewer, "Escape")
     viewer.tab("Trace")
-    until(lambda: "panel=Trace" in page.url and "%231" in page.url, lambda: page.url)
+    expect(page).to_have_url(re.compile("panel=Trace.*%231"))
 
     server.url = page.url
     again = browse(server)
@@ -95,7 +94,7 @@ def test_the_address_has_every_nanosecond_of_a_calendar_time(serve, browse):
     target.end(epoch + 904)
     server = serve(target)
     viewer = browse(server)
-    press(viewer, ".")
+    viewer.stats_row("work").locator(".jump").click()
     start = int(server.api("status")["origin_ns"]) + 101
     expect(viewer.page).to_have_url(re.compile(rf"span=\d+,0,{start}$"))
     viewer.page.reload()
@@ -200,6 +199,7 @@ def test_steps_miss_no_span_however_near_or_far_the_next_is(serve, browse):
 
 def test_a_gaps_badge_leaves_the_run_its_label(serve, browse):
     target = Target()
+    target.zone("unused")
     target.switch(0, MAIN)
     target.drop(300, 5)
     target.heartbeat(10_000)

@@ -1,5 +1,7 @@
 """The viewer on a target that is still sending."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -66,6 +68,31 @@ def test_it_waits_then_follows_the_data_and_is_silent_between(live):
         return not asked
 
     until(asks_nothing)
+
+
+def test_it_loads_only_the_tail_and_draws_what_a_whole_load_does(live, browse):
+    viewer, asked = live.viewer, []
+    live.work(6)
+    viewer.page.on("request", lambda request: "/timeline" in request.url and asked.append(request.url))
+    # The whole view is loaded again by a timer, which must not come between.
+    viewer.page.evaluate("() => { const set = setTimeout; window.setTimeout = (act, ms) => ms === 500 ? 0 : set(act, ms) }")
+
+    def loaded_a_tail():
+        live.work(1)
+        start, end = (int(re.search(rf"{name}_ns=(-?\d+)", asked[-1])[1]) for name in ("start", "end"))
+        return end - start < 2 * SECOND
+
+    until(loaded_a_tail)
+    live.target.begin(live.seconds * 1_000_000 + 100_000, live.zone)
+    live.work(1)
+    live.target.end(live.seconds * 1_000_000)
+    assert loaded_a_tail()
+
+    def picture(viewer):
+        viewer.drawn()
+        return viewer.canvas.evaluate("canvas => canvas.toDataURL()")
+
+    assert picture(viewer) == picture(browse(live.server))
 
 
 def test_the_event_rate_rises_and_falls(live):

@@ -5,6 +5,7 @@ import type { Lane } from '../model/lanes';
 import { FILTER_ID } from './Gutter';
 import { focusLane, hideLane, laneInQuestion } from './laneInput';
 import { chooseFiles } from './Open';
+import { openSearch } from './panels/zones/state';
 
 export const helpOpen = signal(false);
 
@@ -89,6 +90,7 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
     { does: 'Stop or resume tailing', keys: { T: ({ camera }) => camera.setTailing(!camera.tailing.value) } },
   ],
   Page: [
+    { does: 'Search zones and messages', keys: { '/': openSearch } },
     { does: 'Open a trace', keys: { O: chooseFiles }, also: ['Drop files'] },
     { does: 'This sheet', keys: { '?': () => (helpOpen.value = true) } },
   ],
