@@ -7,6 +7,14 @@ const HATCH_PITCH = 7;
 
 type Style = string | CanvasPattern | CanvasGradient;
 
+/** A #rrggbb colour as a pixel of `strip`, whose top byte is left for the opacity. */
+export function packed(colour: string): number {
+  const rgb = parseInt(colour.slice(1), 16);
+  return (rgb >> 16) | (rgb & 0xff00) | ((rgb & 0xff) << 16);
+}
+
+const scratch = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
+
 /** Draws in CSS pixels, with edges on device pixels. */
 export class Pen {
   readonly pixelsPerNs: number;
@@ -14,6 +22,7 @@ export class Pen {
   readonly hair: number;
   private style: Style | undefined;
   private alpha: number | undefined;
+  private weight: number | undefined;
 
   constructor(
     readonly context: CanvasRenderingContext2D,
@@ -56,6 +65,18 @@ export class Pen {
     const [left, top] = [this.snap(x), this.snap(y)];
     this.use(style, alpha);
     this.context.fillRect(left, top, this.snap(x + width) - left, this.snap(y + height) - top);
+  }
+
+  /** A column for each pixel, from `x` on. One stretched image costs far less than a thousand rectangles. */
+  strip(pixels: Uint32Array<ArrayBuffer>, x: number, y: number, height: number): void {
+    const count = pixels.length;
+    if (!scratch || count === 0) return;
+    if (scratch.canvas.width < count) scratch.canvas.width = count;
+    scratch.putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), count), 0, 0);
+    const [left, top] = [this.snap(x), this.snap(y)];
+    this.context.globalAlpha = this.alpha = 1;
+    this.context.imageSmoothingEnabled = false;
+    this.context.drawImage(scratch.canvas, 0, 0, count, 1, left, top, this.snap(x + count) - left, this.snap(y + height) - top);
   }
 
   box(style: string, x: number, y: number, width: number, height: number, radius: number): void {
@@ -101,6 +122,8 @@ export class Pen {
   }
 
   font(weight: number): void {
+    if (weight === this.weight) return;
+    this.weight = weight;
     this.context.font = `${weight} 11px ${this.palette.font}`;
   }
 

@@ -3,7 +3,7 @@ import { within, type SpanItem } from '../model/items';
 import type { Row } from '../model/layout';
 import type { Loaded } from '../model/loader';
 import { lengthOf, rangeOf, touches, type Range } from '../model/range';
-import type { Pen } from './pen';
+import { packed, type Pen } from './pen';
 
 /** Narrower than this, in CSS pixels, a span only adds to the density of its column. */
 const MIN_BOX = 2;
@@ -45,17 +45,23 @@ function gather(pen: Pen, row: Row, items: SpanItem[]): Columns {
 }
 
 function drawDensity(pen: Pen, row: Row, { first, shades, labels }: Columns, loaded: Loaded): void {
+  const pixels = new Uint32Array(shades.length);
+  const colours = new Map<number, number>();
   for (let left = 0, right = 1; left < shades.length; left = right++) {
-    const [shade, label] = [shades[left] ?? -1, labels[left] ?? 0];
+    const shade = shades[left] ?? -1;
+    const label = labels[left] ?? 0;
     while (labels[right] === label && shades[right] === shade) right++;
+    if (shade < 0) continue;
     // A sliver with nothing beside it would be lost at the strength that suits a band.
     const alone = right - left <= MIN_BOX && (shades[left - 1] === -1 || shades[right] === -1);
     const faintest = alone ? FAINTEST_ALONE : FAINTEST;
     const strength = faintest + ((1 - faintest) * shade) / SHADES;
-    if (shade < 0) continue;
-    const colour = pen.palette.series(loaded.tintOf(row.track, label));
-    pen.fill(colour, first + left, row.top, right - left, row.height, strength);
+    let colour = colours.get(label);
+    if (colour === undefined) colours.set(label, (colour = packed(pen.palette.series(loaded.tintOf(row.track, label)))));
+    const pixel = colour | (Math.round(255 * strength) << 24);
+    for (let x = left; x < right; x++) pixels[x] = pixel;
   }
+  pen.strip(pixels, first, row.top, row.height);
 }
 
 /** Name the first long stretch that is all of one colour. */
