@@ -2,11 +2,13 @@
 
 import json
 import re
+import struct
 
 import pytest
 from playwright.sync_api import expect
 
 from scene import MAIN, US, known_target
+from tracy_client import Stream
 from wire import Target
 
 pytest_plugins = ["serving", "showing", "browsing"]
@@ -252,3 +254,22 @@ def test_a_thing_has_one_colour_on_the_timeline_and_in_every_panel(show, browse,
         viewer.wait_for_view(lambda *view, wanted=(start, end): view == wanted)
         shown = viewer.page.get_by_role("tabpanel").locator("tr", has_text=row).locator(mark).last
         assert viewer.pixel(lane, start + 0.9 * (end - start)) == viewer.background(shown), panel
+
+
+def test_blocks_that_were_not_freed_are_listed_by_their_stacks(show, browse, corpus, tmp_path):
+    stream = Stream(corpus)
+    stream.thread(5)
+    outer, parse, reply = map(stream.address, ["serve", "parse<T>", "reply"])
+    for n, (inner, size) in enumerate([(parse, 100), (parse, 200), (reply, 50)]):
+        stream.add("CallstackPayload", struct.pack("<2Q", inner, outer))
+        stream.add("CallstackSerial")
+        stream.add("MemAllocCallstack", time=1000 * (n + 1), thread=5, ptr=4096 * (n + 1), size=size)
+    stream.items += [item for address in stream.texts for item in stream.answer(10, address)]
+    (tmp_path / "leaks.bin").write_bytes(stream.recording())
+    viewer = browse(show(tmp_path / "leaks.bin"))
+    viewer.tab("Heap")
+    table = viewer.page.get_by_role("table", name="Not freed, by stack")
+    expect(table.locator("summary")).to_have_text(["parse<T> \u2039 serve", "reply \u2039 serve"])
+    expect(table.locator("td.number")).to_have_text(["2", "300 B", "1", "50 B"])
+    table.locator("summary").first.click()
+    viewer.page.screenshot(path="/tmp/scratch/viewer/Heap.png")

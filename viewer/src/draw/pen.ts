@@ -76,7 +76,17 @@ export class Pen {
     const [left, top] = [this.snap(x), this.snap(y)];
     this.context.globalAlpha = this.alpha = 1;
     this.context.imageSmoothingEnabled = false;
-    this.context.drawImage(scratch.canvas, 0, 0, count, 1, left, top, this.snap(x + count) - left, this.snap(y + height) - top);
+    this.context.drawImage(
+      scratch.canvas,
+      0,
+      0,
+      count,
+      1,
+      left,
+      top,
+      this.snap(x + count) - left,
+      this.snap(y + height) - top,
+    );
   }
 
   box(style: string, x: number, y: number, width: number, height: number, radius: number): void {

@@ -27,14 +27,16 @@ function gather(pen: Pen, row: Row, items: SpanItem[]): Columns {
   const busy = new Float32Array(count);
   const longest = new Float64Array(count).fill(-1);
   const [shades, labels] = [new Int8Array(count).fill(-1), new Uint32Array(count)];
+  const [origin, scale] = [pen.view.start, pen.pixelsPerNs];
   for (const item of items) {
-    const left = pen.x(item.start) - first;
-    const right = Math.max(pen.x(item.end) - first, left + 1e-3);
-    const density = item.busy / Math.max(1, lengthOf(item));
-    for (let x = Math.max(0, Math.floor(left)); x < Math.min(count, right); x++) {
+    const left = (item.start - origin) * scale - first;
+    const right = Math.max((item.end - origin) * scale - first, left + 1e-3);
+    const density = item.busy / Math.max(1, item.end - item.start);
+    const past = Math.min(count, Math.ceil(right)) | 0;
+    for (let x = Math.max(0, left) | 0; x < past; x++) {
       const total = (busy[x] ?? 0) + density * (Math.min(right, x + 1) - Math.max(left, x));
       busy[x] = total;
-      shades[x] = Math.round(Math.min(1, total) * SHADES);
+      shades[x] = total < 1 ? total * SHADES + 0.5 : SHADES;
       if (item.longest > (longest[x] ?? 0)) {
         longest[x] = item.longest;
         labels[x] = item.label;
@@ -57,7 +59,8 @@ function drawDensity(pen: Pen, row: Row, { first, shades, labels }: Columns, loa
     const faintest = alone ? FAINTEST_ALONE : FAINTEST;
     const strength = faintest + ((1 - faintest) * shade) / SHADES;
     let colour = colours.get(label);
-    if (colour === undefined) colours.set(label, (colour = packed(pen.palette.series(loaded.tintOf(row.track, label)))));
+    if (colour === undefined)
+      colours.set(label, (colour = packed(pen.palette.series(loaded.tintOf(row.track, label)))));
     const pixel = colour | (Math.round(255 * strength) << 24);
     for (let x = left; x < right; x++) pixels[x] = pixel;
   }

@@ -18,7 +18,9 @@ export function tailOf(have: Window, want: Window): Window | null {
     have.rows.length === want.rows.length &&
     have.rows.every((row, index) => row.id === want.rows[index]?.id);
   if (!isAlike) return null;
-  const grown = before.runs.filter((run, index) => run.end_ns !== now.runs[index]?.end_ns || run.events !== now.runs[index].events);
+  const grown = before.runs.filter(
+    (run, index) => run.end_ns !== now.runs[index]?.end_ns || run.events !== now.runs[index].events,
+  );
   const start = Math.min(have.range.end, ...grown.map((run) => run.end_ns)) - OVERLAP * have.resolution;
   if (start <= want.range.start || start >= want.range.end) return null;
   return { ...want, resolution: have.resolution, range: { start: Math.floor(start), end: want.range.end } };
@@ -32,8 +34,13 @@ export function join(old: Loaded, tail: Window, into: Loaded, from: number): voi
     const [earlier, later] = [old.items.get(id) ?? [], into.items.get(id) ?? []];
     const seam = Math.min(tail.range.start, later[0]?.start ?? Infinity);
     // The last item before the window gives a counter its first value.
-    const first = Math.max(0, earlier.findLastIndex((item) => item.end < from));
-    const items: Item[] = earlier.slice(first, earlier.findLastIndex((item) => item.start < seam) + 1).concat(later);
+    const first = Math.max(
+      0,
+      earlier.findLastIndex((item) => item.end < from),
+    );
+    const items: Item[] = earlier
+      .slice(first, earlier.findLastIndex((item) => item.start < seam) + 1)
+      .concat(later);
     if (kind === 'spans') flagUnusual(items as SpanItem[]);
     into.items.set(id, items);
   }
