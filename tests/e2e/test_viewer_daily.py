@@ -271,5 +271,3 @@ def test_blocks_that_were_not_freed_are_listed_by_their_stacks(show, browse, cor
     table = viewer.page.get_by_role("table", name="Not freed, by stack")
     expect(table.locator("summary")).to_have_text(["parse<T> \u2039 serve", "reply \u2039 serve"])
     expect(table.locator("td.number")).to_have_text(["2", "300 B", "1", "50 B"])
-    table.locator("summary").first.click()
-    viewer.page.screenshot(path="/tmp/scratch/viewer/Heap.png")

@@ -75,7 +75,9 @@ def test_it_loads_only_the_tail_and_draws_what_a_whole_load_does(live, browse):
     live.work(6)
     viewer.page.on("request", lambda request: "/timeline" in request.url and asked.append(request.url))
     # The whole view is loaded again by a timer, which must not come between.
-    viewer.page.evaluate("() => { const set = setTimeout; window.setTimeout = (act, ms) => ms === 500 ? 0 : set(act, ms) }")
+    viewer.page.evaluate(
+        "() => { const set = setTimeout; window.setTimeout = (act, ms) => ms === 500 ? 0 : set(act, ms) }"
+    )
 
     def loaded_a_tail():
         live.work(1)
