@@ -139,7 +139,7 @@ static json_t *write_target(const struct tw_args *args, struct target target, co
 
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
-    if (args->output == NULL || strcmp(args->output, "-") == 0) {
+    if (args->output == NULL) {
         return tw_fail(err, TW_ERR_USAGE, "convert needs a file to write: add -o FILE");
     }
     for (size_t i = 0; i < args->source_count; i++) {

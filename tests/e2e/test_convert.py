@@ -45,7 +45,6 @@ def test_a_twt_holds_what_its_input_did(tracewire, trace, folder):
     ("options", "message"),
     [
         ([], "add -o FILE"),
-        (["-o", "-", "--to", "csv"], "add -o FILE"),
         (["-o", "x.txt"], "add --to with one of twt, zephelin"),
         (["-o", "x", "--to", "pdf"], "no such format"),
         (["-o", "x.twt", "--trim-metadata"], "for --to zephelin only"),
