@@ -9,4 +9,9 @@ struct tw_offset {
     int64_t error_ns; /* the most by which such a time can be wrong */
 };
 
+/* With the error at about this time. */
+struct tw_offset tw_query_offset_at(const struct tw_snapshot *snapshot, tw_id first, tw_id second,
+                                    int64_t ns);
+
+/* With the worst error of the two runs. */
 struct tw_offset tw_query_offset(const struct tw_snapshot *snapshot, tw_id first, tw_id second);

@@ -1,5 +1,7 @@
 #include "analysis/report.h"
 
+#include <math.h>
+
 #include "model/kernel.h"
 #include "model/names.h"
 #include "model/text.h"
@@ -51,6 +53,17 @@ static const struct tw_site *site_or_blank(const struct tw_snapshot *snapshot, t
     return site != NULL ? site : &blank;
 }
 
+static json_t *report_alignment(const struct tw_run_info *info)
+{
+    static const char *const placings[TW_PLACING_COUNT] = {"none", "first", "wall clock", "round trips"};
+    bool has_drift = info->placing == TW_PLACED_BY_ROUND_TRIPS;
+    return json_pack(
+        "{ss sI so? so?}", "by", placings[info->placing], "clock", (json_int_t)info->clock, "error_ns",
+        info->placing != TW_PLACED_ALONE ? json_integer((json_int_t)MIN(info->clock_error_ns, INT64_MAX))
+                                         : NULL,
+        "drift_ppm", has_drift ? json_real(round(info->drift * 1e7) / 10) : NULL);
+}
+
 static void add_runs(json_t *runs, const struct tw_snapshot *snapshot, uint32_t count)
 {
     struct tw_run_info info;
@@ -66,6 +79,7 @@ static void add_runs(json_t *runs, const struct tw_snapshot *snapshot, uint32_t 
             set_int(run, "end_ns", info.end_ns);
             set_count(run, "events", info.tally.events);
             set_count(run, "lost", info.tally.lost);
+            json_object_set_new(run, "alignment", report_alignment(&info));
         }
     }
 }

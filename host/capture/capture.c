@@ -22,7 +22,8 @@ struct tw_capture {
     FILE *raw;
     uv_timer_t publish_timer, flush_timer, tick_timer; /* each runs only while it has something to do */
     uint64_t leave_by;                                 /* the loop's time */
-    unsigned timers_closed;
+    unsigned added_count, timers_closed;
+    bool is_running;
     struct tw_error error;
 };
 
@@ -40,7 +41,7 @@ static bool check_trace_source(const struct tw_capture *capture, const struct tw
     if (source->content != TW_CONTENT_TRACE) {
         return true;
     }
-    if (setup->source_count > 1) {
+    if (setup->source_count > 1 || setup->awaits_more) {
         return tw_fail(err, TW_ERR_USAGE, "%s: is a .twt, which cannot be combined with other sources",
                        source->setup->name);
     }
@@ -148,7 +149,8 @@ struct tw_capture *tw_capture_open(const struct tw_capture_setup *setup, struct 
 {
     struct tw_capture *capture = g_new0(struct tw_capture, 1);
     capture->setup = *setup;
-    capture->sources = g_new0(struct tw_source, setup->source_count);
+    capture->sources =
+        g_new0(struct tw_source, setup->source_count + TW_CAPTURE_MAX_ADDED); /* links point into it */
     uv_timer_init(setup->loop, &capture->publish_timer);
     uv_timer_init(setup->loop, &capture->flush_timer);
     uv_timer_init(setup->loop, &capture->tick_timer);
@@ -276,7 +278,7 @@ static bool all_ended(const struct tw_capture *capture)
             return false;
         }
     }
-    return true;
+    return !capture->setup.awaits_more;
 }
 
 static void on_link_changed(void *context, enum tw_link_state previous)
@@ -352,19 +354,52 @@ static void finish(struct tw_capture *capture)
     capture->setup.observer.published(capture->setup.observer.context);
 }
 
+static void start_source(struct tw_source *source)
+{
+    tw_link_start(source->link, &(struct tw_link_handler){source, on_data, on_link_changed, on_remark});
+}
+
 bool tw_capture_run(struct tw_capture *capture, struct tw_error *err)
 {
     if (capture->opened != NULL) {
         return true;
     }
     for (size_t i = 0; i < capture->setup.source_count; i++) {
-        struct tw_source *source = &capture->sources[i];
-        tw_link_start(source->link, &(struct tw_link_handler){source, on_data, on_link_changed, on_remark});
+        start_source(&capture->sources[i]);
     }
+    capture->is_running = true;
     uv_run(capture->setup.loop, UV_RUN_DEFAULT);
+    capture->is_running = false;
     leave(capture);
     finish(capture);
     return !failed(capture) || tw_fail(err, capture->error.status, "%s", capture->error.text);
+}
+
+bool tw_capture_add(struct tw_capture *capture, const struct tw_source_setup *setup, struct tw_error *err)
+{
+    if (!capture->is_running || capture->raw != NULL) {
+        return tw_fail(err, TW_ERR_USAGE, "%s: this capture takes no more sources", setup->name);
+    }
+    if (capture->added_count == TW_CAPTURE_MAX_ADDED) {
+        return tw_fail(err, TW_ERR_UNSUPPORTED, "%s: at most %d sources can be added to a capture",
+                       setup->name, TW_CAPTURE_MAX_ADDED);
+    }
+    struct tw_source *source = &capture->sources[capture->setup.source_count];
+    *source = (struct tw_source){.capture = capture};
+    if (!tw__source_open(source, capture->setup.loop, setup, err) ||
+        !tw__source_attach(source, tw_trace_sink(capture->written), &capture->setup.observer, err)) {
+        tw__source_close(source);
+        return false;
+    }
+    capture->setup.source_count++;
+    capture->added_count++;
+    start_source(source);
+    return true;
+}
+
+size_t tw_capture_source_count(const struct tw_capture *capture)
+{
+    return capture->setup.source_count;
 }
 
 void tw_capture_hold_files(struct tw_capture *capture, bool is_held)
@@ -438,7 +473,7 @@ bool tw_capture_is_live(const struct tw_capture *capture)
             return true;
         }
     }
-    return false;
+    return capture->setup.awaits_more;
 }
 
 const char *tw_capture_output(const struct tw_capture *capture)

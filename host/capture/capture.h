@@ -46,6 +46,7 @@ struct tw_capture_setup {
     const char *live_output; /* stands in for a NULL `output` if a source is live */
     const char *raw_output;  /* gets the bytes of the only source as they came; may be NULL */
     bool overwrite;
+    bool awaits_more; /* it is live, and lasts while its loop has anything to do, for tw_capture_add */
     bool must_end;    /* refuse a source that never ends */
     bool totals_only; /* see tw_trace_keep_only_totals; there must be no output */
     struct tw_capture_observer observer;
@@ -61,6 +62,15 @@ struct tw_capture *tw_capture_open(const struct tw_capture_setup *setup, struct 
 TW_MUST_CHECK bool tw_capture_run(struct tw_capture *capture, struct tw_error *err);
 
 void tw_capture_stop(struct tw_capture *capture);
+
+/* Give a running capture one more source, which never ends. The setup must outlive the capture. A failure
+ * ends nothing. */
+#define TW_CAPTURE_MAX_ADDED 256
+TW_MUST_CHECK bool tw_capture_add(struct tw_capture *capture, const struct tw_source_setup *setup,
+                                  struct tw_error *err);
+
+/* With those that were added. */
+size_t tw_capture_source_count(const struct tw_capture *capture);
 
 /* Pause or go on reading the sources that lose nothing by waiting. */
 void tw_capture_hold_files(struct tw_capture *capture, bool is_held);

@@ -36,7 +36,8 @@ static void run_command(const struct tw_command *command, int argc, char **argv,
             tw_console_write(TW_STDOUT, tw_command_help(command));
         } else if (args.source_count > 0 && command->takes_no_source) {
             tw_fail(err, TW_ERR_USAGE, "%s takes no source", command->name);
-        } else if (args.source_count == 0 && !command->takes_no_source) {
+        } else if (args.source_count == 0 && !command->takes_no_source && !args.all &&
+                   !command->may_wait_for_sources) {
             tw_fail(err, TW_ERR_USAGE, "%s needs %s", command->name, command->operands);
         } else if (args.source_count > 1 && !command->several_sources) {
             tw_fail(err, TW_ERR_USAGE, "%s takes one %s, but there are %zu", command->name, command->operands,

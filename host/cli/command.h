@@ -6,7 +6,7 @@
 struct tw_command {
     const char *name;
     const char *operands; /* as the usage line shows them */
-    bool several_sources, takes_no_source;
+    bool several_sources, may_wait_for_sources, takes_no_source;
     const char *summary;
     const char *description;
     const char *examples;

@@ -2,45 +2,22 @@
 #include <string.h>
 
 #include "analysis/report.h"
-#include "capture/discovery.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/services.h"
 #include "cli/table.h"
 
 #define DEFAULT_MS 3500 /* a Tracy client announces itself every 3 s */
-
-static int by_device_and_name(const void *left, const void *right)
-{
-    const struct tw_found *a = left, *b = right;
-    int order = strcmp(a->address, b->address);
-    order = order != 0 ? order : strcmp(a->name, b->name);
-    return order != 0 ? order : a->port - b->port;
-}
-
-static char *source_of(const struct tw_found *found)
-{
-    return g_strdup_printf("%s:%s:%u", found->is_tracy ? "tracy" : "tcp", found->address, found->port);
-}
-
-static json_t *text_or_null(const char *text)
-{
-    return text[0] != '\0' ? tw_report_text(text, strlen(text)) : json_null();
-}
 
 static void print_json(const GArray *all, const glob_t *ports)
 {
     json_t *services = json_array(), *serial = json_array();
     for (guint i = 0; i < all->len; i++) {
         const struct tw_found *found = &g_array_index(all, struct tw_found, i);
-        g_autofree char *source = source_of(found);
-        json_array_append_new(services, json_pack("{ss so so sI ss sb ss}", "address", found->address,
-                                                  "device", text_or_null(found->device), "name",
-                                                  text_or_null(found->name), "pid", (json_int_t)found->pid,
-                                                  "kind", found->is_tracy ? "tracy" : "tracewire", "busy",
-                                                  found->is_busy, "source", source));
+        json_array_append_new(services, tw_service_row(found, found->device));
     }
     for (size_t i = 0; i < ports->gl_pathc; i++) {
-        json_array_append_new(serial, text_or_null(ports->gl_pathv[i]));
+        json_array_append_new(serial, tw_report_text(ports->gl_pathv[i], strlen(ports->gl_pathv[i])));
     }
     tw_console_json(json_pack("{so so}", "services", services, "serial_ports", serial));
 }
@@ -53,7 +30,7 @@ static void print_table(const GArray *all, const glob_t *ports)
     tw_table_init(&table, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < all->len; i++) {
         const struct tw_found *found = &g_array_index(all, struct tw_found, i);
-        g_autofree char *source = source_of(found);
+        g_autofree char *source = tw_found_source(found);
         g_autofree char *pid = g_strdup_printf("%" G_GUINT64_FORMAT, found->pid);
         tw_table_add(&table, source);
         tw_table_add(&table, found->device);
@@ -72,15 +49,20 @@ static void print_table(const GArray *all, const glob_t *ports)
     tw_console_write(TW_STDOUT, out);
 }
 
-static void report(const struct tw_discovery *discovery, bool as_json)
+static void report(struct tw_discovery *discovery, bool as_json)
 {
     glob_t ports = {0};
     glob("/dev/tty{ACM,USB}*", GLOB_BRACE, NULL, &ports);
-    g_array_sort(discovery->found, by_device_and_name);
+    for (guint i = discovery->found->len; i-- > 0;) {
+        if (g_array_index(discovery->found, struct tw_found, i).is_withdrawn) {
+            g_array_remove_index_fast(discovery->found, i);
+        }
+    }
+    tw_discovery_sort(discovery);
     (as_json ? print_json : print_table)(discovery->found, &ports);
     globfree(&ports);
     if (discovery->tracy_error != 0) {
-        tw_say("Tracy's clients are left out: UDP port 8086: %s", uv_strerror(discovery->tracy_error));
+        tw_say(TW_DISCOVERY_NO_TRACY "%s", uv_strerror(discovery->tracy_error));
     }
     if (discovery->is_full) {
         tw_say("only the first %d services are listed", TW_DISCOVERY_MAX_SERVICES);
@@ -118,7 +100,7 @@ static bool run(const struct tw_args *args, struct tw_error *err)
     uv_walk(&loop, close_handle, NULL);
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
-    g_array_unref(discovery.found);
+    tw_discovery_clear(&discovery);
     return ok;
 }
 

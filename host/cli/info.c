@@ -63,6 +63,41 @@ static void append_runs(GString *out, const struct tw_snapshot *snapshot, uint32
     tw_table_finish(&table, g_string_append_c(out, '\n'), colour);
 }
 
+/* Only where runs of several sources have to be compared. */
+static void append_alignment(GString *out, const struct tw_snapshot *snapshot, uint32_t count, bool colour)
+{
+    static const struct tw_column columns[] = {{"Run", TW_RIGHT},
+                                               {"Machine", TW_RIGHT},
+                                               {"Aligned by", TW_LEFT},
+                                               {"Within", TW_RIGHT},
+                                               {"Drift", TW_RIGHT}};
+    static const char *const placings[TW_PLACING_COUNT] = {"nothing", "its own clock", "wall clock",
+                                                           "round trips"};
+    struct tw_run_info first = {0}, info;
+    bool has_two_clocks = false;
+    for (tw_id id = 2; id <= count && tw_query_run(snapshot, 1, &first); id++) {
+        has_two_clocks |= tw_query_run(snapshot, id, &info) && info.clock != first.clock;
+    }
+    if (!has_two_clocks) {
+        return;
+    }
+    struct tw_table table;
+    tw_table_init(&table, columns, G_N_ELEMENTS(columns));
+    for (tw_id id = 1; id <= count; id++) {
+        if (tw_query_run(snapshot, id, &info)) {
+            g_autofree char *drift = g_strdup_printf("%+.1f ppm", info.drift * 1e6);
+            tw_table_add(&table, tw_count(id).text);
+            tw_table_add(&table, info.clock != 0 ? tw_count(info.clock).text : "");
+            tw_table_add(&table, placings[info.placing]);
+            tw_table_add(&table, info.clock_error_ns != 0
+                                     ? tw_duration((int64_t)MIN(info.clock_error_ns, INT64_MAX)).text
+                                     : "");
+            tw_table_add(&table, info.placing == TW_PLACED_BY_ROUND_TRIPS ? drift : "");
+        }
+    }
+    tw_table_finish(&table, g_string_append_c(out, '\n'), colour);
+}
+
 static void append_tracks(GString *out, const struct tw_snapshot *snapshot, uint32_t count, bool colour)
 {
     static const struct tw_column columns[] = {
@@ -116,6 +151,7 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
     append_totals(out, &overview);
     if (overview.run_count > 0) {
         append_runs(out, snapshot, overview.run_count, colour);
+        append_alignment(out, snapshot, overview.run_count, colour);
     }
     if (overview.track_count > 0) {
         append_tracks(out, snapshot, overview.track_count, colour);

@@ -138,6 +138,8 @@ OPTION(tw_option_start, "start", 0, "TIME", start, store_text, "from this time, 
 OPTION(tw_option_zone, "zone", 0, "NAME", zone, store_text,
        "the histogram of this zone, interrupt, frame set or thread's jobs");
 
+OPTION(tw_option_all, "all", 0, NULL, all, store_flag,
+       "attach to every service of each DEVICE among the sources, or else of this machine");
 OPTION(tw_option_client_address, "client-address", 'a', "HOST", client_address, store_text,
        "record one connection of this Tracy client; 127.0.0.1 by default");
 OPTION(tw_option_client_port, "client-port", 'p', "N", client_port, store_port,
@@ -209,20 +211,25 @@ enum {
     FIRST_NUMBER = 256, /* options without a letter are numbered from here */
 };
 
+static size_t position_size(const char *value)
+{
+    size_t digits = strspn(value, "0123456789");
+    return digits > 0 && value[digits] == '=' ? digits + 1 : 0;
+}
+
 /* Step over the "N=" that means a value for the Nth source only. `source` is NULL if there is none. */
 static bool take_position(struct tw_args *args, const char *option, const char **value,
                           struct tw_source_setup **source, struct tw_error *err)
 {
-    size_t digits = strspn(*value, "0123456789");
     *source = NULL;
-    if (digits > 0 && (*value)[digits] == '=') {
+    if (position_size(*value) > 0) {
         guint64 position = g_ascii_strtoull(*value, NULL, 10);
         if (position < 1 || position > args->source_count) {
             return tw_fail(err, TW_ERR_USAGE, "--%s %s: no such source; they count from 1 to %zu", option,
                            *value, args->source_count);
         }
         *source = &args->sources[position - 1];
-        *value += digits + 1;
+        *value += position_size(*value);
     }
     return true;
 }
@@ -354,6 +361,41 @@ static void describe_to_getopt(GArray *names, GString *letters, const struct tw_
     }
 }
 
+/* With --all, an operand that is neither a link nor a file is a device. */
+static void set_devices_apart(struct tw_args *args)
+{
+    size_t count = args->source_count;
+    args->devices = g_ptr_array_new();
+    args->source_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = g_steal_pointer(&args->sources[i].name);
+        if (strchr(name, ':') != NULL || strchr(name, '/') != NULL || strcmp(name, "-") == 0 ||
+            g_file_test(name, G_FILE_TEST_IS_REGULAR)) {
+            args->sources[args->source_count++].name = name;
+        } else {
+            g_ptr_array_add(args->devices, (char *)name);
+        }
+    }
+    if (args->devices->len == 0) {
+        g_ptr_array_add(args->devices, "localhost");
+    }
+}
+
+/* Of the settings, those that are for all sources. */
+static void describe_later_sources(struct tw_args *args)
+{
+    guint count = args->settings != NULL ? args->settings->len : 0;
+    const char **pairs = g_new0(const char *, count + 1);
+    args->later.options =
+        (struct tw_input_options){.settings = pairs, .timeline = args->timeline, .has_company = true};
+    for (guint k = 0; k < count; k += 2) {
+        if (position_size(args->settings->pdata[k + 1]) == 0) {
+            *pairs++ = args->settings->pdata[k];
+            *pairs++ = args->settings->pdata[k + 1];
+        }
+    }
+}
+
 static char *client_source(const struct tw_args *args)
 {
     const char *host = args->client_address != NULL ? args->client_address : "127.0.0.1";
@@ -405,6 +447,10 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     while (optind < argc) { /* those after "--" */
         args->sources[args->source_count++].name = argv[optind++];
     }
+    if (args->all) {
+        set_devices_apart(args);
+    }
+    describe_later_sources(args);
     if (args->build_dir != NULL && !g_file_test(args->build_dir, G_FILE_TEST_IS_DIR)) {
         return tw_fail(err, TW_ERR_IO, "--build-dir %s: no such folder", args->build_dir);
     }
@@ -414,7 +460,7 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     if (args->source_count > 0 && args->baseline != NULL) {
         args->sources[args->source_count++].name = args->baseline;
     }
-    bool is_as_tracy_capture = args->source_count == 0 && args->output != NULL &&
+    bool is_as_tracy_capture = args->source_count == 0 && !args->all && args->output != NULL &&
                                g_ptr_array_find(all, &tw_option_client_port, NULL) &&
                                g_regex_match_simple("\\.tracy$", args->output, G_REGEX_CASELESS, 0);
     if (args->client_address != NULL || args->client_port >= 0 || is_as_tracy_capture) {
@@ -422,7 +468,7 @@ bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options,
     }
     for (size_t i = 0; i < args->source_count; i++) {
         args->sources[i].options.timeline = args->timeline;
-        args->sources[i].options.has_company = args->source_count > 1;
+        args->sources[i].options.has_company = args->source_count > 1 || args->all;
         args->sources[i].options.models = &args->models;
         args->sources[i].options.build_dir = args->build_dir;
         args->sources[i].options.zephyr_base = args->zephyr_base;
@@ -455,6 +501,8 @@ void tw_args_free(struct tw_args *args)
     g_clear_pointer(&args->metadata_paths, g_ptr_array_unref);
     g_clear_pointer(&args->settings, g_ptr_array_unref);
     g_clear_pointer(&args->flow_rules, g_ptr_array_unref);
+    g_clear_pointer(&args->devices, g_ptr_array_unref);
+    g_free((void *)args->later.options.settings);
     for (size_t i = 0; i < args->source_count; i++) {
         g_free((void *)args->sources[i].options.settings);
         g_free((void *)args->sources[i].options.metadata_paths);

@@ -42,7 +42,10 @@ struct tw_args {
     char *client_source;        /* NULL if neither is */
     struct tw_timeline *timeline;
     bool saves_only_if_asked; /* `demo` hands this on to `view` */
-    GPtrArray *flow_rules;    /* ends in NULL; NULL if none is given */
+    bool all;
+    GPtrArray *devices;           /* those that --all names, in place of sources; NULL without it */
+    struct tw_source_setup later; /* what applies to a source that is added while the capture runs */
+    GPtrArray *flow_rules;        /* ends in NULL; NULL if none is given */
 };
 
 struct tw_option {
@@ -66,7 +69,7 @@ extern const struct tw_option tw_option_baseline, tw_option_budgets, tw_option_c
 extern const struct tw_option tw_option_at, tw_option_by, tw_option_end, tw_option_group, tw_option_search,
     tw_option_start, tw_option_zone;
 
-extern const struct tw_option tw_option_client_address, tw_option_client_port;
+extern const struct tw_option tw_option_all, tw_option_client_address, tw_option_client_port;
 
 extern const struct tw_option tw_option_csv_table, tw_option_track;
 

@@ -89,6 +89,10 @@ static bool run(const struct tw_args *args, struct tw_error *err)
         return tw_fail(err, TW_ERR_USAGE, "-a and -p record one Tracy client to a file; for more, write %s",
                        args->client_source);
     }
+    if (args->all && (args->raw_output != NULL || args->remote != NULL || args->client_source != NULL)) {
+        return tw_fail(err, TW_ERR_USAGE,
+                       "--all has many sources, but --raw, --send-to-remote, -a and -p are for one");
+    }
     bool decodes = args->output != NULL || args->level >= 0;
     for (size_t i = 0; i < args->source_count; i++) {
         args->sources[i].is_undecoded = !decodes && !has_tracy_client(args);
@@ -126,12 +130,13 @@ const struct tw_command tw_command_record = {
                    "With --raw or --send-to-remote, -o may be left out; the bytes are then not decoded.",
     .examples = "  tracewire record serial:/dev/ttyACM0@921600 --elf firmware.elf -o run.twt -s 10\n"
                 "  tracewire record tcp:left:7000 tcp:right:7000 --elf 1=l.elf --elf 2=r.elf -o both.twt\n"
+                "  tracewire record --all rover -o services.twt\n"
                 "  tracewire record -a device.local -p 8086 -s 30 -f -o camera.twt\n"
                 "  tracewire record serial:/dev/ttyACM0 --raw trace.ctf --send-to-remote localhost:5000\n",
     .options = (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_seconds,
                                                  &tw_option_raw, &tw_option_send_to_remote,
                                                  &tw_option_send_enable, &tw_option_level, &tw_option_elf,
-                                                 &tw_option_format, &tw_option_json,
+                                                 &tw_option_format, &tw_option_json, &tw_option_all,
                                                  &tw_option_client_address, &tw_option_client_port, NULL},
     .run = run,
 };

@@ -18,8 +18,8 @@ char *tw_serving_output_name(void)
 void tw_serving_update(struct tw_server *server, const struct tw_session *session)
 {
     size_t count = 0;
-    struct tw_server_link *links = g_new(struct tw_server_link, session->args->source_count);
-    for (size_t i = 0; i < session->args->source_count; i++) {
+    struct tw_server_link *links = g_new(struct tw_server_link, tw_capture_source_count(session->capture));
+    for (size_t i = 0; i < tw_capture_source_count(session->capture); i++) {
         const struct tw_link *link = tw_capture_link(session->capture, i);
         if (link->live) {
             links[count++] = (struct tw_server_link){link->name, tw_link_state_name(link->state),

@@ -6,6 +6,7 @@
 #include "analysis/flows/rules.h"
 #include "cli/console.h"
 #include "cli/models.h"
+#include "cli/services.h"
 #include "cli/text.h"
 
 #define CONSOLE_WATCH_MS 100
@@ -155,6 +156,11 @@ static bool show_flow_rules(struct tw_session *session, struct tw_error *err)
     return tw_capture_document(session->capture, TW_FLOW_RULES_DOCUMENT, text, err);
 }
 
+static void warn(const char *text)
+{
+    tw_say("%s", text);
+}
+
 bool tw_session_open(struct tw_session *session, struct tw_error *err)
 {
     int error = uv_loop_init(&session->loop);
@@ -179,6 +185,7 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .live_output = session->live_output,
         .raw_output = args->raw_output,
         .overwrite = args->force,
+        .awaits_more = session->awaits_more || args->all,
         .must_end = session->must_end,
         .totals_only = session->totals_only,
         .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received},
@@ -186,6 +193,12 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
     session->capture = tw_capture_open(&setup, err);
     if (session->capture == NULL || !show_models(session, err) || !show_flow_rules(session, err)) {
         return false;
+    }
+    session->fleet = tw_fleet_new(session->capture, &session->loop, &args->later, warn);
+    for (guint i = 0; args->all && i < args->devices->len; i++) {
+        if (!tw_fleet_follow(session->fleet, args->devices->pdata[i], err)) {
+            return false;
+        }
     }
     catch_signals(session); /* not sooner: opening an unfinished .twt reads all of it */
     if (session->prints_messages) {
@@ -239,6 +252,12 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
     }
     bool ok = tw_capture_run(session->capture, err);
     uv_timer_stop(&session->deadline);
+    tw_fleet_stop(session->fleet);
+    if (session->args->all && tw_capture_source_count(session->capture) == session->args->source_count) {
+        tw_say("--all found no service on %s; on another device, ours need TRACEWIRE_ADDRESS=0.0.0.0",
+               (const char *)session->args->devices->pdata[0]);
+        tw_services_suggest(session->fleet);
+    }
     tw_console_status(NULL);
     ok = ok && (tw_capture_is_live(session->capture) || show_flow_rules(session, err)); /* a piped .twt */
     if (ok && (session->must_end || session->prints_messages) && tw_session_bytes(session) == 0) {
@@ -262,7 +281,7 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
 
 bool tw_session_check_files(struct tw_session *session, struct tw_error *err)
 {
-    for (size_t i = 0; i < session->args->source_count; i++) {
+    for (size_t i = 0; i < tw_capture_source_count(session->capture); i++) {
         const struct tw_link *link = tw_capture_link(session->capture, i);
         if (!link->live && link->state == TW_LINK_CONNECTED && session->interrupted) {
             return tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted after %s", link->name,
@@ -283,7 +302,7 @@ bool tw_session_check_result(struct tw_session *session, struct tw_error *err)
     struct tw_overview overview;
     tw_session_overview(session, &overview);
     bool decoded = tw_session_bytes(session) > 0; /* as opposed to a .twt that was opened */
-    for (size_t i = 0; i < session->args->source_count; i++) {
+    for (size_t i = 0; i < tw_capture_source_count(session->capture); i++) {
         const struct tw_link *link = tw_capture_link(session->capture, i);
         if (link->live && link->bytes == 0 && overview.run_count > 0) {
             tw_say("%s: no bytes arrived", link->name);
@@ -322,6 +341,7 @@ void tw_session_close(struct tw_session *session)
     do {
         uv_run(&session->loop, UV_RUN_DEFAULT);
     } while (uv_loop_close(&session->loop) == UV_EBUSY); /* a late stop makes one run return at once */
+    g_clear_pointer(&session->fleet, tw_fleet_free);
 }
 
 void tw_session_overview(const struct tw_session *session, struct tw_overview *out)
@@ -334,7 +354,7 @@ void tw_session_overview(const struct tw_session *session, struct tw_overview *o
 uint64_t tw_session_bytes(const struct tw_session *session)
 {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < session->args->source_count; i++) {
+    for (size_t i = 0; i < tw_capture_source_count(session->capture); i++) {
         bytes += tw_capture_link(session->capture, i)->bytes;
     }
     return bytes;

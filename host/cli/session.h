@@ -2,6 +2,7 @@
  * links' changes, the gaps and the notices told on stderr. */
 #pragma once
 
+#include "capture/fleet.h"
 #include "cli/options.h"
 #include "cli/throttle.h"
 #include "cli/transcript.h"
@@ -11,6 +12,7 @@ struct tw_session {
     const struct tw_args *args;
     const char *live_output; /* these three are as in struct tw_capture_setup */
     bool must_end, totals_only;
+    bool awaits_more;         /* --all implies it */
     bool reports_problems;    /* the command's own output has the gaps and notices, so stderr does not */
     bool prints_messages;     /* at --level: as they come from a live source, otherwise at the end */
     bool discards_on_failure; /* the command then removes the output */
@@ -21,6 +23,7 @@ struct tw_session {
     void (*received)(struct tw_session *session, const uint8_t *bytes, size_t size);
 
     struct tw_capture *capture;
+    struct tw_fleet *fleet;
     bool interrupted; /* by a signal */
     uv_loop_t loop;
     uv_signal_t signals[3];

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/errands.h"
 #include "cli/progress.h"
+#include "cli/services.h"
 #include "cli/serving.h"
 
 #define DEFAULT_HOST "127.0.0.1"
@@ -34,6 +35,33 @@ static bool set(void *context, const char *source, const char *name, const char 
     struct view *view = context;
     return tw_errands_run(&view->errands, make_change,
                           &(struct change){view->session.capture, source, name, value}, err);
+}
+
+struct listing {
+    struct tw_session *session;
+    const char *device;
+    json_t *result;
+};
+
+static bool make_listing(void *context, struct tw_error *err)
+{
+    struct listing *listing = context;
+    struct tw_fleet *fleet = listing->session->fleet;
+    if (!tw_capture_is_live(listing->session->capture)) {
+        return tw_fail(err, TW_ERR_USAGE,
+                       "services cannot be added to a file; run `tracewire view` with no source");
+    }
+    if (listing->device != NULL ? tw_fleet_follow(fleet, listing->device, err) : tw_fleet_look(fleet, err)) {
+        listing->result = tw_services_report(fleet);
+    }
+    return listing->result != NULL;
+}
+
+static json_t *services(void *context, const char *device, struct tw_error *err)
+{
+    struct view *view = context;
+    struct listing listing = {&view->session, device, NULL};
+    return tw_errands_run(&view->errands, make_listing, &listing, err) ? listing.result : NULL;
 }
 
 static void update_server(struct tw_session *session)
@@ -95,6 +123,10 @@ static bool serve(struct view *view, struct tw_error *err)
     for (size_t i = 0; i < args->source_count; i++) {
         g_string_append_printf(title, "%s%s", i > 0 ? ", " : "", args->sources[i].name);
     }
+    for (guint i = 0; args->all && i < args->devices->len; i++) {
+        g_string_append_printf(title, "%s%s", title->len > 0 ? ", " : "",
+                               (const char *)args->devices->pdata[i]);
+    }
     struct tw_server_setup setup = {
         .trace = tw_capture_trace(view->session.capture),
         .title = title->str,
@@ -104,7 +136,7 @@ static bool serve(struct view *view, struct tw_error *err)
         .token = args->token,
         .allow_origins = (const char *const *)args->allow_origins->pdata,
         .address_options = "--port or --host",
-        .actions = {view, set, args->baseline_trace, args->baseline, args->budgets_text},
+        .actions = {view, set, services, args->baseline_trace, args->baseline, args->budgets_text},
     };
     view->server = tw_server_start(&setup, port >= 0 ? err : &(struct tw_error){0});
     if (view->server == NULL && port < 0) {
@@ -153,7 +185,10 @@ static bool capture_and_serve(struct view *view, struct tw_error *err)
 static bool run(const struct tw_args *args, struct tw_error *err)
 {
     g_autofree char *live_output = args->saves_only_if_asked ? NULL : tw_serving_output_name();
-    struct view view = {.session = {.args = args, .live_output = live_output, .published = update_server}};
+    struct view view = {.session = {.args = args,
+                                    .live_output = live_output,
+                                    .awaits_more = args->source_count == 0,
+                                    .published = update_server}};
     bool ok = tw_session_open(&view.session, err);
     if (ok) {
         tw_errands_init(&view.errands, &view.session.loop);
@@ -169,15 +204,18 @@ const struct tw_command tw_command_view = {
     .name = "view",
     .operands = "SOURCE...",
     .several_sources = true,
+    .may_wait_for_sources = true,
     .summary = "show files or live sources in a browser",
     .description = "Print the viewer's address, open it, and serve until Ctrl-C. Live data is saved as it\n"
-                   "comes: to the file that -o names, or else to tracewire-DATE-TIME.twt in this folder.",
+                   "comes: to the file that -o names, or else to tracewire-DATE-TIME.twt in this folder.\n"
+                   "With no source, the viewer lists the services that it finds, to attach to.",
     .examples = "  tracewire view serial:/dev/ttyACM0@921600 --elf firmware.elf\n"
+                "  tracewire view --all rover\n"
                 "  tracewire view run.twt\n",
     .options =
         (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_elf,
                                           &tw_option_format, &tw_option_port, &tw_option_host,
                                           &tw_option_token, &tw_option_allow_origin, &tw_option_send_enable,
-                                          &tw_option_no_open, &tw_option_json, NULL},
+                                          &tw_option_all, &tw_option_no_open, &tw_option_json, NULL},
     .run = run,
 };

@@ -22,7 +22,7 @@ struct tw_run {
 
 /* What ties a run's clock to the timeline. */
 enum tw_placing {
-    TW_PLACED_ALONE, /* nothing: its times cannot be compared with those of another run */
+    TW_PLACED_ALONE, /* nothing: its times cannot be compared with those of another clock */
     TW_PLACED_FIRST, /* the timeline is its machine's clock */
     TW_PLACED_BY_WALL_CLOCK,
     TW_PLACED_BY_ROUND_TRIPS,
@@ -36,7 +36,7 @@ struct tw_clock_point {
     uint64_t tick;
     int64_t ns;
     uint64_t error_ns;
-    uint32_t clock; /* runs that are placed, and have the same number here, read one clock */
+    uint32_t clock; /* runs with the same number here, other than 0, read one clock */
     enum tw_placing placing;
     bool revises; /* it first removes the run's points that are not earlier in both ticks and nanoseconds */
 };

@@ -1,5 +1,13 @@
+#include "analysis/flows/rules.h"
 #include "server/routes.h"
 #include "server/subjects.h"
+
+static bool note_one(void *context, const struct tw_event_item *item)
+{
+    (void)item;
+    *(bool *)context = true;
+    return false;
+}
 
 bool tw_route_subjects(struct tw_request *request)
 {
@@ -13,7 +21,10 @@ bool tw_route_subjects(struct tw_request *request)
     present[TW_SUBJECT_MEMORY] |= tw_query_document(snapshot, "static_memory") != NULL;
 
     bool has_samples = false;
-    if (!tw_has_samples(&request->query, 0, &has_samples, &request->err)) {
+    bool has_flows = tw_query_document(snapshot, TW_FLOW_RULES_DOCUMENT) != NULL;
+    if (!tw_has_samples(&request->query, 0, &has_samples, &request->err) ||
+        !tw_query_events(&request->query, &(struct tw_event_filter){.kinds = 1u << TW_EVENT_FLOW}, note_one,
+                         &has_flows, &request->err)) {
         return false;
     }
 
@@ -36,6 +47,9 @@ bool tw_route_subjects(struct tw_request *request)
     }
     if (has_samples) {
         json_array_append_new(names, json_string("samples"));
+    }
+    if (has_flows) {
+        json_array_append_new(names, json_string("flows"));
     }
     return tw_request_answer(request, json_pack("{so sO}", "subjects", names, "sampled", sampled));
 }

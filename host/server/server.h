@@ -2,6 +2,8 @@
  * or absent browser never slows the capture. */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/error.h"
 #include "index/trace.h"
 
@@ -12,6 +14,9 @@ struct tw_server_extension;
 struct tw_server_actions {
     void *context;
     bool (*set)(void *context, const char *source, const char *name, const char *value, struct tw_error *err);
+
+    /* Search for services and list them, after attaching to those of `device` if that is not NULL. */
+    json_t *(*services)(void *context, const char *device, struct tw_error *err);
 
     /* What it may compare the trace with, and the budgets to offer it. Each may be NULL. */
     const struct tw_snapshot *baseline;

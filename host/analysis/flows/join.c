@@ -133,7 +133,8 @@ static void make_room(struct joiner *joiner)
 static bool may_precede(const struct joiner *joiner, const struct tw_flow_mark *later,
                         const struct tw_flow_mark *earlier)
 {
-    struct tw_offset offset = tw_query_offset(joiner->query->snapshot, later->run, earlier->run);
+    struct tw_offset offset =
+        tw_query_offset_at(joiner->query->snapshot, later->run, earlier->run, later->start_ns);
     return offset.is_known && later->start_ns - earlier->end_ns <= offset.error_ns && offset.error_ns > 0;
 }
 

@@ -119,7 +119,8 @@ static void keep(struct tally *tally, struct figure *figure, int64_t ns)
 static void add(struct tally *tally, struct figure *figure, const struct tw_flow *flow, struct sample sample)
 {
     int64_t ns = sample.end_ns - sample.start_ns;
-    struct tw_offset offset = tw_query_offset(tally->snapshot, sample.from->run, sample.to->run);
+    struct tw_offset offset =
+        tw_query_offset_at(tally->snapshot, sample.from->run, sample.to->run, sample.end_ns);
     if (tally->is_again) {
         for (size_t i = 0; offset.is_known && i < PERCENTILE_COUNT; i++) {
             tw_percentile_add(&figure->percentiles[i], ns);

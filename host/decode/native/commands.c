@@ -1,6 +1,7 @@
 #include "decode/native/commands.h"
 
 #include "decode/native/frame.h"
+#include "decode/timeline.h"
 
 enum {
     REPEAT_TICKS = 2,
@@ -34,6 +35,7 @@ static void begin_first(struct tw_native_commands *commands)
 {
     commands->token = commands->token % MAX_TOKEN + 1;
     commands->ticks = 0;
+    commands->sent_ns = tw_timeline_now();
     send_first(commands);
 }
 
@@ -59,17 +61,26 @@ void tw_native_commands_tick(struct tw_native_commands *commands)
     }
 }
 
-void tw_native_commands_answer(struct tw_native_commands *commands, uint32_t token)
+bool tw_native_commands_are_pending(const struct tw_native_commands *commands)
 {
+    const GList *last = commands->waiting.tail; /* a bare question is asked only when none waits */
+    return last != NULL && ((const struct command *)last->data)->numbers[0] != TW_COMMAND_STATUS;
+}
+
+int64_t tw_native_commands_answer(struct tw_native_commands *commands, uint32_t token)
+{
+    int64_t sent_ns = 0;
     if (commands->waiting.length == 0) {
         commands->token = token;
     } else if (token == commands->token) {
+        sent_ns = commands->sent_ns;
         commands->has_answers = true;
         g_free(g_queue_pop_head(&commands->waiting));
         if (commands->waiting.length > 0) {
             begin_first(commands);
         }
     }
+    return sent_ns;
 }
 
 void tw_native_commands_reset(struct tw_native_commands *commands, uint32_t token)

@@ -96,6 +96,11 @@ static struct tw_native_step go_on(struct tw_native_continuity *last, struct tw_
     return (struct tw_native_step){.has_gap = dropped || gap.cause != TW_GAP_DROPPED, .gap = gap};
 }
 
+uint64_t tw_native_status_time(const struct tw_native_continuity *last, const uint32_t *status)
+{
+    return header_time(status, last->quarters + (uint64_t)growth(last, status, TW_FIELD_QUARTERS));
+}
+
 struct tw_native_step tw_native_follow(struct tw_native_continuity *last, struct tw_native_frame *frame)
 {
     struct tw_native_step step = same_run(last, frame->field) ? go_on(last, frame) : begin(last, frame);

@@ -19,3 +19,6 @@ struct tw_native_step {
 
 /* Place the frame in time, and move on to it. */
 struct tw_native_step tw_native_follow(struct tw_native_continuity *last, struct tw_native_frame *frame);
+
+/* The tick at which a status was made. `last` is that of the first lane, which has been heard. */
+uint64_t tw_native_status_time(const struct tw_native_continuity *last, const uint32_t *status);

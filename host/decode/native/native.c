@@ -9,6 +9,7 @@
 #include "decode/native/part_settings.h"
 #include "decode/native/remote.h"
 #include "decode/native/wishes.h"
+#include "decode/timeline.h"
 #include "symbols/code.h"
 
 /* Console text on the same line would otherwise be told of between every two frames. */
@@ -18,6 +19,7 @@
 #define STOPPED_CLOCK_EVENTS 200
 
 #define MAX_LANES 16
+#define TIMING_TICKS (200 / TW_DECODER_TICK_MS)
 
 struct lane {
     struct tw_native_continuity continuity;
@@ -33,6 +35,9 @@ struct native {
     const struct tw_model_options *models;
     struct tw_native_remote *remote;
     bool is_leaving;
+    struct tw_decoder_setup timing; /* its sink and options */
+    struct tw_run clock;            /* the run's rate and first tick */
+    unsigned ticks;
     struct tw_sites *sites;   /* NULL without an ELF */
     struct tw_error no_sites; /* why an ELF gave none, for when a live link proves to have this format */
 
@@ -106,6 +111,7 @@ static struct tw_native_run *begin_run(void *context, const struct tw_native_str
     struct tw_run run = {native->source, native->format, firmware, first->field[TW_FIELD_CLOCK_HZ],
                          first->start};
     native->run_id = native->sink->run(native->sink, &run);
+    native->clock = (struct tw_run){.ticks_per_second = run.ticks_per_second, .first_tick = run.first_tick};
     const struct tw_native_scene scene = {
         .run_id = native->run_id,
         .sink = native->sink,
@@ -188,6 +194,7 @@ static bool end_run(struct native *native, uint64_t offset, struct tw_error *err
     bool ok = flush_lanes(native, false, err);
     if (native->run != NULL) {
         tw_native_run_stop(native->run);
+        tw_timeline_keep_up(&native->timing, native->run_id, true);
     }
     report_tally(native, offset);
     if (native->merge != NULL) {
@@ -299,6 +306,24 @@ static int32_t frames_unseen(const struct native *native, const uint32_t *status
     return (int32_t)unseen;
 }
 
+static bool is_timed(const struct native *native)
+{
+    return native->run != NULL && native->lanes[0].continuity.expected[TW_FIELD_VERSION] != 0 &&
+           tw_timeline_has_company(&native->timing);
+}
+
+static bool hear_status(struct native *native, const uint32_t *status, uint64_t offset, struct tw_error *err)
+{
+    int64_t sent_ns = 0;
+    bool ok = tw_native_remote_status(native->remote, status, offset, &sent_ns, err);
+    if (sent_ns != 0 && is_timed(native)) {
+        uint64_t tick = tw_native_status_time(&native->lanes[0].continuity, status);
+        tw_timeline_adopt(&native->timing, native->run_id, &native->clock, tick);
+        tw_timeline_round_trip(&native->timing, native->run_id, tick, sent_ns, true);
+    }
+    return ok;
+}
+
 /* A target that restarts into a stop sends no frame that could tell of it. */
 static bool take_status(struct native *native, uint64_t offset, struct tw_error *err)
 {
@@ -310,8 +335,7 @@ static bool take_status(struct native *native, uint64_t offset, struct tw_error 
         return false;
     }
     bool is_drained = (status[TW_STATUS_STATE] & TW_STATE_DRAINED) != 0;
-    return match_elf(native, firmware, offset, err) &&
-           tw_native_remote_status(native->remote, status, offset, err) &&
+    return match_elf(native, firmware, offset, err) && hear_status(native, status, offset, err) &&
            (!is_drained || flush_lanes(native, unseen == 0, err));
 }
 
@@ -381,6 +405,10 @@ static bool tick(struct tw_decoder *decoder, struct tw_error *err)
         tw_native_run_tick(native->run, false);
     }
     tw_native_remote_tick(native->remote);
+    if (is_timed(native) && ++native->ticks % TIMING_TICKS == 1) {
+        tw_native_remote_ask_time(native->remote);
+        tw_timeline_keep_up(&native->timing, native->run_id, false);
+    }
     return true;
 }
 
@@ -452,6 +480,7 @@ struct tw_decoder *tw_native_open_as(const char *format, const struct tw_decoder
     native->settings = setup->options.settings;
     native->models = setup->options.models;
     native->sink = setup->sink;
+    native->timing = (struct tw_decoder_setup){.sink = setup->sink, .options = setup->options};
     native->source = g_strdup(setup->source);
     native->elf_path = g_strdup(setup->elf_path);
     native->sites = sites;

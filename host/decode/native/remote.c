@@ -125,10 +125,10 @@ static void publish(struct tw_native_remote *remote)
     }
     enum tw_level level = MIN(__builtin_ctz(~(remote->filter & TW_FILTER_LEVELS)), TW_LEVEL_ERROR);
     g_autofree char *source = g_utf8_make_valid(remote->source, -1);
-    json_auto_t *json =
-        json_pack("{ss sb sb sb ss so}", "source", source, "listens", listens(remote), "pending",
-                  remote->commands.waiting.length > 0, "recording", (remote->state & TW_STATE_RECORDING) != 0,
-                  "level", tw_level_name(level), "categories", categories);
+    json_auto_t *json = json_pack("{ss sb sb sb ss so}", "source", source, "listens", listens(remote),
+                                  "pending", tw_native_commands_are_pending(&remote->commands), "recording",
+                                  (remote->state & TW_STATE_RECORDING) != 0, "level", tw_level_name(level),
+                                  "categories", categories);
     g_autofree char *name = g_strconcat(TW_CONTROL_DOCUMENT, remote->source, NULL);
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     remote->sink->document(remote->sink, name, text);
@@ -169,7 +169,7 @@ static void attach(struct tw_native_remote *remote, uint32_t token, uint64_t off
 }
 
 bool tw_native_remote_status(struct tw_native_remote *remote, const uint32_t *status, uint64_t offset,
-                             struct tw_error *err)
+                             int64_t *sent_ns, struct tw_error *err)
 {
     if (remote->doubt.status != TW_OK) {
         return tw_fail(err, remote->doubt.status, "%s", remote->doubt.text);
@@ -181,7 +181,7 @@ bool tw_native_remote_status(struct tw_native_remote *remote, const uint32_t *st
     if (!remote->is_attached || has_restarted) {
         attach(remote, status[TW_STATUS_TOKEN], offset);
     } else {
-        tw_native_commands_answer(&remote->commands, status[TW_STATUS_TOKEN]);
+        *sent_ns = tw_native_commands_answer(&remote->commands, status[TW_STATUS_TOKEN]);
     }
 
     for (uint32_t problem = 1; problem < 32; problem++) {
@@ -217,6 +217,13 @@ bool tw_native_remote_set(struct tw_native_remote *remote, const char *name, con
     return ok;
 }
 
+void tw_native_remote_ask_time(struct tw_native_remote *remote)
+{
+    if (remote->commands.waiting.length == 0) {
+        tw_native_ask(remote, TW_COMMAND_STATUS, NULL, 0);
+    }
+}
+
 void tw_native_remote_tick(struct tw_native_remote *remote)
 {
     tw_native_commands_tick(&remote->commands);
@@ -240,7 +247,7 @@ bool tw_native_remote_leave(struct tw_native_remote *remote)
         tw_native_ask(remote, TW_COMMAND_STOP, NULL, 0);
     }
     remote->is_leaving = true;
-    return listens(remote) && (remote->commands.waiting.length > 0 ||
+    return listens(remote) && (tw_native_commands_are_pending(&remote->commands) ||
                                (remote->stops_on_leaving && (remote->state & TW_STATE_DRAINED) == 0));
 }
 

@@ -17,8 +17,12 @@ void tw_native_remote_tick(struct tw_native_remote *remote);
 bool tw_native_remote_leave(struct tw_native_remote *remote);
 void tw_native_remote_disconnect(struct tw_native_remote *remote);
 
+/* Ask for a status, which has the target's clock, unless a command is on its way. */
+void tw_native_remote_ask_time(struct tw_native_remote *remote);
+
+/* If the status answers a command, `*sent_ns` becomes the time of asking. */
 TW_MUST_CHECK bool tw_native_remote_status(struct tw_native_remote *remote, const uint32_t *status,
-                                           uint64_t offset, struct tw_error *err);
+                                           uint64_t offset, int64_t *sent_ns, struct tw_error *err);
 bool tw_native_remote_is_heard(const struct tw_native_remote *remote);
 
 /* Tell the user of one of the recorder's problems, unless that has been done. */

@@ -64,6 +64,7 @@ static struct tw_anchor anchor_of(const struct tw_decoder_setup *setup, const st
         .readings[TW_CLOCK_MONOTONIC_RAW] = {moment->clock.ns, 1},
         .wall_ns = moment->wall_ns,
         .wall_error_ns = WALL_ERROR_NS,
+        .is_timed = setup->peer != NULL,
     };
 }
 

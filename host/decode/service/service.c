@@ -146,6 +146,7 @@ static bool finish(struct tw_decoder *decoder, struct tw_error *err)
     if (!break_off(service, err)) {
         return false;
     }
+    tw_service_talk_end(service->talk);
     tw_service_stream_clear(&service->stream);
     if (service->offset > 0 && !service->has_packet) {
         return tw_fail(err, TW_ERR_CORRUPT,

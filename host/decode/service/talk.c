@@ -3,10 +3,13 @@
 #include <jansson.h>
 
 #include "decode/native/wishes.h"
+#include "decode/service/discovery.h"
+#include "decode/timeline.h"
 #include "model/control.h"
 #include "model/names.h"
 
 #define RETRY_TICKS (500 / TW_DECODER_TICK_MS)
+#define TIMING_TICKS (200 / TW_DECODER_TICK_MS)
 #define NAMING_TICKS (3000 / TW_DECODER_TICK_MS) /* in which the service may yet name a category */
 
 struct tw_service_talk {
@@ -22,6 +25,7 @@ struct tw_service_talk {
     bool is_parting; /* LEAVE has been sent, and its END has not come */
     bool is_leaving, told_of_refusal;
     unsigned ticks;
+    tw_id timed_run;    /* whose clock was last asked for */
     uint64_t published; /* the state that the document has */
 };
 
@@ -196,6 +200,30 @@ static bool take_refusal(struct tw_service_talk *talk, uint32_t reason, struct t
     return true;
 }
 
+/* ---- Round trips: the token is the time of asking ---- */
+
+static tw_id running(const struct tw_service_talk *talk)
+{
+    return talk->is_greeted && talk->stream->run != NULL ? talk->stream->run->batch.run : 0;
+}
+
+static void ask_time(struct tw_service_talk *talk)
+{
+    uint8_t packet[TW_SERVICE_QUESTION_SIZE];
+    talk->timed_run = running(talk);
+    talk->setup->peer->send(talk->setup->peer, packet,
+                            tw_service_ask_time(packet, (uint64_t)tw_timeline_now()));
+}
+
+static void take_time(struct tw_service_talk *talk, const struct tw_lx_header *header, const uint8_t *payload)
+{
+    struct tw_lx_time time = {0};
+    memcpy(&time, payload, MIN(header->size, sizeof time));
+    if (header->size >= sizeof time && time.token <= (uint64_t)tw_timeline_now()) {
+        tw_timeline_round_trip(talk->setup, running(talk), time.clock.tick, (int64_t)time.token, true);
+    }
+}
+
 bool tw_service_talk_hear(struct tw_service_talk *talk, const struct tw_lx_header *header,
                           const uint8_t *payload, struct tw_error *err)
 {
@@ -214,6 +242,9 @@ bool tw_service_talk_hear(struct tw_service_talk *talk, const struct tw_lx_heade
         }
         pursue(talk);
         break;
+    case TW_LX_TIME:
+        take_time(talk, header, payload);
+        break;
     case TW_LX_START:
         talk->told_of_refusal = false;
         break;
@@ -226,6 +257,9 @@ bool tw_service_talk_hear(struct tw_service_talk *talk, const struct tw_lx_heade
     default:
         break;
     }
+    if (running(talk) != 0 && running(talk) != talk->timed_run) {
+        ask_time(talk);
+    }
     publish(talk);
     return true;
 }
@@ -235,6 +269,10 @@ void tw_service_talk_tick(struct tw_service_talk *talk)
     if (++talk->ticks % RETRY_TICKS == 0) {
         pursue(talk);
     }
+    if (running(talk) != 0 && talk->ticks % TIMING_TICKS == 0) {
+        ask_time(talk);
+    }
+    tw_timeline_keep_up(talk->setup, running(talk), false);
     if (talk->ticks == NAMING_TICKS && talk->unknown_category != NULL && talk->stream->is_open) {
         g_autofree char *text =
             g_strdup_printf("the service has named no category \"%s\" so far, so none is switched for it",
@@ -273,8 +311,14 @@ bool tw_service_talk_leave(struct tw_service_talk *talk)
     return talk->is_parting;
 }
 
+void tw_service_talk_end(struct tw_service_talk *talk)
+{
+    tw_timeline_keep_up(talk->setup, running(talk), true);
+}
+
 void tw_service_talk_disconnect(struct tw_service_talk *talk)
 {
+    tw_service_talk_end(talk);
     talk->is_greeted = talk->is_asked = talk->is_parting = false;
     publish(talk);
 }

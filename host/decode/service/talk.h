@@ -20,3 +20,6 @@ bool tw_service_talk_set(struct tw_service_talk *talk, const char *name, const c
                          struct tw_error *err);
 bool tw_service_talk_leave(struct tw_service_talk *talk);
 void tw_service_talk_disconnect(struct tw_service_talk *talk);
+
+/* Nothing more will be heard. */
+void tw_service_talk_end(struct tw_service_talk *talk);

@@ -1,5 +1,6 @@
 #include "decode/tracy/handshake.h"
 
+#include "decode/timeline.h"
 #include "decode/tracy/items.h"
 #include "decode/tracy/welcome.h"
 
@@ -10,6 +11,7 @@ static void offer(struct tw_tracy_handshake *handshake)
 {
     uint8_t bytes[12] = "TracyPrf";
     handshake->protocol = handshake->only != 0 ? handshake->only : tw_tracy_protocols[handshake->next];
+    handshake->offered_ns = tw_timeline_now();
     bytes[8] = (uint8_t)handshake->protocol;
     handshake->setup->peer->send(handshake->setup->peer, bytes, sizeof bytes);
     handshake->is_offered = true;

@@ -7,8 +7,9 @@
 /* Zero-initialise, and set `setup` and `only`. */
 struct tw_tracy_handshake {
     const struct tw_decoder_setup *setup;
-    uint32_t only;     /* the protocol that the user gave, or 0 */
-    uint32_t protocol; /* of the present offer */
+    uint32_t only;      /* the protocol that the user gave, or 0 */
+    uint32_t protocol;  /* of the present offer */
+    int64_t offered_ns; /* when that was made, by tw_timeline_now */
     size_t next, refusals;
     unsigned ticks; /* since the connection was made */
     bool is_offered, has_succeeded;

@@ -32,6 +32,7 @@ static struct tw_anchor anchor_of(const struct tw_decoder_setup *setup,
         .wall_ns = (int64_t)MIN(welcome->epoch_s, UINT32_MAX) * NS_PER_SECOND + NS_PER_SECOND / 2 -
                    (int64_t)start_up_ns / 2,
         .wall_error_ns = NS_PER_SECOND / 2 + (uint64_t)start_up_ns / 2,
+        .is_timed = setup->peer != NULL && welcome->is_on_demand,
     };
     enum tw_machine_clock clock = welcome->ns_per_tick == 1 ? TW_CLOCK_MONOTONIC_RAW : TW_CLOCK_CYCLES;
     anchor.readings[clock] = (struct tw_clock_reading){welcome->start, welcome->ns_per_tick};

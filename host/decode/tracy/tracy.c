@@ -8,7 +8,7 @@
 #include "decode/timeline.h"
 #include "decode/tracy/guess.h"
 #include "decode/tracy/handshake.h"
-#include "decode/tracy/run.h"
+#include "decode/tracy/state.h"
 
 #define HEAD_SIZE 8192           /* of a file, in which its first welcome is looked for when it is opened */
 #define MAX_UNDECIDED (4u << 20) /* bytes after a welcome that may leave its protocol open */
@@ -82,6 +82,7 @@ static void advance(struct tracy *self, struct input *in, size_t size)
 static void end_run(struct tracy *self, bool is_cut)
 {
     if (self->run != NULL) {
+        tw_timeline_keep_up(&self->setup, self->run->batch.run, true);
         self->end_ns = tw_tracy_run_end(g_steal_pointer(&self->run), is_cut, self->offset);
         tw_tracy_blocks_clear(&self->blocks);
     }
@@ -163,6 +164,10 @@ static bool take_welcome(struct tracy *self, struct input *in, struct tw_error *
     }
     tell_skipped(self);
     self->run = tw_tracy_run_new(&self->setup, &welcome, protocol, self->offset, self->end_ns);
+    if (self->setup.peer != NULL && welcome.is_on_demand) { /* it reads its clock once it has the offer */
+        tw_timeline_round_trip(&self->setup, self->run->batch.run, self->run->tally.last_tick,
+                               self->handshake.offered_ns, false);
+    }
     self->has_run = true;
     self->stage = RUNNING;
     advance(self, in, welcome.size);
@@ -309,6 +314,7 @@ static bool tick(struct tw_decoder *decoder, struct tw_error *err)
         tw_tracy_handshake_tick(&self->handshake);
     } else if (self->run != NULL) {
         tw_tracy_run_tick(self->run);
+        tw_timeline_keep_up(&self->setup, self->run->batch.run, false);
     }
     return true;
 }
