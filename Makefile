@@ -8,7 +8,7 @@ PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
 host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
 CHECKED := -DTRACEWIRE_TESTS=ON -DTRACEWIRE_WERROR=ON
 
-.PHONY: all deb dist public-api install-test demo demo-freertos test sanitize lint bench clean
+.PHONY: all deb dist public-api install-test demo demo-freertos demo-linux test sanitize lint bench clean
 
 all:
 	@$(SETUP) build
@@ -39,6 +39,12 @@ demo-freertos:
 	$(call host,build)
 	cmake -S examples/freertos -B build/freertos -G Ninja --log-level=WARNING && cmake --build build/freertos
 	@exec tools/demo.sh build/tracewire build/freertos/freertos.elf build/demo.twt $(VIEW_OPTIONS)
+
+demo-linux:
+	@$(SETUP) build
+	$(call host,build)
+	cmake -S examples/pipeline -B build/pipeline -G Ninja --log-level=WARNING && cmake --build build/pipeline
+	@exec tools/demo-linux.sh build/tracewire build/pipeline build/demo.twt $(VIEW_OPTIONS)
 
 test:
 	@$(SETUP) build firmware bench peers test

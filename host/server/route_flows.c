@@ -45,7 +45,6 @@ static json_t *report_end(const struct tw_flow_mark *mark, int64_t ns)
     tw_row_count(end, "track", mark->track);
     tw_row_int(end, "time_ns", ns);
     tw_row_int_if(end, "depth", mark->zone != 0, mark->depth);
-    tw_row_int_if(end, "zone_at_ns", mark->zone != 0, mark->zone_start_ns);
     return end;
 }
 

@@ -1,4 +1,4 @@
-"""Discovery broadcasts, so it runs only in networks that these tests make."""
+"""Finding services, and attaching to all of a device, across network namespaces."""
 
 import contextlib
 import json
@@ -6,10 +6,16 @@ import subprocess
 import sys
 
 import pytest
+from playwright.sync_api import expect
 
+import linux
+from api_client import Server
 from linux_recorder import NATIVE
-from linux_subject import SOURCES, Service
+from linux_subject import SOURCES, Service, Trace, environment
 from live import Running, until
+from namespaces import DEVICE, door, network
+
+pytest_plugins = ["linux_fixtures", "browsing"]
 
 ANNOUNCE = """
 import socket, sys, time
@@ -22,37 +28,27 @@ while True:
 """
 
 
-@contextlib.contextmanager
-def network(*unshare):
-    script = "ip link set lo up && echo ready && cat"
-    with Running(*unshare, "--net", "sh", "-c", script, stdin=subprocess.PIPE) as holder:
-        holder.out.wait_for("ready")
-        yield ["nsenter", "--preserve-credentials", "--user", "--net", "--target", str(holder.process.pid)]
-
-
 @pytest.fixture
 def networks():
     with network("unshare", "--map-root-user") as host, network(*host, "unshare") as device:
         subprocess.run([*host, *f"ip link add tw type veth peer tw netns {device[-1]}".split()], check=True)
         for number, side in enumerate([host, device], 1):
-            script = f"ip address add 10.9.0.{number}/24 dev tw && ip link set tw up"
+            script = f"ip address add 10.9.0.{number}/24 dev tw && ip link set tw up && ip route add default dev tw"
             subprocess.run([*side, "sh", "-c", script], check=True)
         yield host, device
 
 
-def test_both_kinds_are_listed_across_a_network(program, networks, corpus, tmp_path):
+def test_both_kinds_are_listed_across_a_network(program, networks, corpus, subject):
     host, device = networks
-    recorder = NATIVE.build()
-    subject = recorder.compile(SOURCES / "subject.c", tmp_path / "subject", *recorder.static())
     camera, _, encoder, model_leaves = json.loads((corpus / "tracy" / "broadcast.json").read_text())
     datagrams = [camera["hex"], encoder["hex"], model_leaves["hex"], "0300", "ff" * 600]
     expected = {("tracy:10.9.0.2:8086", "camera", 4999), ("tracy:10.9.0.2:8088", "encoder", 5008)}
     with contextlib.ExitStack() as stack:
         stack.enter_context(Running(*device, sys.executable, "-c", ANNOUNCE, *datagrams))
-        stack.enter_context(Service(*device, subject, port=7360))  # on the device's loopback, so unseen
+        stack.enter_context(Service(*device, *subject, port=7360))  # on the device's loopback, so unseen
         places = [(device, "0.0.0.0", "10.9.0.2")] * 8 + [(host, "127.0.0.1", "127.0.0.1")]
         for port, (side, bound, seen) in enumerate(places, 7340):
-            service = stack.enter_context(Service(*side, subject, port=port, address=bound))
+            service = stack.enter_context(Service(*side, *subject, port=port, address=bound))
             expected.add((f"tcp:{seen}:{port}", "subject", service.process.pid))
         listed = set()
 
@@ -66,3 +62,89 @@ def test_both_kinds_are_listed_across_a_network(program, networks, corpus, tmp_p
         until(
             lambda: b"tcp:10.9.0.2:7347" in subprocess.check_output([*host, program, "discover", "-s", "1"])
         )
+
+
+@pytest.fixture
+def start(subject):
+    with contextlib.ExitStack() as stack:
+        yield lambda side, name, port, **options: stack.enter_context(
+            Service(*side, *subject, name=name, port=port, **{"address": "0.0.0.0", **options})
+        )
+
+
+def speak(service, text):
+    service.wait_until_recording()
+    service.ask(f"say {text}")
+
+
+def test_all_follows_restarts_and_leaves_other_devices_alone(program, tracewire, networks, start, tmp_path):
+    host, device = networks
+    camera, bystander = start(device, "camera", 7340, token="key"), start(host, "bystander", 7340)
+    locked = start(device, "locked", 7345, token="another")
+    saved = tmp_path / "all.twt"
+    with Running(*host, program, "record", "--all", DEVICE, "--service-token", "key", "-o", saved) as run:
+        speak(camera, "first life")
+        speak(start(device, "model", 7341), "late")
+        for port in 7340, 7342:
+            camera.exit()
+            speak(camera := start(device, "camera", port), f"again at {port}")
+        run.err.wait_for("refuses this --service-token")
+        assert (bystander.ask("recording"), locked.ask("recording")) == (0, 0)
+        run.stop()
+    trace = Trace(tracewire, saved)
+    assert trace.texts() == ["first life", "late", "again at 7340", "again at 7342"]
+    assert [run["firmware"].split()[0] for run in trace.info["runs"]] == ["camera", "model", "camera", "camera"]
+    assert {run["alignment"]["clock"] for run in trace.info["runs"]} == {1}
+
+
+def test_all_alone_is_this_machine_with_each_service_once(program, tracewire, networks, start, tmp_path):
+    host, device = networks
+    far = start(device, "far", 7340)
+    record = [*host, program, "record", "--all", "-o", tmp_path / "own.twt"]
+
+    def suggests_the_device():
+        done = subprocess.run([*record, "-s", "0.5"], capture_output=True, text=True)
+        assert done.returncode == 1 and "--all found no service on localhost" in done.stderr
+        return f"--all {DEVICE} attaches to them" in done.stderr
+
+    until(suggests_the_device)
+    with Running(*record) as run:
+        speak(start(host, "near", 7341), "at two addresses")
+        speak(start(host, "near", 7342, address="127.0.0.1"), "at one")
+        assert far.ask("recording") == 0
+        run.stop()
+    assert run.err.text.count("connected to") == 2
+    assert Trace(tracewire, tmp_path / "own.twt").texts() == ["at two addresses", "at one"]
+
+
+@pytest.mark.once
+@pytest.mark.peer("tracy")
+def test_one_click_attaches_to_both_kinds(program, networks, start, browse, tmp_path):
+    host, device = networks
+    options = [*linux.TRACY_OPTIONS, *NATIVE.build().static()]
+    tracy = NATIVE.compile(SOURCES / "with_tracy.cpp", tmp_path / "lidar", *options, compiler="g++")
+    variables = environment(on="false") | {"TRACY_NO_EXIT": "1", "TRACY_NO_SYS_TRACE": "1"}
+    camera = start(device, "<b>camera", 7340)
+    with (
+        door(host) as port,
+        Running(*device, tracy, env=variables) as lidar,
+        Running(*host, program, "view", "--port", port, "--no-open", cwd=tmp_path) as run,
+    ):
+        server = Server(run)
+        viewer = browse(server)
+        rows = viewer.page.get_by_role("table", name="Services").locator("tbody tr")
+        expect(rows.locator("td:nth-child(1)")).to_have_text(["<b>camera", "lidar"])
+        expect(rows.locator("td:nth-child(5)")).to_have_text(["free", "free"])
+        assert server.api("status")["links"] == []
+
+        viewer.button("Attach to all").click()
+        speak(camera, "hello")
+        lidar.wait()
+        start(device, "model", 7341).wait_until_recording()
+        expect(rows.locator("td:nth-child(1)")).to_have_text(["<b>camera", "model"])
+        expect(rows.locator("td:nth-child(5)")).to_have_text(["attached", "attached"])
+        runs = until(lambda: len(runs := server.api("info")["runs"]) == 3 and runs)
+        assert sorted(run["format"] for run in runs) == ["tracewire-linux", "tracewire-linux", "tracy"]
+        assert len({run["alignment"]["clock"] for run in runs}) == 1
+        viewer.page.screenshot(path="/tmp/scratch/fleet/services.png")
+        run.stop()

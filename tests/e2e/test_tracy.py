@@ -397,3 +397,30 @@ def test_items_in_any_order_with_any_fields_are_survived(tracewire, corpus, save
     tracewire("record", path, "--tracy-protocol", protocol, "-o", path.with_suffix(".twt"))
     info = report(tracewire, "info", path.with_suffix(".twt"))
     assert info["gaps"] == 0 and info["events"] > 5000
+
+
+def lock_of(tracewire, *words):
+    (lock,) = json.loads(tracewire("stats", *words, "--table", "objects", "--json").stdout)["objects"]
+    return lock
+
+
+@pytest.mark.parametrize("name", ["pipeline-p76", "pipeline-p82"])
+def test_every_hold_of_a_lock_is_whole(tracewire, corpus, name):
+    lock = lock_of(tracewire, corpus / "tracy" / name / "model.client.bin")
+    assert lock["holds"]["count"] == 150 and 0 < lock["waits"]["count"] < 50
+
+
+def test_only_contended_waits_count_and_a_late_release_ends_no_other_hold(tracewire, corpus, tmp_path):
+    stream = Stream(corpus)
+    stream.add("LockAnnounce", id=0, time=0, lckloc=stream.location("pool"))
+    script = [
+        ("Wait", 1, 100), ("Obtain", 1, 110), ("Wait", 1, 120), ("Obtain", 1, 130), ("Release", 1, 140),
+        ("Release", 1, 210),  # alone, and twice over: a hold of 100
+        ("Wait", 1, 300), ("Wait", 2, 305), ("Obtain", 1, 310), ("Obtain", 2, 510),  # a wait and a hold of 200
+        ("Release", 1, 520), ("Release", 2, 910),  # a hold of 400
+    ]  # fmt: skip
+    for step, thread, time in script:
+        stream.add("Lock" + step, thread=thread, id=0, time=time)
+    (tmp_path / "a.bin").write_bytes(stream.recording())
+    lock = lock_of(tracewire, tmp_path / "a.bin", "--tracy-protocol", 82)
+    assert [(lock[key]["count"], lock[key]["total_ns"]) for key in ("holds", "waits")] == [(3, 700), (1, 200)]

@@ -5,6 +5,7 @@
 #define MAX_UNDER_WAY (1u << 16)
 #define MAX_MARKS (1u << 19)
 #define MAX_MARKS_OF_FLOW 4096
+#define STRAY_PAUSE 4
 
 /* A flow that is over is kept for so many more: a mark that another clock puts too late may still come, and
  * later flows show what a whole one looks like. */
@@ -17,7 +18,7 @@ struct flow {
     struct tw_flow_mark *marks;
     uint32_t count, capacity;
     bool is_over, is_past_limit;
-    bool has_moved; /* from the station of its first mark */
+    bool is_in_step; /* it began where the one before it with this id did */
 };
 
 struct joiner {
@@ -54,15 +55,22 @@ static bool has_end(const struct flow *flow)
     return flow->marks[flow->count - 1].phase == TW_FLOW_END;
 }
 
+/* Where the flow last passed this station; its count if it has not. */
+static uint32_t last_visit(const struct flow *flow, const struct tw_flow_station *station)
+{
+    for (uint32_t at = flow->count; at-- > 0;) {
+        if (flow->marks[at].station == station) {
+            return at;
+        }
+    }
+    return flow->count;
+}
+
 /* ---- Handing a flow on ---- */
 
 static bool passes(const struct flow *flow, const struct tw_flow_station *station)
 {
-    uint32_t at = 0;
-    while (at < flow->count && flow->marks[at].station != station) {
-        at++;
-    }
-    return at < flow->count;
+    return last_visit(flow, station) < flow->count;
 }
 
 static void note_gap(void *context, const struct tw_gap_item *gap)
@@ -138,27 +146,36 @@ static bool may_precede(const struct joiner *joiner, const struct tw_flow_mark *
     return offset.is_known && later->start_ns - earlier->end_ns <= offset.error_ns && offset.error_ns > 0;
 }
 
-/* Ids are used again: counters wrap, buffers come back and services restart. */
+/* Ids are used again: counters wrap, buffers come back and services restart. Without a begin to tell so, that
+ * shows in a mark at a station that the flow has left, or at which it began. */
 static bool belongs(const struct joiner *joiner, const struct flow *flow, const struct tw_flow_mark *mark)
 {
-    const struct tw_flow_mark *first = &flow->marks[0];
+    const struct tw_flow_mark *last = &flow->marks[flow->count - 1];
     if (mark->phase == TW_FLOW_BEGIN) {
-        return !has_begin(flow) && may_precede(joiner, mark, first);
+        return !has_begin(flow) && may_precede(joiner, mark, &flow->marks[0]);
     }
     if (has_end(flow)) {
-        return mark->phase != TW_FLOW_END && may_precede(joiner, mark, &flow->marks[flow->count - 1]);
+        return mark->phase != TW_FLOW_END && may_precede(joiner, mark, last);
     }
-    if (has_begin(flow) || mark->phase == TW_FLOW_END) {
-        return true;
+    return has_begin(flow) || mark->phase == TW_FLOW_END || last_visit(flow, mark->station) == flow->count ||
+           (flow->count > 1 && mark->station == last->station && mark->run == last->run);
+}
+
+/* A flow whose start was not recorded takes the first marks of the next with its id, until `mark` shows that.
+ * They lie after a pause that is far longer than the one before `mark`. Returns the first, or the count. */
+static uint32_t first_stray(const struct flow *flow, const struct tw_flow_mark *mark)
+{
+    uint32_t first = flow->count;
+    if (flow->is_in_step || has_begin(flow) || has_end(flow) || mark->phase != TW_FLOW_STEP) {
+        return first;
     }
-    const struct tw_known_station *known = (const struct tw_known_station *)mark->station;
-    if (mark->station == first->station) {
-        return !flow->has_moved && mark->run == first->run;
+    double longest = STRAY_PAUSE * (double)MAX(mark->start_ns - flow->marks[first - 1].start_ns, 0);
+    for (uint32_t at = last_visit(flow, mark->station) + 1; at < flow->count; at++) {
+        double pause = (double)(flow->marks[at].start_ns - flow->marks[at - 1].end_ns);
+        first = pause > longest ? at : first;
+        longest = MAX(longest, pause);
     }
-    /* What is left of a flow whose start was not recorded is not the start of the next. */
-    return known->firsts <= ((const struct tw_known_station *)first->station)->firsts ||
-           mark->station != tw_usual_station(flow->kind, false) || mark->start_ns <= first->start_ns ||
-           may_precede(joiner, mark, first);
+    return first;
 }
 
 static void count_ends(const struct flow *flow, int change)
@@ -185,7 +202,6 @@ static void insert(struct joiner *joiner, struct flow *flow, const struct tw_flo
         flow->capacity += flow->capacity / 2 + 2;
         flow->marks = g_renew(struct tw_flow_mark, flow->marks, flow->capacity);
     }
-    flow->has_moved |= flow->count > 0 && mark->station != flow->marks[0].station;
     count_ends(flow, -1);
     uint32_t at = flow->count++;
     for (; at > 0 && comes_after(&flow->marks[at - 1], mark); at--) {
@@ -198,11 +214,34 @@ static void insert(struct joiner *joiner, struct flow *flow, const struct tw_flo
 
 static void set_over(struct joiner *joiner, struct flow *flow)
 {
-    if (flow != NULL && !flow->is_over) {
+    if (!flow->is_over) {
         flow->is_over = true;
         g_queue_unlink(&joiner->under_way, &flow->link);
         g_queue_push_tail_link(&joiner->over, &flow->link);
     }
+}
+
+/* `earlier` is the last flow with this id, or NULL. */
+static struct flow *begin_flow(struct joiner *joiner, struct flow *earlier, struct tw_flow_kind *kind,
+                               const char *id, const struct tw_flow_mark *mark)
+{
+    struct flow *flow = g_new(struct flow, 1);
+    *flow = (struct flow){kind, g_strdup(id), .link.data = flow};
+    g_hash_table_add(joiner->by_id, flow);
+    g_queue_push_tail_link(&joiner->under_way, &flow->link);
+    if (earlier != NULL) {
+        uint32_t kept = first_stray(earlier, mark);
+        flow->is_in_step = kept < earlier->count || mark->station == earlier->marks[0].station;
+        for (uint32_t at = kept; at < earlier->count; at++) {
+            insert(joiner, flow, &earlier->marks[at]);
+        }
+        count_ends(earlier, -1);
+        joiner->mark_count -= earlier->count - kept;
+        earlier->count = kept;
+        count_ends(earlier, 1);
+        set_over(joiner, earlier);
+    }
+    return flow;
 }
 
 static bool take_mark(void *context, const struct tw_found_mark *found)
@@ -219,11 +258,7 @@ static bool take_mark(void *context, const struct tw_found_mark *found)
 
     struct flow *flow = g_hash_table_lookup(joiner->by_id, &(struct flow){kind, .id = (char *)found->id});
     if (flow == NULL || !belongs(joiner, flow, &mark)) {
-        set_over(joiner, flow);
-        flow = g_new(struct flow, 1);
-        *flow = (struct flow){kind, g_strdup(found->id), .link.data = flow};
-        g_hash_table_add(joiner->by_id, flow);
-        g_queue_push_tail_link(&joiner->under_way, &flow->link);
+        flow = begin_flow(joiner, flow, kind, found->id, &mark);
     }
     insert(joiner, flow, &mark);
     if (mark.phase == TW_FLOW_END) {

@@ -67,11 +67,12 @@ static void keep_words(char *out, struct text words)
     out[size] = '\0';
 }
 
-static void add(struct finder *finder, struct tw_flow_mark mark, const char *name, struct text id,
-                struct text words)
+/* NULL if the id is none. */
+static struct tw_found_mark *add(struct finder *finder, struct tw_flow_mark mark, const char *name,
+                                 struct text id)
 {
     if (id.size == 0 || id.size > TW_MAX_FLOW_ID) {
-        return;
+        return NULL;
     }
     char spelt[TW_MAX_FLOW_ID + 1] = "";
     memcpy(spelt, id.data, id.size);
@@ -80,8 +81,8 @@ static void add(struct finder *finder, struct tw_flow_mark mark, const char *nam
     struct tw_found_mark *found =
         tw_merge_add(finder->merge, key_of(mark.end_ns, finder->record.serial), sizeof *found + size);
     *found = (struct tw_found_mark){.mark = mark, .name = name};
-    keep_words(found->words, words);
     memcpy(found->id, spelt, size);
+    return found;
 }
 
 static void add_value(struct finder *finder, struct tw_flow_mark mark, const char *name, struct tw_value id)
@@ -95,7 +96,7 @@ static void add_value(struct finder *finder, struct tw_flow_mark mark, const cha
     } else if (id.type == TW_VALUE_UINT || id.type == TW_VALUE_POINTER) {
         text.size = (size_t)g_snprintf(number, sizeof number, "%" G_GUINT64_FORMAT, id.u);
     }
-    add(finder, mark, name, text, (struct text){0});
+    add(finder, mark, name, text);
 }
 
 /* Of several groups, as in alternatives, the first that took part is the id. */
@@ -106,8 +107,15 @@ static void add_match(struct finder *finder, struct tw_flow_mark mark, const str
     g_regex_match_full(rule->pattern, text.data, (gssize)text.size, 0, 0, &match, NULL);
     for (int group = 1, from, to; group < g_match_info_get_match_count(match); group++) {
         if (g_match_info_fetch_pos(match, group, &from, &to) && from >= 0) {
-            add(finder, mark, rule->name, (struct text){text.data + from, (size_t)(to - from)},
-                (struct text){text.data, rule->kind == TW_RULE_MESSAGE ? (size_t)from : 0});
+            struct tw_found_mark *found =
+                add(finder, mark, rule->name, (struct text){text.data + from, (size_t)MAX(to - from, 0)});
+            if (found != NULL && rule->kind == TW_RULE_MESSAGE) {
+                keep_words(found->words, (struct text){text.data, (size_t)from});
+            } else if (found != NULL && rule->kind == TW_RULE_ZONE) {
+                found->is_place = true;
+                g_snprintf(found->words, sizeof found->words, "%.*s#%.*s", from, text.data,
+                           (int)text.size - to, text.data + to);
+            }
             return;
         }
     }

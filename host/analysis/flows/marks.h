@@ -11,6 +11,7 @@
 struct tw_found_mark {
     struct tw_flow_mark mark; /* without its station */
     const char *name;         /* lasts as long as the snapshot and the rules */
+    bool is_place;            /* the words stand in for the zone's name, which has the id in it */
     char words[TW_MAX_FLOW_WORDS + 1];
     char id[];
 };

@@ -68,8 +68,9 @@ struct tw_known_station *tw_stations_of(struct tw_stations *stations, struct tw_
     append_stem(key, run.run.firmware[0] != '\0' ? run.run.firmware : run.run.source,
                 strcmp(run.run.format, "tracy") == 0 ? ", process " : " (pid ");
     size_t service_size = key->len;
-    append_stem(g_string_append_c(key, '\n'), zone != NULL ? zone->name : track.track.name, "{");
-    if (found->words[0] != '\0') {
+    const char *place = found->is_place ? found->words : zone != NULL ? zone->name : track.track.name;
+    append_stem(g_string_append_c(key, '\n'), place, "{");
+    if (!found->is_place && found->words[0] != '\0') {
         g_string_append_c(g_string_append(g_string_append(key, " \""), found->words), '"');
     }
     struct tw_known_station *known = g_hash_table_lookup(kind->by_key, key->str);

@@ -81,6 +81,19 @@ static void add_knots_before(struct tw_machine *machine, int64_t own_ns)
     }
 }
 
+/* Where between two trips the clock jumped is not known. The second knot keeps that doubt from what follows.
+ */
+static void add_jump(struct tw_machine *machine)
+{
+    if (machine->jump_width_ns != 0) {
+        const struct knot last = *knot_at(machine, machine->knots->len - 1);
+        int64_t own_ns = MAX(machine->fit.trips[0].device_ns, last.own_ns + machine->jump_width_ns);
+        int64_t passed_ns = tw_fit_host_time(&machine->fit, own_ns).host_ns - last.at.host_ns;
+        add_knot(machine, own_ns, (uint64_t)ABS(passed_ns));
+        add_knot(machine, own_ns + machine->jump_width_ns, 0);
+    }
+}
+
 void tw_machine_add_trip(struct tw_machine *machine, const struct tw_member *member, uint64_t tick,
                          int64_t sent_ns, int64_t received_ns, bool is_repeated)
 {
@@ -90,18 +103,20 @@ void tw_machine_add_trip(struct tw_machine *machine, const struct tw_member *mem
     struct tw_fit *fit = &machine->fit;
     fit->max_drift = is_repeated ? ANY_DRIFT : fit->max_drift;
     if (tw_fit_add(fit, trip)) {
+        add_jump(machine);
+        machine->jump_width_ns = 0;
         return;
     }
 
-    /* The clock has jumped or changed its rate, as under a debugger. Where, between two trips, is unknown. */
-    int64_t last_ns = fit->trips[fit->count - 1].device_ns;
-    add_knots_before(machine, last_ns + 1);
-    add_knot(machine, last_ns, 0);
-    int64_t expected_ns = tw_fit_host_time(fit, trip.device_ns).host_ns;
+    /* The clock has jumped or changed its rate, as under a debugger. */
+    if (machine->jump_width_ns == 0) {
+        int64_t last_ns = fit->trips[fit->count - 1].device_ns;
+        add_knots_before(machine, last_ns + 1);
+        add_knot(machine, last_ns, 0);
+    }
+    machine->jump_width_ns = 2 * (int64_t)ceil(member->ns_per_tick);
     fit->count = 0;
     tw_fit_add(fit, trip);
-    add_knot(machine, trip.device_ns, (uint64_t)ABS(received_ns - expected_ns));
-    add_knot(machine, trip.device_ns + 1000, 0);
 }
 
 /* ---- Points ---- */
@@ -163,12 +178,15 @@ void tw_machine_tell(struct tw_machine *machine, const struct tw_host_clock *hos
         return;
     }
     int64_t own_ns = tw_fit_device_time(&machine->fit, until_ns);
-    add_knots_before(machine, own_ns - SETTLING_NS);
+    if (machine->jump_width_ns == 0) {
+        add_knots_before(machine, own_ns - SETTLING_NS);
+    }
     guint settled = machine->knots->len;
     if (host == NULL) {
         return;
     }
     machine->is_told = true;
+    add_jump(machine);
     add_knots_before(machine, own_ns);
     add_knot(machine, own_ns, 0);
     for (guint i = 0; i < machine->members->len; i++) {

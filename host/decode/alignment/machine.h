@@ -21,10 +21,11 @@ struct tw_member {
 struct tw_machine {
     uint32_t number; /* from 1 */
     struct tw_fit fit;
-    GArray *members; /* of struct tw_member */
-    GArray *knots;   /* that will not change */
-    int64_t told_ns; /* by the host's clock */
-    bool is_told;    /* its members have had points */
+    GArray *members;       /* of struct tw_member */
+    GArray *knots;         /* that will not change */
+    int64_t told_ns;       /* by the host's clock */
+    int64_t jump_width_ns; /* two ticks, if the clock has jumped since the last knot; else 0 */
+    bool is_told;          /* its members have had points */
 };
 
 /* How the host's clock lies on the timeline. */

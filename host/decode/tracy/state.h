@@ -155,3 +155,9 @@ void tw_tracy_marks_named(struct tw_tracy_run *run, enum tw_tracy_query query, u
 struct tw_tracy_system *tw_tracy_system_new(void);
 void tw_tracy_system_free(struct tw_tracy_system *system);
 void tw_tracy_system_show(struct tw_tracy_run *run, const struct tw_tracy_item *item, uint64_t time);
+
+/* ---- locks.c ---- */
+
+GHashTable *tw_tracy_locks_new(void);
+void tw_tracy_locks_show(struct tw_tracy_run *run, GHashTable *locks, const struct tw_tracy_item *item,
+                         uint64_t time);

@@ -13,8 +13,8 @@ struct pool {
 };
 
 struct tw_tracy_system {
-    GHashTable *owners; /* the track that last got each lock */
-    GHashTable *pools;  /* by name */
+    GHashTable *locks;
+    GHashTable *pools; /* by name */
     struct pool *last_pool;
     uint64_t last_pool_key;
     tw_id cpus[MAX_CPUS];
@@ -29,14 +29,14 @@ static void free_pool(void *item)
 struct tw_tracy_system *tw_tracy_system_new(void)
 {
     struct tw_tracy_system *system = g_new0(struct tw_tracy_system, 1);
-    system->owners = g_hash_table_new(NULL, NULL);
+    system->locks = tw_tracy_locks_new();
     system->pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_pool);
     return system;
 }
 
 void tw_tracy_system_free(struct tw_tracy_system *system)
 {
-    g_hash_table_unref(system->owners);
+    g_hash_table_unref(system->locks);
     g_hash_table_unref(system->pools);
     g_free(system);
 }
@@ -44,64 +44,6 @@ void tw_tracy_system_free(struct tw_tracy_system *system)
 static tw_id own_track(struct tw_tracy_run *run, const uint8_t *field)
 {
     return tw_tracy_thread(run, tw_tracy_u32(field), true)->track;
-}
-
-/* ---- Locks ---- */
-
-/* Locks count from 0, which is no handle. */
-static uint64_t lock_handle(const uint8_t *field)
-{
-    return tw_tracy_u32(field) + UINT64_C(1);
-}
-
-static void tell_lock(struct tw_tracy_run *run, uint64_t time, uint32_t code, tw_id caller,
-                      const uint8_t *lock)
-{
-    const struct tw_kernel_event event = {
-        .time = time, .code = code, .caller = caller, .word_count = 1, .words = {lock_handle(lock)}};
-    tw_kernel_event(run->kernel, &event);
-}
-
-static void show_lock(struct tw_tracy_run *run, const struct tw_tracy_item *item, uint64_t time)
-{
-    const uint8_t *fields = item->bytes + 1;
-    bool is_shared = item->layout->flags & TW_TRACY_IS_SHARED;
-    enum tw_kernel_operation get = is_shared ? TW_CALL_LOCK_SHARED : TW_CALL_GET;
-    GHashTable *owners = run->system->owners;
-    tw_id caller;
-    switch (item->layout->op) {
-    case TW_TRACY_LOCK_ANNOUNCE:
-        tw_kernel_name_object(run->kernel, TW_CLASS_RECURSIVE_MUTEX, lock_handle(fields),
-                              tw_tracy_names_of_location(&run->names, tw_tracy_u64(fields + 12)));
-        break;
-    case TW_TRACY_LOCK_NAME:
-        tw_kernel_name_object(run->kernel, TW_CLASS_RECURSIVE_MUTEX, lock_handle(fields), run->string->str);
-        break;
-    case TW_TRACY_LOCK_WAIT:
-        tell_lock(run, time, TW_KERNEL_CODE_OF(TW_CLASS_RECURSIVE_MUTEX, get, TW_OUTCOME_BLOCKS),
-                  own_track(run, fields), fields + 4);
-        break;
-    case TW_TRACY_LOCK_OBTAIN:
-        caller = own_track(run, fields);
-        if (!is_shared) {
-            g_hash_table_insert(owners, GUINT_TO_POINTER(tw_tracy_u32(fields + 4)), GUINT_TO_POINTER(caller));
-        }
-        tell_lock(run, time, TW_KERNEL_CODE_OF(TW_CLASS_RECURSIVE_MUTEX, get, TW_OUTCOME_DONE), caller,
-                  fields + 4);
-        break;
-    case TW_TRACY_LOCK_RELEASE:
-        if (is_shared) {
-            tell_lock(run, time, TW_KERNEL_CODE(RECURSIVE_MUTEX, UNLOCK_SHARED, DONE),
-                      own_track(run, fields + 12), fields);
-        } else {
-            caller = GPOINTER_TO_UINT(g_hash_table_lookup(owners, GUINT_TO_POINTER(tw_tracy_u32(fields))));
-            tell_lock(run, time, TW_KERNEL_CODE(RECURSIVE_MUTEX, PUT, DONE), caller, fields);
-        }
-        break;
-    default:
-        g_hash_table_remove(owners, GUINT_TO_POINTER(tw_tracy_u32(fields)));
-        break;
-    }
 }
 
 /* ---- Memory ---- */
@@ -250,7 +192,7 @@ void tw_tracy_system_show(struct tw_tracy_run *run, const struct tw_tracy_item *
         }
         break;
     default:
-        show_lock(run, item, time);
+        tw_tracy_locks_show(run, run->system->locks, item, time);
         break;
     }
 }

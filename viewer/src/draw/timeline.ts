@@ -2,6 +2,7 @@ import type { App } from '../model/app';
 import { lanesBetween, RULER_HEIGHT } from '../model/layout';
 import type { Range } from '../model/range';
 import { drawCounter } from './counter';
+import { drawFlows } from './flows';
 import { drawMarks } from './marks';
 import { drawBookmarks, drawGuides, drawHighlights, drawMeasurement } from './overlays';
 import type { Pen } from './pen';
@@ -64,6 +65,7 @@ export function drawTimeline(pen: Pen, app: App): void {
   drawLanes(pen, app, ticks, false);
   if (layout.pins.bottom > 0) drawLanes(pen, app, ticks, true);
   drawWakeups(pen, app);
+  drawFlows(pen, app);
 
   pen.shift(0);
   veilUnloaded(pen, app);

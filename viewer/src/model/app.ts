@@ -4,6 +4,7 @@ import { Answer } from './answer';
 import { Bookmarks, type Bookmark } from './bookmarks';
 import { Camera } from './camera';
 import { summarise } from './counter';
+import { Flows } from './flows';
 import { isCovered, RULER_HEIGHT, rowsIn } from './layout';
 import { Loader } from './loader';
 import { MarkContent } from './marks';
@@ -38,6 +39,7 @@ export class App {
   readonly statistics = new Statistics(this.session, this.selection);
   readonly models = new Models(this.session, this.selection);
   readonly wakeups = new Wakeups(this.session, this.camera, this.loader);
+  readonly flows = new Flows(this.session, this.camera, this.loader, this.selection, () => Boolean(this.subjects.latest.value?.subjects.includes('flows')));
   readonly bookmarks = new Bookmarks();
   readonly steps = new Steps(this);
   readonly opening = new Opening(this.session);

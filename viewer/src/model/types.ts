@@ -35,6 +35,7 @@ export interface Run {
   end_ns: number;
   events: number;
   lost: number;
+  alignment: { by: string; clock: number; error_ns: number | null; drift_ppm: number | null };
 }
 
 export type TrackKind = 'cpu' | 'interrupt' | 'thread' | 'object' | 'counter' | 'frames' | 'state';
@@ -144,7 +145,7 @@ export interface InstantPage {
 }
 
 export type GaugeSubject = 'memory' | 'cpu_load' | 'die_temp';
-export type Subject = 'inference' | 'layer' | 'samples' | GaugeSubject;
+export type Subject = 'inference' | 'layer' | 'samples' | 'flows' | GaugeSubject;
 
 /** With the arguments of its slowest span. */
 export type ModelRow = StatsRow & { args: Argument[] };

@@ -13,6 +13,8 @@ import { DiffPanel } from './budgets/DiffPanel';
 import { QueryPanel } from './budgets/QueryPanel';
 import { Details } from './Details';
 import { LoadPanel, TemperaturePanel } from './ChartPanels';
+import { FlowsPanel } from './fleet/FlowsPanel';
+import { ServicesPanel } from './fleet/ServicesPanel';
 import { FramesPanel } from './FramesPanel';
 import { CpuPanel } from './kernel/CpuPanel';
 import { HeapPanel } from './kernel/HeapPanel';
@@ -60,6 +62,14 @@ const havingRole = (...roles: string[]): ((app: App) => boolean) =>
 const havingSpans = (kind: Track['kind']): ((app: App) => boolean) =>
   having((track) => track.kind === kind && track.depth > 0);
 const hasSchedule = (app: App): boolean => havingSpans('cpu')(app) && havingRole('thread_state')(app);
+/** A process may have ids in its messages and zones, which a rule can find. */
+const mayHaveFlows = ({ session, subjects }: App): boolean =>
+  Boolean(subjects.latest.value?.subjects.includes('flows')) ||
+  Boolean(session.info.value?.runs.some(({ alignment }) => alignment.clock !== 0));
+const hasNoSource = ({ session }: App): boolean => session.status.value?.title === '';
+const takesServices = ({ session }: App): boolean =>
+  Boolean(session.status.value?.growing) &&
+  (session.hasLiveSource.value || session.info.value?.runs.length === 0);
 const OTHER_OBJECTS = 'semaphore queue buffer condition event notification timer work work_queue slab'.split(
   ' ',
 );
@@ -72,6 +82,7 @@ const PANELS: readonly Panel[] = [
   { title: 'Find zone', Body: FindZonePanel },
   { title: 'Frames', Body: FramesPanel, when: havingSpans('frames') },
   { title: 'Flame graph', Body: FlamePanel, when: havingSpans('thread') },
+  { title: 'Flows', Body: FlowsPanel, when: mayHaveFlows },
   { title: 'Samples', Body: SamplesPanel, needs: ['samples'] },
   { title: 'CPU', Body: CpuPanel, when: havingSpans('cpu') },
   { title: 'Threads', Body: ThreadsPanel, when: havingRole('thread_state') },
@@ -92,6 +103,7 @@ const PANELS: readonly Panel[] = [
   { title: 'Diff', Body: DiffPanel, when: ({ session }) => Boolean(referencesOf(session)?.baseline) },
   { title: 'Budgets', Body: BudgetsPanel },
   { title: 'Query', Body: QueryPanel },
+  { title: 'Services', Body: ServicesPanel, when: takesServices },
   { title: 'Target', Body: TargetPanel, when: ({ session }) => controlsOf(session.status.value).length > 0 },
   { title: 'Trace', Body: TracePanel, alerts: (info) => info.notices.length + Number(info.truncated) },
 ];
@@ -102,7 +114,13 @@ const GROUP_STARTS = ['CPU', 'Inferences', 'Messages', 'Diff', 'Target'];
 /** A kernel's trace with no zones has little for Statistics. The CPU panel scans, so a large one waits to be asked. */
 function firstPanel(app: App): Panel | undefined {
   const given = referencesOf(app.session);
-  const asked = given?.budgets ? BudgetsPanel : given?.baseline ? DiffPanel : null;
+  const asked = given?.budgets
+    ? BudgetsPanel
+    : given?.baseline
+      ? DiffPanel
+      : hasNoSource(app)
+        ? ServicesPanel
+        : null;
   if (asked) return PANELS.find(({ Body }) => Body === asked);
   const isSmall =
     (app.session.info.value?.events ?? 0) <= QUICK_SCAN_EVENTS && !app.session.hasLiveSource.value;

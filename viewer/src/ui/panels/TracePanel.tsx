@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { App } from '../../model/app';
 import { count, duration, exact, scaled } from '../../model/format';
 import { lengthOf, rangeOf } from '../../model/range';
+import type { Run } from '../../model/types';
 import { levelBadge } from '../describe';
 import { Facts } from '../Facts';
 
@@ -36,9 +37,17 @@ function Table(props: { title: string; head: string[]; rows: ComponentChildren[]
   );
 }
 
+function alignmentOf({ alignment: { by, error_ns, drift_ppm } }: Run): string {
+  const way = { none: 'nothing', first: 'its own clock' }[by] ?? by;
+  return [way, error_ns && `within ${duration(error_ns)}`, drift_ppm !== null && `drift ${drift_ppm} ppm`]
+    .filter(Boolean)
+    .join(', ');
+}
+
 export function TracePanel({ app: { session, camera } }: { app: App }): VNode | null {
   const [status, info] = [session.status.value, session.info.value];
   if (!status || !info) return null;
+  const hasTwoClocks = new Set(info.runs.map(({ alignment }) => alignment.clock)).size > 1;
   const runsOfSource = new Map<string, number>();
   const runs = info.runs.map((run) => {
     const ordinal = (runsOfSource.get(run.source) ?? 0) + 1;
@@ -53,6 +62,7 @@ export function TracePanel({ app: { session, camera } }: { app: App }): VNode | 
       duration(lengthOf(rangeOf(run))),
       count(run.events),
       count(run.lost),
+      ...(hasTwoClocks ? [alignmentOf(run)] : []),
     ];
   });
   const origin = session.client.originNs ?? '0';
@@ -82,7 +92,16 @@ export function TracePanel({ app: { session, camera } }: { app: App }): VNode | 
         />
         <Table
           title="Runs"
-          head={['Run', 'Source', 'Firmware', 'Clock', 'Duration', 'Events', 'Lost']}
+          head={[
+            'Run',
+            'Source',
+            'Firmware',
+            'Clock',
+            'Duration',
+            'Events',
+            'Lost',
+            ...(hasTwoClocks ? ['Aligned by'] : []),
+          ]}
           rows={runs}
         />
         <Table

@@ -1,0 +1,86 @@
+"""What `make demo-linux` runs, and flows in the viewer."""
+
+import json
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from api_client import Server
+from linux_recorder import ROOT, run
+from live import Running, until
+from namespaces import door, network
+
+pytest_plugins = ["browsing"]
+pytestmark = pytest.mark.once
+
+
+def test_the_demo_follows_each_picture(program, tracewire, tmp_path):
+    folder, saved = ROOT / "build" / "pipeline", tmp_path / "demo.twt"
+    run(["cmake", "-S", ROOT / "examples" / "pipeline", "-B", folder, "-G", "Ninja"])
+    run(["cmake", "--build", folder])
+    script = [ROOT / "tools" / "demo-linux.sh", program, folder, saved, "--no-open"]
+    with (
+        network("unshare", "--map-root-user") as inside,
+        door(inside) as port,
+        Running(*inside, *script, "--port", port) as demo,
+    ):
+        try:
+            server = Server(demo)
+            until(lambda: sum(flow["count"] for flow in server.api("flows")["flows"]) > 15)
+        finally:
+            demo.stop(signal.SIGTERM)
+        assert not demo.err.is_alive(), "a service has outlived the demo"
+
+    (flow,) = json.loads(tracewire("flows", saved, "--json").stdout)["flows"]
+    assert flow["count"] > 15 and flow["hops"][0]["from"] == {"service": "camera", "place": "capture"}
+    assert [(hop["to"]["service"], hop["to"]["place"], hop["crosses"]) for hop in flow["hops"]] == [
+        ("camera", "publish", "nothing"),
+        ("model", "infer", "processes"),
+        ("model", "publish", "nothing"),
+        ("encoder", "encode", "processes"),
+        ("encoder", "write", "nothing"),
+    ]
+    assert all(hop["min_ns"] > 0 for hop in flow["hops"])
+    assert "calibrated at picture 10" in tracewire("log", saved).stdout
+
+
+def test_a_rule_typed_in_the_viewer_gives_figures_and_arrows(program, corpus, browse):
+    folder = corpus / "tracy" / "pipeline-p82"
+    sources = [f"{name}.client.bin" for name in ("camera", "model", "encoder")]
+    with Running(program, "view", *sources, "--port", 0, "--no-open", cwd=folder) as view:
+        view.err.wait_for("all is read")
+        server = Server(view)
+        viewer = browse(server, viewport={"width": 1400, "height": 1500})
+        viewer.tab("Flows")
+        field, rows = viewer.page.get_by_label("Add a rule"), viewer.page.get_by_label("Flows").locator("tbody tr")
+        field.fill("picture=message:frame")
+        field.press("Enter")
+        expect(viewer.page.get_by_role("alert")).to_contain_text("put the id in brackets")
+        field.fill(rule := r"picture=message:frame=(\d+)")
+        field.press("Enter")
+        expect(rows).to_have_count(3)
+        figures = ["processes", "100", "15.7 µs", "60.2 µs", "2.52 ms", "6.66 ms", "8.86 ms"]
+        expect(rows.nth(1).locator("td:not(.wide)")).to_have_text(figures)
+
+        rows.nth(0).locator(".jump").click()
+        slowest = max(json.loads((folder / "fleet.expected.json").read_text())["camera_to_encoder_ns"])
+        expect(viewer.details).to_contain_text(str(slowest // 1000 / 1000))
+        box, accent = viewer.canvas.bounding_box(), viewer.colour("accent")
+        lanes = viewer.page.locator(".gutter").get_by_role("button")
+        y = lanes.filter(has_text="encoder.client.bin").first.bounding_box()["y"] + 4
+
+        def has_arrow():
+            return accent in viewer.pixels((box["x"], y), int(box["width"]))
+
+        viewer.page.wait_for_timeout(3000); viewer.page.screenshot(path="/tmp/scratch/fleet/flows.png")
+        until(has_arrow)
+        viewer.page.get_by_label("Arrows").uncheck()
+        until(lambda: not has_arrow())
+
+        hops = server.api("hops", rules=rule)
+        assert (len(hops["hops"]), hops["more"]) == (200, False)
+        assert server.api("hops", rules=rule, limit=199)["more"]
+        viewer.button(f"Remove {rule}").click()
+        expect(rows).to_have_count(0)
+        view.stop()
