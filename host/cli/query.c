@@ -158,7 +158,7 @@ const struct tw_command tw_command_query = {
     .summary = "ask a trace in SQL",
     .description =
         "Run one SELECT of SQLite on the tables zones, thread_states, schedule, states, counters,\n"
-        "messages, instants, flows, gaps and tracks. Times are nanoseconds. Conditions on times,\n"
+        "messages, instants, flows, hops, gaps and tracks. Times are nanoseconds. Conditions on times,\n"
         "track and track_name narrow what is read. median(X) and percentile(X, P) are added.",
     .examples =
         "  tracewire query run.twt \"SELECT name, percentile(duration_ns, 99) FROM zones GROUP BY name\"\n"

@@ -68,12 +68,11 @@ def test_a_rule_typed_in_the_viewer_gives_figures_and_arrows(program, corpus, br
         expect(viewer.details).to_contain_text(str(slowest // 1000 / 1000))
         box, accent = viewer.canvas.bounding_box(), viewer.colour("accent")
         lanes = viewer.page.locator(".gutter").get_by_role("button")
-        y = lanes.filter(has_text="encoder.client.bin").first.bounding_box()["y"] + 4
+        y = sorted(lane.bounding_box()["y"] for lane in lanes.filter(has_text="client.bin").all())[1] + 4
 
         def has_arrow():
             return accent in viewer.pixels((box["x"], y), int(box["width"]))
 
-        viewer.page.wait_for_timeout(3000); viewer.page.screenshot(path="/tmp/scratch/fleet/flows.png")
         until(has_arrow)
         viewer.page.get_by_label("Arrows").uncheck()
         until(lambda: not has_arrow())

@@ -3,12 +3,6 @@
 #include "analysis/sql/internal.h"
 #include "store/maxima.h"
 
-struct table {
-    sqlite3_vtab base;
-    struct tw_sql_trace *trace;
-    const struct tw_sql_table *schema;
-};
-
 struct cursor {
     sqlite3_vtab_cursor base;
     struct tw_sql_scan scan;
@@ -24,7 +18,7 @@ enum use {
     TRACK_NAME = 'n',
 };
 
-static int connect_table(sqlite3 *db, void *trace, int argc, const char *const *argv, sqlite3_vtab **out,
+int tw_sql_connect(sqlite3 *db, void *trace, int argc, const char *const *argv, sqlite3_vtab **out,
                          char **error)
 {
     (void)argc, (void)error;
@@ -36,14 +30,14 @@ static int connect_table(sqlite3 *db, void *trace, int argc, const char *const *
     tw_sql_describe_columns(declaration, schema, true);
     int code = sqlite3_declare_vtab(db, g_string_append_c(declaration, ')')->str);
     if (code == SQLITE_OK) {
-        struct table *table = g_new(struct table, 1);
-        *table = (struct table){.trace = trace, .schema = schema};
+        struct tw_sql_vtab *table = g_new(struct tw_sql_vtab, 1);
+        *table = (struct tw_sql_vtab){.trace = trace, .schema = schema};
         *out = &table->base;
     }
     return code;
 }
 
-static int disconnect_table(sqlite3_vtab *table)
+int tw_sql_disconnect(sqlite3_vtab *table)
 {
     g_free(table);
     return SQLITE_OK;
@@ -70,7 +64,7 @@ static enum use use_of(enum tw_sql_field field, int operation, const char *colla
 
 static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
-    const struct tw_sql_table *schema = ((struct table *)base)->schema;
+    const struct tw_sql_table *schema = ((struct tw_sql_vtab *)base)->schema;
     g_autoptr(GString) plan = g_string_new(NULL);
     double rows = schema->source == TW_SQL_TRACKS || schema->source == TW_SQL_GAPS ? 100 : 1e7;
     for (int i = 0; schema->source != TW_SQL_GAPS && i < info->nConstraint; i++) {
@@ -94,7 +88,7 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
 
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **out)
 {
-    const struct table *table = (struct table *)base;
+    const struct tw_sql_vtab *table = (struct tw_sql_vtab *)base;
     struct cursor *cursor = g_new(struct cursor, 1);
     *cursor = (struct cursor){.scan = {.trace = table->trace, .table = table->schema}};
     *out = &cursor->base;
@@ -171,8 +165,8 @@ static int give_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *out)
 }
 
 static const sqlite3_module module = {
-    .xConnect = connect_table,
-    .xDisconnect = disconnect_table,
+    .xConnect = tw_sql_connect,
+    .xDisconnect = tw_sql_disconnect,
     .xBestIndex = plan_scan,
     .xOpen = open_cursor,
     .xClose = close_cursor,
@@ -188,7 +182,7 @@ int tw_sql_add_tables(sqlite3 *db, struct tw_sql_trace *trace)
     int code = SQLITE_OK;
     for (const struct tw_sql_table *table = tw_sql_tables; code == SQLITE_OK && table->name != NULL;
          table++) {
-        code = sqlite3_create_module(db, table->name, &module, trace);
+        code = sqlite3_create_module(db, table->name, table->source == TW_SQL_HOPS ? &tw_sql_hops_module : &module, trace);
     }
     return code;
 }

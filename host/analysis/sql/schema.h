@@ -10,6 +10,7 @@ enum tw_sql_source {
     TW_SQL_EVENTS,
     TW_SQL_GAPS,
     TW_SQL_TRACKS,
+    TW_SQL_HOPS, /* has a module of its own, to which a field gives only a column's type */
 };
 
 enum tw_sql_field {

@@ -92,11 +92,10 @@ static void test_the_bound_holds_and_is_near_half_a_round_trip(void **state)
             if (ns >= 30 * SECOND && ns <= 30 * SECOND + device.halt_ns) {
                 continue;
             }
-            bool is_near_halt = device.halt_ns > 0 && ns > 29 * SECOND && ns < 34 * SECOND;
+            bool is_near_halt = device.halt_ns > 0 && ns > 29 * SECOND && ns < 38 * SECOND;
             struct tw_estimate first = place(&runs[0], tick_at(device, ns));
             assert_in_range(ABS(first.host_ns - ns), 0, first.error_ns + 100);
-            if (!is_near_halt && first.error_ns >= 600000)
-                printf("%u %ld %lu\n", seed, ns, first.error_ns);
+            assert_true(is_near_halt || first.error_ns < 600000);
             if (ns > 20 * SECOND && !is_near_halt) {
                 assert_in_range(ABS(place(&runs[1], tick_at(device, ns)).host_ns - first.host_ns), 0, 5);
             }

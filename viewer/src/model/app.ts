@@ -39,7 +39,9 @@ export class App {
   readonly statistics = new Statistics(this.session, this.selection);
   readonly models = new Models(this.session, this.selection);
   readonly wakeups = new Wakeups(this.session, this.camera, this.loader);
-  readonly flows = new Flows(this.session, this.camera, this.loader, this.selection, () => Boolean(this.subjects.latest.value?.subjects.includes('flows')));
+  readonly flows = new Flows(this.session, this.camera, this.loader, this.selection, () =>
+    Boolean(this.subjects.latest.value?.subjects.includes('flows')),
+  );
   readonly bookmarks = new Bookmarks();
   readonly steps = new Steps(this);
   readonly opening = new Opening(this.session);

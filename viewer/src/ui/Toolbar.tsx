@@ -19,7 +19,8 @@ function linkState(session: Session): { tone: string; text: string; detail: stri
   const { links } = status;
   const detail = links.map((link) => `${link.source}: ${link.detail || link.state}`).join('\n');
   const connected = links.filter((link) => link.state === 'connected').length;
-  if (links.length === 0) return { tone: '', text: status.growing ? (status.title ? 'Reading' : 'No source') : 'File', detail };
+  if (links.length === 0)
+    return { tone: '', text: status.growing ? (status.title ? 'Reading' : 'No source') : 'File', detail };
   if (connected === links.length) return { tone: 'good', text: 'Connected', detail };
   if (connected > 0) return { tone: 'warn', text: `${connected} of ${links.length} connected`, detail };
   if (links.some((link) => link.state === 'waiting')) return { tone: 'warn', text: 'Waiting', detail };

@@ -1,6 +1,7 @@
 /** The latency of flows, end to end and for each hop. */
 import { useComputed, useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
 import type { App } from '../../../model/app';
 import type { Figures, FlowReport, Station } from '../../../model/flows';
 import { duration, exact, plural } from '../../../model/format';
@@ -54,7 +55,10 @@ const columnsOf = (app: App): Column<Row>[] => [
             <bdi>{flow}</bdi>, end to end
           </b>{' '}
           {app.flows.rules.value === undefined && (
-            <Jump hint="Why the slowest was slow" go={() => explainInstance(app, { subject: `flow:${flow}` })}>
+            <Jump
+              hint="Why the slowest was slow"
+              go={() => explainInstance(app, { subject: `flow:${flow}` })}
+            >
               Explain
             </Jump>
           )}
@@ -91,6 +95,9 @@ function notesOf({ flows }: FlowReport): string[] {
 
 function Rules({ app: { flows }, rules }: { app: App; rules: string[] }): VNode {
   const draft = useSignal('');
+  useLayoutEffect(() => {
+    if (rules.includes(draft.peek().trim())) draft.value = '';
+  }, [rules.join('\n')]);
   const set = (list: string[]): void => void (flows.rules.value = list.join('\n'));
   return (
     <form
@@ -125,7 +132,10 @@ function Rules({ app: { flows }, rules }: { app: App; rules: string[] }): VNode 
 
 export function FlowsPanel({ app }: { app: App }): VNode {
   const { flows } = app;
-  const answer = useAnswer<FlowReport>(app, 'flows', 'flows', () => ({ rules: flows.rules.value, ...measuredRange(app) }));
+  const answer = useAnswer<FlowReport>(app, 'flows', 'flows', () => ({
+    rules: flows.rules.value,
+    ...measuredRange(app),
+  }));
   const [report, refusal] = [answer.value.value, answer.refusal.value];
   const areArrowsHidden = useComputed(() => flows.enabled.value && !flows.shown.value).value;
   const tools = (

@@ -45,11 +45,11 @@ function Device({ services, attach }: { services: Service[]; attach: () => void 
         label="Services"
         rows={services}
         columns={[
-          { ...text('Name', (row) => row.name), kind: 'wide' },
+          text('Name', (row) => row.name),
           text('Recorder', (row) => (row.kind === 'tracy' ? 'Tracy' : 'Tracewire')),
           { title: 'Process', value: (row) => row.pid },
           text('Source', (row) => row.source),
-          text('State', stateOf),
+          { ...text('State', stateOf), kind: 'wide' },
         ]}
       />
     </section>
