@@ -40,5 +40,3 @@ def door(inside):
         server.listen()
         with Running(*inside, sys.executable, "-c", DOOR, server.fileno(), pass_fds=[server.fileno()]):
             yield server.getsockname()[1]
-
-

@@ -28,7 +28,9 @@ def skew(packet):
         payload[56:120] = b"far".ljust(64, b"\0")
     elif packet.kind in (linux_wire.START, linux_wire.MARK, linux_wire.END):
         tick, ns, rate, wall = struct.unpack_from("<QQQq", payload)
-        struct.pack_into("<QQQq", payload, 0, tick, int(ns * (1 + DRIFT)), int(rate / (1 + DRIFT)), wall % 2**55)
+        struct.pack_into(
+            "<QQQq", payload, 0, tick, int(ns * (1 + DRIFT)), int(rate / (1 + DRIFT)), wall % 2**55
+        )
     return linux_wire.packet(packet.kind, bytes(payload), packet.sequence)
 
 
@@ -73,7 +75,9 @@ def is_telling(server):
 def check_drifts(runs, skewed):
     for run in runs:
         slack = 2 * run["alignment"]["error_ns"] / (run["end_ns"] - run["start_ns"]) + 0.001
-        assert run["alignment"]["drift_ppm"] / 1e6 == pytest.approx(DRIFT * (run["source"] == skewed), abs=slack)
+        assert run["alignment"]["drift_ppm"] / 1e6 == pytest.approx(
+            DRIFT * (run["source"] == skewed), abs=slack
+        )
 
 
 @pytest.fixture
@@ -151,7 +155,8 @@ def test_a_microcontroller_and_a_flow_through_it(view, tracewire, subject, tmp_p
     places = ['subject "out"', "board", 'subject "back"']
     for hop in flow["hops"]:
         first, second = (
-            places.index(end["place"] if end["service"] == "subject" else "board") for end in (hop["from"], hop["to"])
+            places.index(end["place"] if end["service"] == "subject" else "board")
+            for end in (hop["from"], hop["to"])
         )
         assert (hop["crosses"] == "devices") == (1 in (first, second))
         assert first < second or hop["max_ns"] <= hop["error_ns"], "an effect is shown before its cause"

@@ -93,7 +93,12 @@ def test_all_follows_restarts_and_leaves_other_devices_alone(program, tracewire,
         run.stop()
     trace = Trace(tracewire, saved)
     assert trace.texts() == ["first life", "late", "again at 7340", "again at 7342"]
-    assert [run["firmware"].split()[0] for run in trace.info["runs"]] == ["camera", "model", "camera", "camera"]
+    assert [run["firmware"].split()[0] for run in trace.info["runs"]] == [
+        "camera",
+        "model",
+        "camera",
+        "camera",
+    ]
     assert {run["alignment"]["clock"] for run in trace.info["runs"]} == {1}
 
 

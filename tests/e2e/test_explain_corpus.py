@@ -88,7 +88,9 @@ def test_every_subject_adds_up_and_agrees_with_its_histogram(tracewire, corpus, 
     trace = tmp_path / "trace.twt"
     tracewire("convert", corpus / name, "-o", trace)
     explained = 0
-    searches = [json.loads(tracewire("stats", trace, "--search", letter, "--json").stdout) for letter in "aei"]
+    searches = [
+        json.loads(tracewire("stats", trace, "--search", letter, "--json").stdout) for letter in "aei"
+    ]
     for selector in {subject["selector"] for search in searches for subject in search["subjects"]}:
         whole = json.loads(tracewire("stats", trace, "--zone", selector, "--json").stdout)["all"]
         if whole["count"] > 0:

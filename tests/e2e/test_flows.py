@@ -15,7 +15,10 @@ FIGURES = ["count", "min_ns", "median_ns", "p90_ns", "p99_ns", "max_ns"]
 
 def figures_of(values):
     ranked = sorted(values)
-    return [len(ranked), *(ranked[max(math.ceil(len(ranked) * p / 100), 1) - 1] for p in (0, 50, 90, 99, 100))]
+    return [
+        len(ranked),
+        *(ranked[max(math.ceil(len(ranked) * p / 100), 1) - 1] for p in (0, 50, 90, 99, 100)),
+    ]
 
 
 def figures(row):
@@ -74,7 +77,9 @@ def test_zones_by_value_and_text_and_the_rules_are_saved(tracewire, flows, corpu
     pairs = list(zip(reads, inferences, strict=True))
     assert figures(flow) == pytest.approx(figures_of(b[1] - a[0] for a, b in pairs), abs=2)
     assert figures(hop) == pytest.approx(figures_of(b[0] - a[1] for a, b in pairs), abs=2)
-    assert "  camera: camera_read\n  -> model: inference  processes    100" in tracewire("flows", saved).stdout
+    assert (
+        "  camera: camera_read\n  -> model: inference  processes    100" in tracewire("flows", saved).stdout
+    )
     sql = "SELECT count(*), max(duration_ns), max(latency_ns), to_place FROM hops WHERE id IN (SELECT id FROM hops)"
     rows = json.loads(tracewire("query", saved, sql, "--json").stdout)["rows"]
     assert rows == [[100, hop["max_ns"], flow["max_ns"], "inference"]]
@@ -126,7 +131,10 @@ def test_overlapping_flows_with_missing_ends(of_events):
     generator, events, latencies, broken = random.Random(6), [], [], 0
     for number in range(6000):
         times = sorted(generator.sample(range(number * 10, number * 10 + 900), 3))
-        marks = [(phase, number % 100, tid, time) for tid, (phase, time) in enumerate(zip("stf", times, strict=True))]
+        marks = [
+            (phase, number % 100, tid, time)
+            for tid, (phase, time) in enumerate(zip("stf", times, strict=True))
+        ]
         if number == 0 or (number % 100 < 50 and generator.random() < 0.05):
             marks.pop(0 if number % 100 < 25 else 2)
             broken += 1
@@ -152,7 +160,9 @@ def test_clocks_that_are_not_aligned_give_no_times(tracewire, flows, tmp_path):
         board.elf.with_suffix(".bin").write_bytes(board.say(3))
         words += [board.elf.with_suffix(".bin"), "--elf", f"{number}={board.elf}"]
     (flow,) = flows(*words)
-    assert [(row["count"], row["unaligned"], row["max_ns"]) for row in (flow, *flow["hops"])] == [(0, 3, None)] * 2
+    assert [(row["count"], row["unaligned"], row["max_ns"]) for row in (flow, *flow["hops"])] == [
+        (0, 3, None)
+    ] * 2
     assert "not timed: 3 hops between clocks that are not aligned" in tracewire("flows", *words).stderr
 
 

@@ -53,7 +53,10 @@ def test_a_rule_typed_in_the_viewer_gives_figures_and_arrows(program, corpus, br
         server = Server(view)
         viewer = browse(server, viewport={"width": 1400, "height": 1500})
         viewer.tab("Flows")
-        field, rows = viewer.page.get_by_label("Add a rule"), viewer.page.get_by_label("Flows").locator("tbody tr")
+        field, rows = (
+            viewer.page.get_by_label("Add a rule"),
+            viewer.page.get_by_label("Flows").locator("tbody tr"),
+        )
         field.fill("picture=message:frame")
         field.press("Enter")
         expect(viewer.page.get_by_role("alert")).to_contain_text("put the id in brackets")
@@ -74,7 +77,7 @@ def test_a_rule_typed_in_the_viewer_gives_figures_and_arrows(program, corpus, br
             return accent in viewer.pixels((box["x"], y), int(box["width"]))
 
         until(has_arrow)
-        viewer.page.get_by_label("Arrows").uncheck()
+        viewer.page.get_by_label("Arrows", exact=True).uncheck()
         until(lambda: not has_arrow())
 
         hops = server.api("hops", rules=rule)

@@ -1,4 +1,5 @@
-/* The table of hops. Flows are visited and SQLite pulls, so a cursor first writes its rows to a temporary file. */
+/* The table of hops. Flows are visited and SQLite pulls, so a cursor first writes its rows to a temporary
+ * file. */
 #include <errno.h>
 #include <stdio.h>
 
@@ -42,7 +43,9 @@ static bool write_hops(void *context, const struct tw_flow *flow)
                                           has_latency ? flow->end_ns - flow->start_ns : NO_NUMBER,
                                           from->track,
                                           to->track};
-        const char *const texts[TEXTS] = {flow->name, flow->id, from->station->service, from->station->place, to->station->service, to->station->place};
+        const char *const texts[TEXTS] = {
+            flow->name,           flow->id,          from->station->service, from->station->place,
+            to->station->service, to->station->place};
         fwrite(numbers, sizeof numbers, 1, cursor->rows);
         for (size_t i = 0; i < TEXTS; i++) {
             fwrite(texts[i], strlen(texts[i]) + 1, 1, cursor->rows);
@@ -72,7 +75,8 @@ static int next_row(sqlite3_vtab_cursor *base)
     return ferror(cursor->rows) ? SQLITE_IOERR : SQLITE_OK;
 }
 
-static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, int count, sqlite3_value **values)
+static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
+                      sqlite3_value **values)
 {
     (void)number, (void)plan, (void)count, (void)values;
     struct cursor *cursor = (struct cursor *)base;
@@ -96,7 +100,7 @@ static int plan_scan(sqlite3_vtab *table, sqlite3_index_info *info)
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 {
     (void)table;
-    *out = &g_new0(struct cursor, 1)->base;
+    *out = g_malloc0(sizeof(struct cursor));
     return SQLITE_OK;
 }
 

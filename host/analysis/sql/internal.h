@@ -14,7 +14,8 @@ int tw_sql_add_functions(sqlite3 *db);
 
 /* What the module of the hops shares with that of the other tables. */
 extern const sqlite3_module tw_sql_hops_module;
-int tw_sql_connect(sqlite3 *db, void *trace, int argc, const char *const *argv, sqlite3_vtab **out, char **error);
+int tw_sql_connect(sqlite3 *db, void *trace, int argc, const char *const *argv, sqlite3_vtab **out,
+                   char **error);
 int tw_sql_disconnect(sqlite3_vtab *table);
 
 struct tw_sql_vtab {

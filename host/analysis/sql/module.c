@@ -19,7 +19,7 @@ enum use {
 };
 
 int tw_sql_connect(sqlite3 *db, void *trace, int argc, const char *const *argv, sqlite3_vtab **out,
-                         char **error)
+                   char **error)
 {
     (void)argc, (void)error;
     const struct tw_sql_table *schema = tw_sql_tables;
@@ -182,7 +182,8 @@ int tw_sql_add_tables(sqlite3 *db, struct tw_sql_trace *trace)
     int code = SQLITE_OK;
     for (const struct tw_sql_table *table = tw_sql_tables; code == SQLITE_OK && table->name != NULL;
          table++) {
-        code = sqlite3_create_module(db, table->name, table->source == TW_SQL_HOPS ? &tw_sql_hops_module : &module, trace);
+        code = sqlite3_create_module(db, table->name,
+                                     table->source == TW_SQL_HOPS ? &tw_sql_hops_module : &module, trace);
     }
     return code;
 }

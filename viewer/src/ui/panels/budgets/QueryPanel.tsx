@@ -13,7 +13,8 @@ interface Result {
   gaps: number;
 }
 
-const TABLES = 'zones, thread_states, schedule, states, counters, messages, instants, flows, hops, gaps and tracks';
+const TABLES =
+  'zones, thread_states, schedule, states, counters, messages, instants, flows, hops, gaps and tracks';
 
 const sql = signal(
   'SELECT name, duration_ns, track_name,\n  start_ns, track, depth\nFROM zones\nORDER BY duration_ns DESC LIMIT 20',
