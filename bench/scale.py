@@ -1,6 +1,8 @@
 """Whether time is linear and memory flat: in the number of zones, and with many threads, names or levels.
 
 Usage: scale.py PROGRAM FOLDER ZONES [COMMAND...]    one size alone, such as a billion
+
+A COMMAND is convert, stats, explain or the format of an export. The group leaves exports to exports.py.
 """
 
 import json
@@ -11,6 +13,7 @@ import sys
 from dataclasses import astuple, replace
 from pathlib import Path
 
+import exports
 import workload
 from viewports import p99, time_to_open, viewing
 from workload import Cost, Shape
@@ -22,8 +25,6 @@ SHAPES = {
     "depth": Shape(0, depth=1000, names=1016),
 }
 COMMANDS = ["convert", "stats", "explain"]
-EXPORTS = ["tef", "perfetto", "firefox", "ctf", "csv"]
-MOST_TO_EXPORT = 10_000_000  # more takes minutes, and tens of gigabytes
 VIEWPORTS = 200
 
 
@@ -38,7 +39,7 @@ def cost_of(program: Path, trace: Path, shape: Shape, command: str) -> Cost:
     scratch = trace.parent / "scale"
     scratch.mkdir(exist_ok=True)
     try:
-        if command in EXPORTS:
+        if command in exports.FORMATS:
             return workload.cost_of([program, "convert", trace, "--to", command, "-o", scratch / "out"])
         with (scratch / "in.twl").open("wb") as raw:
             subprocess.run(
@@ -76,8 +77,7 @@ def figures(program: Path, folder: Path) -> dict[str, float]:
         cases |= {f"{name}.{size}": replace(shape, zones=SIZES[size]) for size in ("1m", "10m")}
     found = {}
     for name, shape in cases.items():
-        exports = EXPORTS if name in SIZES and shape.zones <= MOST_TO_EXPORT else []
-        for key, value in measure(program, folder, shape, COMMANDS + exports).items():
+        for key, value in measure(program, folder, shape, COMMANDS).items():
             found[f"scale.{name}.{key}"] = value
     return found
 

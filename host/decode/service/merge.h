@@ -2,7 +2,7 @@
  * records arrive in batches; so each queue waits here for a mark.
  *
  * Zones and messages concern only their own thread. They are handed on in runs, just before the next record
- * that has to see them: a track whose events come in runs takes a third less time and space to store. */
+ * that has to see them: a track whose events come in runs takes less time and space to store. */
 #pragma once
 
 #include <glib.h>
