@@ -6,7 +6,10 @@
 # In firmware, the sources are compiled as part of the target that links them, with its CPU flags and its
 # tracewire_config.h. A library that only records links tracewire::headers.
 cmake_minimum_required(VERSION 3.14)
-project(tracewire_recorder LANGUAGES C)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    project(tracewire_recorder LANGUAGES C)
+    set(TRACEWIRE_INSTALL ON)
+endif()
 
 add_library(tracewire_headers INTERFACE)
 target_include_directories(tracewire_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
@@ -32,6 +35,6 @@ target_sources(tracewire_freertos INTERFACE ${freertos_sources})
 target_link_libraries(tracewire_freertos INTERFACE tracewire_recorder)
 add_library(tracewire::freertos ALIAS tracewire_freertos)
 
-if(TRACEWIRE_INSTALL OR CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+if(TRACEWIRE_INSTALL)
     include(cmake/install.cmake)
 endif()
