@@ -134,7 +134,7 @@ function Alerts({ app, panel }: { app: App; panel: Panel }): VNode | null {
 }
 
 export function Dock({ app }: { app: App }): VNode {
-  const chosen = useComputed(() => PANELS.find(({ title }) => title === app.panel.value) ?? firstPanel(app));
+  const first = useComputed(() => firstPanel(app)).value;
   const height = useSignal<number | undefined>(undefined);
   const resize = (press: PointerEvent): void => {
     const before = innerHeight - press.clientY;
@@ -158,7 +158,9 @@ export function Dock({ app }: { app: App }): VNode {
       .length,
     badge: <Alerts app={app} panel={panel} />,
   }));
-  const Body = chosen.value?.Body;
+  // A link may name a panel that this trace does not have.
+  const chosen = panels.find(({ title }) => title === app.panel.value) ?? first;
+  const Body = chosen?.Body;
   return (
     <div class="dock" style={{ height: height.value }}>
       <div
@@ -169,7 +171,7 @@ export function Dock({ app }: { app: App }): VNode {
         onPointerDown={resize}
         onKeyDown={resizeByKey}
       />
-      <Tabs tabs={tabs} chosen={chosen.value?.title} onChoose={(title) => (app.panel.value = title)} />
+      <Tabs tabs={tabs} chosen={chosen?.title} onChoose={(title) => (app.panel.value = title)} />
       <section class="panels">{Body && <Body app={app} />}</section>
       <Details app={app} />
     </div>

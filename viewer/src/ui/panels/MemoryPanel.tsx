@@ -3,6 +3,7 @@ import type { App } from '../../model/app';
 import { bytes, percent } from '../../model/format';
 import { argumentOf, type Gauge } from '../../model/types';
 import { Swatch } from '../Icon';
+import { pressable } from '../pressable';
 import { History, RunNote, seriesOf, useGauges } from './gauges';
 import { Meter } from './Meter';
 
@@ -15,7 +16,7 @@ function Region({ app, gauge }: { app: App; gauge: Gauge }): VNode {
   const [size, tail] = [Number(argumentOf(gauge, 'size') ?? 0), argumentOf(gauge, 'tail')];
   const series = seriesOf(app, gauge);
   return (
-    <tr onClick={() => app.scroll.reveal(gauge.track)}>
+    <tr {...pressable(() => app.scroll.reveal(gauge.track))}>
       <td class="name" title={gauge.name}>
         <Swatch id={series} />
         <bdi>{gauge.name}</bdi>

@@ -7,6 +7,7 @@ import type { Layer, Model } from '../../model/models';
 import { lengthOf } from '../../model/range';
 import type { StatsRow } from '../../model/types';
 import { Swatch } from '../Icon';
+import { pressable } from '../pressable';
 import { CountCell, TimeCell } from './cells';
 import { Meter } from './Meter';
 
@@ -38,7 +39,7 @@ function LayerRow({ app, layer, largest }: { app: App; layer: Layer; largest: nu
     <tr
       class="layer"
       aria-selected={app.models.selected.value?.row.site === row.site}
-      onClick={() => (app.selection.thing.value = { kind: 'layer', site: row.site })}
+      {...pressable(() => (app.selection.thing.value = { kind: 'layer', site: row.site }))}
     >
       <td class="name" title={row.name}>
         <Swatch id={row.site} />

@@ -1,6 +1,7 @@
 import { useSignal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { count } from '../../model/format';
+import { pressable } from '../pressable';
 
 const PAGE = 100;
 
@@ -69,7 +70,7 @@ export function Table<Row>({ label, columns, rows, empty, onChoose, chosen }: Pr
               key={index}
               class={onChoose && 'choosable'}
               aria-selected={onChoose && row === chosen}
-              onClick={() => onChoose?.(row)}
+              {...pressable(onChoose && (() => onChoose(row)))}
             >
               {shown.map(({ title, kind, value, show = value }) => (
                 <td key={title} class={kind ?? 'number'}>

@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import type { App } from '../../../model/app';
 import { Errand } from '../../../model/errand';
 import { plural } from '../../../model/format';
+import { pressable } from '../../pressable';
 import { Editor, goTo, Problem, type Spot } from './shared';
 
 interface Result {
@@ -40,12 +41,7 @@ function Rows({ app, result }: { app: App; result: Result }): VNode {
             const spot = places[index];
             const go = spot ? () => goTo(app, `Row ${index + 1}`, spot, true) : undefined;
             return (
-              <tr
-                key={index}
-                tabIndex={go && 0}
-                onClick={go}
-                onKeyDown={(event) => event.key === 'Enter' && go?.()}
-              >
+              <tr key={index} {...pressable(go)}>
                 {row.map((cell, column) => (
                   <td key={column} class={typeof cell === 'number' ? 'number' : undefined}>
                     <bdi>{cell ?? '–'}</bdi>
