@@ -33,7 +33,7 @@ def test_every_instruction_of_the_recorder_takes_an_interrupt(tmp_path, tracewir
     assert len(instructions) > 700
     missed = done.missed(instructions)
     if missed:  # the one trial that aimed at it may have taken another path
-        again = sweep(tmp_path, SYSTEMATIC | THRICE, ["-Os"])
+        again = sweep(tmp_path / "again", SYSTEMATIC | THRICE, ["-Os"])
         check(again, tracewire)
         missed = again.missed(missed)
     assert missed == []

@@ -141,6 +141,7 @@ static void record_path(void)
     sweep(with_room, call_hooks, false, (struct intrusion[]){{TIMER, 0, record_two_words}, {0}}, 0);
     sweep_every_way(with_room, beat, rename_thread);
     sweep_every_way(with_room, beat, beat);
+    sweep_every_way(with_lane_full, beat, record_two_words);
     sweep_every_way(with_room, switch_threads, record_two_words);
     for (uint32_t r = 0; r < COUNT(records); r++) {
         sweep_every_way(with_room, records[r], drain_all);
