@@ -68,8 +68,9 @@ def of_server() -> Iterator[str]:
 
 def of_live_commands() -> Iterator[str]:
     """These need a target or a network, so their fields are read from the calls that make them."""
-    makers = {command: f"cli/{command}.c" for command in ("view", "zephelin", "discover")}
-    for command, source in (makers | {"control": "decode/native/remote.c"}).items():
+    makers = [(command, f"cli/{command}.c") for command in ("view", "zephelin", "discover")]
+    makers += [("discover", "cli/services.c"), ("control", "decode/native/remote.c")]
+    for command, source in makers:
         text = (ROOT / "host" / source).read_text()
         for arguments in re.findall(r'json_pack\(\s*"[^"]*"(.*?);', text, re.DOTALL):
             yield from (f"json {command} {key}" for key in re.findall(r',\s*"(\w+)"(?=,)', arguments))
