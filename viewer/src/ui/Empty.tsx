@@ -21,9 +21,10 @@ function NoEvents({ session }: { session: Session }): VNode {
   const [status, info] = [session.status.value, session.info.value];
   const waiting = status?.growing && !session.gone.value;
   const source = status?.links[0]?.source;
+  const title = !waiting ? (info ? 'No events' : 'No trace') : source ? 'Waiting for data' : 'No source yet';
   return (
     <div class="empty" role="status">
-      <h2>{waiting ? 'Waiting for data' : info ? 'No events' : 'No trace'}</h2>
+      <h2>{title}</h2>
       {status?.links.map(({ source, state, detail, bytes }, index) => (
         <p key={index}>
           <b>{source}</b> {detail || state}
@@ -33,7 +34,8 @@ function NoEvents({ session }: { session: Session }): VNode {
       {info?.notices.slice(-3).map((notice, index) => (
         <p key={index}>{notice.text}</p>
       ))}
-      {waiting && (
+      {waiting && !source && <p>Add a running service in the Services panel below.</p>}
+      {waiting && source && (
         <p>
           {session.streaming.value ? 'The timeline appears with the first event.' : 'Streaming is stopped.'}
         </p>
@@ -45,7 +47,7 @@ function NoEvents({ session }: { session: Session }): VNode {
       )}
       {!session.gone.value && (
         <p>
-          To see another trace, drop it here. <Button label="Choose files" onClick={chooseFiles} />
+          To open a saved trace, drop it here. <Button label="Choose files" onClick={chooseFiles} />
         </p>
       )}
     </div>
@@ -58,7 +60,7 @@ export function Empty({ app: { session, scroll, loader } }: { app: App }): VNode
     if (scroll.info.value) return scroll.layout.value.lanes.length === 0 ? 'filtered' : 'shown';
     if (session.gone.value) return 'none';
     if (info?.runs.length) return loader.busy.value ? 'loading' : 'shown';
-    return !info || (status?.growing && status.links.length === 0) ? 'loading' : 'none';
+    return !info || (status?.growing && status.title && status.links.length === 0) ? 'loading' : 'none';
   }).value;
   if (state === 'loading') return <Loading session={session} />;
   if (state === 'none') return <NoEvents session={session} />;

@@ -109,7 +109,7 @@ const PANELS: readonly Panel[] = [
 ];
 
 /** After the zones come the kernel, models, text, comparisons, and the capture itself. */
-const GROUP_STARTS = ['CPU', 'Inferences', 'Messages', 'Diff', 'Target'];
+const GROUP_STARTS = ['CPU', 'Inferences', 'Messages', 'Diff', 'Services'];
 
 /** A kernel's trace with no zones has little for Statistics. The CPU panel scans, so a large one waits to be asked. */
 function firstPanel(app: App): Panel | undefined {
