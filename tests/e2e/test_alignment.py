@@ -15,6 +15,7 @@ import linux_wire
 from api_client import Server
 from linux_subject import Service
 from live import Running, reserved_port, until
+from tracy_client import Client, Stream
 
 pytest_plugins = ["linux_fixtures"]
 
@@ -112,6 +113,24 @@ def test_a_linux_device(view, tracewire, subject, tmp_path):
         (before, after), (early, late) = truth[str(number)], truth[str(number + 1)]
         assert early - after - error <= shown[str(number + 1)] - shown[str(number)] <= late - before + error
     assert "round trips" in tracewire("info", tmp_path / "t.twt").stdout
+
+
+def test_on_demand_tracy_clients_by_their_handshakes(view, corpus):
+    clients = []
+    for host, epoch, start in ("left", 1_700_000_000, 10**12), ("right", 1000, 10**6):
+        stream = Stream(corpus, start=start, epoch=epoch, host=host)
+        stream.welcome = stream.welcome[:65] + b"\1" + stream.welcome[66:] + struct.pack("<QQ", 0, 3 * start)
+        stream.thread(1)
+        stream.message(host, 2 * start + 1000)
+        clients.append(Client(stream))
+    began = time.monotonic_ns()
+    with view(*(client.source for client in clients)) as run:
+        server = Server(run)
+        until(lambda: [run["alignment"]["by"] for run in server.api("info")["runs"]] == ["round trips"] * 2)
+        passed, (first, second) = time.monotonic_ns() - began, server.api("info")["runs"]
+        run.stop()
+    assert abs(first["start_ns"] - second["start_ns"]) < passed
+    assert 0 < first["alignment"]["error_ns"] < passed and "wall clock" not in run.err.text
 
 
 @pytest.mark.once

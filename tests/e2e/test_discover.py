@@ -33,7 +33,8 @@ def networks():
     with network("unshare", "--map-root-user") as host, network(*host, "unshare") as device:
         subprocess.run([*host, *f"ip link add tw type veth peer tw netns {device[-1]}".split()], check=True)
         for number, side in enumerate([host, device], 1):
-            script = f"ip address add 10.9.0.{number}/24 dev tw && ip link set tw up && ip route add default dev tw"
+            script = f"ip address add 10.9.0.{number}/24 dev tw && ip link set tw up"
+            script += " && ip route add default dev tw"  # for Tracy's broadcast
             subprocess.run([*side, "sh", "-c", script], check=True)
         yield host, device
 

@@ -80,7 +80,7 @@ def test_zones_by_value_and_text_and_the_rules_are_saved(tracewire, flows, corpu
     assert (
         "  camera: camera_read\n  -> model: inference  processes    100" in tracewire("flows", saved).stdout
     )
-    sql = "SELECT count(*), max(duration_ns), max(latency_ns), to_place FROM hops WHERE id IN (SELECT id FROM hops)"
+    sql = "SELECT count(*), max(duration_ns), max(latency_ns), to_place FROM hops"
     rows = json.loads(tracewire("query", saved, sql, "--json").stdout)["rows"]
     assert rows == [[100, hop["max_ns"], flow["max_ns"], "inference"]]
     assert len(flows(saved, "--flow", BY_MESSAGE)[0]["hops"]) == 2

@@ -416,7 +416,7 @@ def test_only_contended_waits_count_and_a_late_release_ends_no_other_hold(tracew
     script = [
         ("Wait", 1, 100), ("Obtain", 1, 110), ("Wait", 1, 120), ("Obtain", 1, 130), ("Release", 1, 140),
         ("Release", 1, 210),  # alone, and twice over: a hold of 100
-        ("Wait", 1, 300), ("Wait", 2, 305), ("Obtain", 1, 310), ("Obtain", 2, 510),  # a wait and a hold of 200
+        ("Wait", 1, 300), ("Wait", 2, 305), ("Obtain", 1, 310), ("Obtain", 2, 510),  # a wait, a hold of 200
         ("Release", 1, 520), ("Release", 2, 910),  # a hold of 400
     ]  # fmt: skip
     for step, thread, time in script:

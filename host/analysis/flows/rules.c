@@ -74,8 +74,8 @@ GArray *tw_flow_rules_of(const struct tw_snapshot *snapshot, const char *const *
         return tw_flow_rules_parse(texts, err);
     }
     json_auto_t *document = tw_report_document(snapshot, TW_FLOW_RULES_DOCUMENT);
-    g_autofree const char **kept = g_new0(const char *, json_array_size(document) + 1);
-    for (size_t i = 0; i < json_array_size(document); i++) {
+    const char *kept[TW_MAX_FLOW_RULES + 2] = {0}; /* one too many is refused */
+    for (size_t i = 0; i < MIN(json_array_size(document), TW_MAX_FLOW_RULES + 1); i++) {
         kept[i] = json_string_value(json_array_get(document, i));
     }
     return tw_flow_rules_parse(kept, err);

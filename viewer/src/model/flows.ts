@@ -1,6 +1,7 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals';
 import { Answer } from './answer';
 import type { Camera } from './camera';
+import type { Params } from './client';
 import type { Loader } from './loader';
 import type { Selection } from './selection';
 import type { Session } from './session';
@@ -68,7 +69,7 @@ export class Flows {
       const isWanted = this.enabled.value && (hasAny() || this.rules.value !== undefined);
       return (isWanted && loader.loaded.value.window?.range) || null;
     });
-    const question = () =>
+    const question = (): Params | null =>
       range.value && {
         start_ns: range.value.start,
         end_ns: range.value.end,
