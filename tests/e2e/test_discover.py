@@ -149,7 +149,7 @@ def test_one_click_attaches_to_both_kinds(program, networks, start, browse, tmp_
         start(device, "model", 7341).wait_until_recording()
         expect(rows.locator("td:nth-child(1)")).to_have_text(["<b>camera", "model"])
         expect(rows.locator("td:nth-child(5)")).to_have_text(["attached", "attached"])
-        expect(viewer.lane(f"model · tcp:{DEVICE}:7341")).to_be_visible()
+        expect(viewer.lane(f"tcp:{DEVICE}:7341 · model")).to_be_visible()
         runs = until(lambda: len(runs := server.api("info")["runs"]) == 3 and runs)
         assert sorted(run["format"] for run in runs) == ["tracewire-linux", "tracewire-linux", "tracy"]
         assert len({run["alignment"]["clock"] for run in runs}) == 1

@@ -65,10 +65,10 @@ function ownerOf(info: Info, track: Track): Track | undefined {
   return owner?.run === track.run && (owner.parent === 0 || owner.kind === 'interrupt') ? owner : undefined;
 }
 
-/** A port says little of the process that was last behind it. */
+/** A port says little of the process that was last behind it. A long name is cut at its start. */
 function serviceOf({ name, members }: Lane): string | undefined {
   const service = /^(.+?)(?: \(pid|, process) \d+ on /s.exec(members.at(-1)?.run.firmware ?? '')?.[1];
-  return service && /^(tcp|tracy):/.test(name) ? `${service} · ${name}` : undefined;
+  return service && /^(tcp|tracy):/.test(name) ? `${name} · ${service}` : undefined;
 }
 
 /** The lane of each source, whose children are the lanes of its tracks. None has its place yet. */

@@ -166,7 +166,7 @@ export function FlowsPanel({ app }: { app: App }): VNode {
         refusal === null && <p class="hint">Joining…</p>
       )}
       {report && notesOf(report).length > 0 && (
-        <p class="gap-note" role="note">
+        <p class="hint" role="note">
           {notesOf(report).join(' ')}
         </p>
       )}
