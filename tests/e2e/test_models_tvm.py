@@ -91,7 +91,7 @@ def test_a_graph_gets_the_number_of_the_inferences_that_run_it(convert, tmp_path
     assert [e["args"]["model_id"] for e in events if e["name"].startswith("INF")][::2] == [0x500, 1, 2]
 
 
-def test_relay_attributes_become_parameters(convert, trace, tmp_path):
+def relay_metadata():
     def node(kind, **attrs):
         return {"type_key": kind, "attrs": attrs}
 
@@ -118,7 +118,11 @@ def test_relay_attributes_become_parameters(convert, trace, tmp_path):
         node("IntImm", dtype="int32", value="2"),
         {"type_key": "runtime.String", "repr_str": "NHWC"},
     ]
-    metadata = ["--tvm-model-metadata-paths", save(tmp_path, "m.json", {"root": 1, "nodes": nodes})]
+    return {"root": 1, "nodes": nodes}
+
+
+def test_relay_attributes_become_parameters(convert, trace, tmp_path):
+    metadata = ["--tvm-model-metadata-paths", save(tmp_path, "m.json", relay_metadata())]
     events = convert(trace, "--tvm-model-paths", save(tmp_path, "g.json", graph("default")), *metadata)
     assert [op["parameters"] for op in events[0]["args"]["ops"]] == [
         {"flatten": True},

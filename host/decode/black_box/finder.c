@@ -2,6 +2,9 @@
 
 #define PIECE_BYTES (4 * TW_BOX_PIECE_WORDS)
 
+/* A box costs time by the size that its label states, which takes 32 bytes to say. */
+#define MAX_MISSING (2 * (uint64_t)TW_BOX_MAX_SIZE)
+
 static bool begin_image(struct tw_box_finder *finder, struct tw_box_image *image,
                         const struct tw_box_label *label, uint64_t offset)
 {
@@ -28,7 +31,14 @@ static void put(struct tw_box_image *image, uint32_t offset, const void *bytes, 
 static void end_image(struct tw_box_finder *finder, struct tw_box_image *image)
 {
     if (image->words != NULL) {
-        finder->found(finder->context, image);
+        finder->missing += image->size - image->known_size;
+        if (finder->missing <= MAX_MISSING || image->known_size >= image->size / 2) {
+            finder->found(finder->context, image);
+        } else {
+            finder->unreadable(finder->context, image->offset,
+                               "a black box is left out: most of it is missing, and the boxes of this input "
+                               "already lack more than the limit of 512 MiB");
+        }
         g_clear_pointer(&image->words, g_free);
         g_clear_pointer(&image->known, g_free);
     }

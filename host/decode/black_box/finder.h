@@ -12,6 +12,7 @@ struct tw_box_finder {
 
     uint64_t offset;  /* of the first byte that is held back, or else of the next */
     GByteArray *held; /* what may be the start of a label or a piece */
+    uint64_t missing; /* bytes of all the boxes so far */
     struct tw_box_image image;
     uint32_t filled;
     GArray *pieces;

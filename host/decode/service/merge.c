@@ -10,8 +10,8 @@
 
 struct tw_service_record *tw_service_queue_room(struct tw_service_queue *queue, size_t count)
 {
-    if (queue->count + count > queue->capacity) {
-        queue->capacity = 2 * (queue->count + count);
+    if (queue->count + count >= queue->capacity) {
+        queue->capacity = 2 * (queue->count + count) + 1;
         queue->records = g_renew(struct tw_service_record, queue->records, queue->capacity);
     }
     return queue->records + queue->count;

@@ -1,0 +1,52 @@
+/* Taking a fuzzer's input apart, and handing it on. */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "fuzz.h"
+
+uint8_t take_byte(struct bytes *input)
+{
+    if (input->size == 0) {
+        return 0;
+    }
+    input->size--;
+    return *input->at++;
+}
+
+struct bytes take_part(struct bytes *input)
+{
+    const uint8_t *end = memmem(input->at, input->size, SEPARATOR, strlen(SEPARATOR));
+    struct bytes part = {input->at, end != NULL ? (size_t)(end - input->at) : input->size};
+    size_t taken = part.size + (end != NULL ? strlen(SEPARATOR) : 0);
+    *input = (struct bytes){input->at + taken, input->size - taken};
+    return part;
+}
+
+void *exact_copy(struct bytes bytes)
+{
+    return bytes.size > 0 ? g_memdup2(bytes.at, bytes.size) : g_malloc(1);
+}
+
+const char *file_of(unsigned slot, struct bytes content)
+{
+    static struct {
+        int fd;
+        char path[32];
+    } files[2];
+    if (files[slot].path[0] == '\0') {
+        files[slot].fd = memfd_create("input", MFD_CLOEXEC);
+        snprintf(files[slot].path, sizeof files[slot].path, "/proc/self/fd/%d", files[slot].fd);
+    }
+    CHECK(ftruncate(files[slot].fd, (off_t)content.size) == 0);
+    CHECK(content.size == 0 || pwrite(files[slot].fd, content.at, content.size, 0) == (ssize_t)content.size);
+    return files[slot].path;
+}
+
+/* Mostly a few bytes, but with enough long pieces that the number of calls stays small. */
+size_t next_piece(uint64_t *seed, size_t left)
+{
+    *seed = *seed * 6364136223846793005u + 1442695040888963407u;
+    size_t most = (size_t)1 << (*seed >> 60) % 10;
+    return 1 + (*seed >> 32) % MIN(left, left > 1 << 16 ? left : most);
+}

@@ -1,0 +1,72 @@
+/* A .twt file, and the texts that are held against one. */
+#include <signal.h>
+#include <sys/time.h>
+
+#include "analysis/check/check.h"
+#include "fuzz.h"
+
+/* The first byte picks the questions, and 0 leaves the checksums as they are. */
+void fuzz_twt(struct bytes input)
+{
+    uint8_t choice = take_byte(&input);
+    g_autoptr(GByteArray) data = g_byte_array_append(g_byte_array_sized_new(1), input.at, (guint)input.size);
+    if (choice != 0) {
+        seal_chunks(data);
+    }
+    struct tw_error err = {0};
+    struct tw_trace *trace = tw_trace_open(file_of(0, (struct bytes){data->data, data->len}), &err);
+    CHECK_OUTCOME(trace != NULL, &err);
+    if (trace != NULL) {
+        struct tw_snapshot *snapshot = tw_trace_snapshot(trace);
+        ask_questions(snapshot, choice);
+        tw_snapshot_release(snapshot);
+        tw_trace_close(trace);
+    }
+}
+
+struct tw_trace *golden_trace(void)
+{
+    static struct tw_trace *trace;
+    if (trace == NULL) {
+        trace = tw_trace_open(TW_GOLDEN_DIR "/version-1.twt", &(struct tw_error){0});
+        CHECK(trace != NULL);
+    }
+    return trace;
+}
+
+static atomic_bool is_late;
+
+static void be_late(int signal)
+{
+    (void)signal;
+    is_late = true;
+}
+
+/* A statement may rightly run for ever, but it must stop when it is cancelled. */
+void fuzz_sql(struct bytes input)
+{
+    g_autofree char *text = g_strndup((const char *)input.at, input.size);
+    struct tw_snapshot *snapshot = tw_trace_snapshot(golden_trace());
+    signal(SIGVTALRM, be_late);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 100000}, NULL);
+    is_late = false;
+    ask_sql(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, &is_late}, text);
+    tw_snapshot_release(snapshot);
+}
+
+void fuzz_budgets(struct bytes input)
+{
+    struct tw_error err = {0};
+    g_autoptr(GPtrArray) budgets = tw_budgets_parse("budgets", (const char *)input.at, input.size, &err);
+    CHECK_OUTCOME(budgets != NULL, &err);
+    if (budgets != NULL) {
+        struct tw_snapshot *snapshot = tw_trace_snapshot(golden_trace());
+        json_auto_t *report =
+            tw_report_check(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL}, snapshot, budgets, &err);
+        CHECK_OUTCOME(report != NULL, &err);
+        if (report != NULL) {
+            g_string_free(tw_check_junit(report, "trace"), true);
+        }
+        tw_snapshot_release(snapshot);
+    }
+}
