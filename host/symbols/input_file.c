@@ -5,6 +5,9 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* Jansson takes up to 300 bytes for a value that the text spells in three. */
+#define MAX_JSON_VALUES 2000000
+
 GBytes *tw__input_file_read(const char *path, struct tw_error *err)
 {
     struct stat status;
@@ -25,6 +28,16 @@ GBytes *tw__input_file_read(const char *path, struct tw_error *err)
     return bytes != NULL ? g_bytes_new_take(bytes, size) : NULL;
 }
 
+/* At least the number of values. */
+static size_t count_values(const char *text, size_t size)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < size; i++) {
+        count += text[i] == ',' || text[i] == '[' || text[i] == '{';
+    }
+    return count;
+}
+
 json_t *tw__input_file_json(const char *path, struct tw_error *err)
 {
     g_autoptr(GBytes) file = tw__input_file_read(path, err);
@@ -33,6 +46,10 @@ json_t *tw__input_file_json(const char *path, struct tw_error *err)
     }
     gsize size;
     const char *text = g_bytes_get_data(file, &size);
+    if (count_values(text, size) > MAX_JSON_VALUES) {
+        tw_fail(err, TW_ERR_UNSUPPORTED, "%s: has more than the limit of %d JSON values", path, MAX_JSON_VALUES);
+        return NULL;
+    }
     size_t skip = size > 0 && g_str_has_prefix(text, BYTE_ORDER_MARK) ? sizeof BYTE_ORDER_MARK - 1 : 0;
     json_error_t error;
     json_t *root = json_loadb(size > 0 ? text + skip : "", size - skip, 0, &error);

@@ -67,6 +67,7 @@ static struct tw_tracy_name *entry(struct tw_tracy_names *names, enum tw_tracy_q
     }
     name = g_new0(struct tw_tracy_name, 1);
     name->key = key;
+    names->size += 2 * sizeof *name;
     g_hash_table_insert(names->known[query], &name->key, name);
     if (key == 0) {
         name->is_answered = true;
@@ -177,6 +178,7 @@ static void define_location(struct tw_tracy_names *names, struct tw_tracy_name *
     const struct tw_site site = {
         .name = location->text, .file = part(location, FILE_NAME), .line = location->line};
     location->site = names->sink->site(names->sink, location->site, &site);
+    names->size += strlen(location->text);
 }
 
 static void retire_stand_in(struct tw_tracy_names *names, struct tw_tracy_name *name)
@@ -197,6 +199,7 @@ static void hear_text(struct tw_tracy_names *names, const struct tw_tracy_item *
     g_free(name->text);
     name->text = query == TW_TRACY_ASK_FOREIGN ? g_strdup_printf("%s: %s", text, names->foreign_thread->str)
                                                : g_steal_pointer(&text);
+    names->size += strlen(name->text);
     name->is_answered = true;
     retire_stand_in(names, name);
     names->named(names->context, query, name->key, name->text);
@@ -223,8 +226,8 @@ static tw_id define_frame(struct tw_tracy_names *names, tw_id id, const char *fu
     bool is_placed = line != 0;
     const struct tw_site site = {.name = function, .file = is_placed ? file : "", .line = line};
     id = names->sink->site(names->sink, id, &site);
-    g_hash_table_insert(names->frame_texts, GUINT_TO_POINTER(id),
-                        is_placed ? g_strdup_printf("%s %s:%u", function, file, line) : g_strdup(function));
+    char *text = is_placed ? g_strdup_printf("%s %s:%u", function, file, line) : g_strdup(function);
+    names->size += g_hash_table_insert(names->frame_texts, GUINT_TO_POINTER(id), text) ? strlen(text) : 0;
     return id;
 }
 
@@ -257,6 +260,7 @@ static void hear_frame(struct tw_tracy_names *names, uint32_t line)
     const char *file = names->strings[1]->str;
     tw_id site = define_frame(names, 0, function, file, line);
     g_array_append_val(symbol->frames, site);
+    names->size += sizeof site;
     if (--names->frames_left == 0) {
         if (symbol->has_stand_in) { /* one site cannot become several, so it is the one that is not inlined */
             define_frame(names, symbol->site, function, file, line);

@@ -17,6 +17,7 @@ struct tw_tracy_names {
     bool skips_symbols;  /* they are taking too long, so stacks do not wait for them */
     uint64_t stand_ins;  /* that are in use for want of an answer */
     bool is_out_of_step; /* a source location came that nobody asked for */
+    size_t size;         /* of all that is kept, roughly */
 
     GHashTable *known[TW_TRACY_QUERY_COUNT];
     GHashTable *frame_texts; /* by site */

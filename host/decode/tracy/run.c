@@ -122,6 +122,11 @@ bool tw_tracy_run_take(struct tw_tracy_run *run, const struct tw_tracy_block *bl
     return is_sound;
 }
 
+size_t tw_tracy_run_size(const struct tw_tracy_run *run)
+{
+    return run->names.size + run->notes_size;
+}
+
 /* A client may take many seconds to read its debug information. */
 void tw_tracy_run_tick(struct tw_tracy_run *run)
 {

@@ -14,6 +14,9 @@ struct tw_tracy_run *tw_tracy_run_new(const struct tw_decoder_setup *setup,
 /* Take the block at this offset of the input. False if it holds something that is no item. */
 bool tw_tracy_run_take(struct tw_tracy_run *run, const struct tw_tracy_block *block, uint64_t offset);
 
+/* The bytes that it keeps of names, and of what was added to open zones. */
+size_t tw_tracy_run_size(const struct tw_tracy_run *run);
+
 /* Every TW_DECODER_TICK_MS of a live connection. */
 void tw_tracy_run_tick(struct tw_tracy_run *run);
 

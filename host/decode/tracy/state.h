@@ -62,6 +62,9 @@ struct tw_tracy_run {
         tw_id site;
     } descriptions[1 << TW_TRACY_CACHE_BITS];
     bool has_too_many_sites;
+    tw_id newest_described;
+    size_t described_size; /* of the texts of those sites */
+    size_t notes_size;     /* of the open zones of all lanes */
 
     struct tw_tracy_marks *marks;
     struct tw_tracy_system *system;

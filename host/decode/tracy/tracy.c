@@ -13,6 +13,9 @@
 #define HEAD_SIZE 8192           /* of a file, in which its first welcome is looked for when it is opened */
 #define MAX_UNDECIDED (4u << 20) /* bytes after a welcome that may leave its protocol open */
 
+/* LZ4 packs 255 to 1, so a few megabytes could otherwise take all memory. */
+#define MAX_KEPT_MIB 512u
+
 enum stage {
     SEEKING,     /* a recording's next welcome */
     HANDSHAKING, /* the first byte of a live connection */
@@ -193,7 +196,7 @@ static enum tw_tracy_match is_between_connections(const struct input *in)
     return match;
 }
 
-static bool take_block(struct tracy *self, struct input *in)
+static bool take_block(struct tracy *self, struct input *in, struct tw_error *err)
 {
     struct tw_peer *peer = self->setup.peer;
     enum tw_tracy_match is_over = peer == NULL ? is_between_connections(in) : TW_TRACY_NO;
@@ -208,7 +211,11 @@ static bool take_block(struct tracy *self, struct input *in)
         }
         if (match == TW_TRACY_YES && tw_tracy_run_take(self->run, &block, self->offset)) {
             advance(self, in, block.input_size);
-            return true;
+            return tw_tracy_run_size(self->run) >> 20 < MAX_KEPT_MIB ||
+                   tw_fail(err, TW_ERR_UNSUPPORTED,
+                           "%s: byte %" PRIu64 ": the client's names, and the texts of its open zones, are past "
+                           "the limit of %u MiB",
+                           self->setup.source, self->offset, MAX_KEPT_MIB);
         }
     }
 
@@ -231,7 +238,7 @@ static bool step(struct tracy *self, struct input *in, struct tw_error *err)
     case WELCOMING:
         return take_welcome(self, in, err);
     case RUNNING:
-        return take_block(self, in);
+        return take_block(self, in, err);
     default:
         advance(self, in, in->size);
         return false;

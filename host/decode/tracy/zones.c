@@ -3,8 +3,9 @@
 
 #define MAX_NOTE_SIZE (1u << 20)
 
-/* Three quarters of what a trace holds. From there on, names made at run time are arguments, not sites. */
+/* Well within what a trace holds. From there on, names made at run time are arguments, not sites. */
 #define MAX_DESCRIBED_SITE (3u << 20)
+#define MAX_DESCRIBED_SIZE (64u << 20)
 
 /* What is known of an open zone besides its site. It goes into the end's arguments. */
 struct note {
@@ -38,7 +39,14 @@ static struct note *last_note(const struct tw_tracy_lane *lane)
     return &g_array_index(lane->notes, struct note, lane->notes->len - 1);
 }
 
-static struct note *innermost_note(struct tw_tracy_lane *lane)
+static size_t size_of_note(const struct note *note)
+{
+    return sizeof *note + (note->name != NULL ? note->name->allocated_len : 0) +
+           (note->text != NULL ? note->text->allocated_len : 0) +
+           (note->values != NULL ? note->values->len * sizeof(uint64_t) : 0);
+}
+
+static struct note *innermost_note(struct tw_tracy_run *run, struct tw_tracy_lane *lane)
 {
     if (lane->notes == NULL) {
         lane->notes = g_array_new(FALSE, FALSE, sizeof(struct note));
@@ -48,6 +56,7 @@ static struct note *innermost_note(struct tw_tracy_lane *lane)
         struct note note = {.depth = lane->depth, .colour = -1};
         g_array_append_val(lane->notes, note);
         lane->noted_depth = lane->depth;
+        run->notes_size += sizeof note;
     }
     return last_note(lane);
 }
@@ -65,18 +74,23 @@ static struct note *note_with_id(const struct tw_tracy_lane *lane, uint32_t id)
     return NULL;
 }
 
-static void set_name(struct note *note, const GString *name)
+static void set_name(struct tw_tracy_run *run, struct note *note, const GString *name)
 {
+    run->notes_size -= size_of_note(note);
     note->name = note->name != NULL ? g_string_truncate(note->name, 0) : g_string_new(NULL);
     g_string_append_len(note->name, name->str, (gssize)name->len);
+    run->notes_size += size_of_note(note);
 }
 
 static void add_to_note(struct tw_tracy_run *run, struct note *note, const struct tw_tracy_item *item)
 {
     const uint8_t *fields = item->bytes + 1;
     if (item->layout->op == TW_TRACY_ZONE_NAME) {
-        set_name(note, run->string);
-    } else if (item->layout->op == TW_TRACY_ZONE_COLOUR) {
+        set_name(run, note, run->string);
+        return;
+    }
+    run->notes_size -= size_of_note(note);
+    if (item->layout->op == TW_TRACY_ZONE_COLOUR) {
         note->colour = (int32_t)(tw_tracy_u32(fields) & 0xffffff);
     } else if (item->layout->op == TW_TRACY_ZONE_TEXT) {
         if (note->text == NULL) {
@@ -92,6 +106,7 @@ static void add_to_note(struct tw_tracy_run *run, struct note *note, const struc
             g_array_append_val(note->values, value);
         }
     }
+    run->notes_size += size_of_note(note);
 }
 
 static void put_member(struct tw_tracy_run *run, const char *key, const GString *text)
@@ -161,11 +176,17 @@ void tw_tracy_zones_describe(struct tw_tracy_run *run, const struct tw_tracy_ite
         run->descriptions[slot].hash = hash;
         run->descriptions[slot].site = run->described;
     }
-    if (run->described > MAX_DESCRIBED_SITE && !run->has_too_many_sites) {
+    if (run->described > run->newest_described) {
+        run->newest_described = run->described;
+        run->described_size += item->tail_size;
+    }
+    if ((run->described > MAX_DESCRIBED_SITE || run->described_size > MAX_DESCRIBED_SIZE) &&
+        !run->has_too_many_sites) {
         run->has_too_many_sites = true;
         tw_tracy_notice(run, TW_LEVEL_WARN,
-                        "more than %u distinct zones: from here on, a name made at run time is an argument",
-                        MAX_DESCRIBED_SITE);
+                        "more than %u distinct zones, or %u MiB of their names: from here on, a name made at run "
+                        "time is an argument",
+                        MAX_DESCRIBED_SITE, MAX_DESCRIBED_SIZE >> 20);
     }
 }
 
@@ -193,10 +214,10 @@ static void begin_zone(struct tw_tracy_run *run, struct tw_tracy_lane *lane, con
                                          .kind = TW_EVENT_ZONE_BEGIN});
     lane->depth++;
     if (id != 0) {
-        innermost_note(lane)->id = id;
+        innermost_note(run, lane)->id = id;
     }
     if (item->layout->op == TW_TRACY_BEGIN_DESCRIBED && run->described_name->len > 0) {
-        set_name(innermost_note(lane), run->described_name);
+        set_name(run, innermost_note(run, lane), run->described_name);
     }
 }
 
@@ -205,6 +226,7 @@ static void close_zone(struct tw_tracy_run *run, struct tw_tracy_lane *lane, uin
 {
     if (lane->noted_depth == lane->depth) {
         put_note(run, last_note(lane));
+        run->notes_size -= size_of_note(last_note(lane));
         g_array_set_size(lane->notes, lane->notes->len - 1);
         lane->noted_depth = lane->notes->len > 0 ? last_note(lane)->depth : 0;
     }
@@ -241,7 +263,7 @@ void tw_tracy_zones_show(struct tw_tracy_run *run, const struct tw_tracy_item *i
     } else if (op == TW_TRACY_END) {
         end_zone(run, lane, tw_tracy_lane_time(run, lane, time), id);
     } else if (lane->depth > 0) {
-        struct note *note = id != 0 ? note_with_id(lane, id) : innermost_note(lane);
+        struct note *note = id != 0 ? note_with_id(lane, id) : innermost_note(run, lane);
         if (note != NULL) {
             add_to_note(run, note, item);
         }
