@@ -8,7 +8,7 @@ PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
 host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
 CHECKED := -DTRACEWIRE_TESTS=ON -DTRACEWIRE_WERROR=ON
 
-.PHONY: all deb dist public-api install-test demo demo-freertos demo-linux test sanitize lint bench clean
+.PHONY: all deb dist public-api install-test demo demo-freertos demo-linux test sanitize fuzz lint bench clean
 
 all:
 	@$(SETUP) build
@@ -72,6 +72,14 @@ sanitize:
 COMMA := ,
 
 lint: export PEERS := required
+# SECONDS is for each target. TARGETS="ctf twt" runs only those.
+SECONDS ?= 300
+fuzz:
+	@$(SETUP) build test
+	$(call host,build/fuzz,-DCMAKE_C_COMPILER=clang -DTRACEWIRE_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+		'-DCMAKE_C_FLAGS=-O1 -gline-tables-only' '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined$(COMMA)fuzzer-no-link') --target fuzz
+	$(PYTHON) tests/fuzz/run.py build/fuzz/fuzz --seconds $(SECONDS) --jobs $(JOBS) $(TARGETS)
+
 lint:
 	@$(SETUP) build firmware bench peers test lint
 	$(call host,build,$(CHECKED))

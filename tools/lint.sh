@@ -22,7 +22,7 @@ build/venv/bin/mypy
 npm --prefix viewer run --silent lint
 npm --prefix viewer run --silent typecheck
 
-sources host tests/tools tests/unit | tidy -p build
+sources host tests/fuzz tests/tools tests/unit | tidy -p build
 
 # Code for a target is checked as for a Cortex-M3, unless a compile_flags.txt above it says otherwise.
 mkdir -p build/lint

@@ -14,7 +14,7 @@ declare -A groups=(
     [bench]="python3-barectf=barectf babeltrace2=babeltrace2 g++=g++ valgrind=valgrind iproute2=ip
              time util-linux=unshare gcc-riscv64-unknown-elf=riscv64-unknown-elf-gcc qemu-system-misc=qemu-system-riscv32"
     [peers]=""
-    [test]="clang=clang lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core
+    [test]="clang=clang libclang-rt-dev lld=ld.lld libcmocka-dev python3-venv chromium=chromium fonts-dejavu-core
             gdb-multiarch=gdb-multiarch openocd=openocd gcc-aarch64-linux-gnu=aarch64-linux-gnu-gcc libc6-dev-arm64-cross
             qemu-user=qemu-aarch64 zsh=zsh fish=fish groff-base=groff"
     [lint]="clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck"

@@ -54,7 +54,7 @@ struct tw_sorter *tw_sorter_new(const char *subject, size_t memory, struct tw_er
         .err = err,
         .memory = memory,
         .entries = g_array_new(false, false, sizeof(struct entry)),
-        .bytes = g_byte_array_new(),
+        .bytes = g_byte_array_sized_new(1),
         .runs = g_array_new(false, false, sizeof(struct run)),
     };
     g_array_set_clear_func(sorter->runs, clear_run);

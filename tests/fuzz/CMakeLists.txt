@@ -2,7 +2,7 @@
 # other build with ASan links libFuzzer too, for the short run that is a test. The rest only let it be linted.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fuzz EXCLUDE_FROM_ALL ${sources})
-target_compile_definitions(fuzz PRIVATE TW_GOLDEN_DIR="${PROJECT_SOURCE_DIR}/tests/golden")
+target_compile_definitions(fuzz PRIVATE TW_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(fuzz PRIVATE tw_cli fuzz_board)
 
 # The recorder's own sources, which take addresses to have 32 bits.

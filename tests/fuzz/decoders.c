@@ -167,9 +167,7 @@ static void try_both_ways(const struct trial *trial)
         g_error("%s", err.text);
     }
     if (trial->how & QUESTIONS) {
-        struct tw_snapshot *snapshot = tw_trace_snapshot(indexed);
-        ask_questions(snapshot, (unsigned)seed >> 8);
-        tw_snapshot_release(snapshot);
+        ask_questions(indexed, next_random(&seed));
     }
     tw_trace_close(indexed);
     tw_trace_close(counted);

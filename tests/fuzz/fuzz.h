@@ -19,7 +19,7 @@ struct bytes {
 typedef void fuzz_target(struct bytes input);
 
 fuzz_target fuzz_native, fuzz_black_box, fuzz_linux, fuzz_linux_box, fuzz_psf, fuzz_tracy, fuzz_tef, fuzz_ctf,
-    fuzz_defmt, fuzz_recognise, fuzz_twt, fuzz_sql, fuzz_budgets, fuzz_http, fuzz_tflite, fuzz_tvm,
+    fuzz_defmt, fuzz_recognise, fuzz_twt, fuzz_sql, fuzz_budgets, fuzz_api, fuzz_tflite, fuzz_tvm,
     fuzz_settings, fuzz_itm, fuzz_gdb, fuzz_openocd, fuzz_discovery, fuzz_socketio, fuzz_commands;
 
 #define CHECK(condition)                                                         \
@@ -48,6 +48,8 @@ void *exact_copy(struct bytes bytes);
 /* The path of a file in memory with this content, until the next call for the same slot, 0 or 1. */
 const char *file_of(unsigned slot, struct bytes content);
 
+uint32_t next_random(uint64_t *seed);
+
 /* The size of a piece of a random split, from 1 to `left`. */
 size_t next_piece(uint64_t *seed, size_t left);
 
@@ -56,11 +58,10 @@ size_t next_piece(uint64_t *seed, size_t left);
 typedef void sealer(GByteArray *input);
 sealer seal_frames, seal_packets, seal_boxes, seal_linux_box, seal_lz4, seal_gzip, seal_chunks, seal_gdb;
 
-/* ---- questions.c ---- */
+/* ---- questions.c and traces.c ---- */
 
-/* Ask what the viewer's first screen does, and one more group of questions, which `choice` picks. */
-void ask_questions(const struct tw_snapshot *snapshot, unsigned choice);
-void ask_sql(const struct tw_query *query, const char *text);
+/* Ask what the viewer's first screen does, and a few more things, which `seed` picks. */
+void ask_questions(struct tw_trace *trace, uint64_t seed);
 
 /* A small trace, open for as long as the program runs. */
 struct tw_trace *golden_trace(void);

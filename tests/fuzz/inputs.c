@@ -43,10 +43,15 @@ const char *file_of(unsigned slot, struct bytes content)
     return files[slot].path;
 }
 
+uint32_t next_random(uint64_t *seed)
+{
+    *seed = *seed * 6364136223846793005u + 1442695040888963407u;
+    return (uint32_t)(*seed >> 32);
+}
+
 /* Mostly a few bytes, but with enough long pieces that the number of calls stays small. */
 size_t next_piece(uint64_t *seed, size_t left)
 {
-    *seed = *seed * 6364136223846793005u + 1442695040888963407u;
-    size_t most = (size_t)1 << (*seed >> 60) % 10;
-    return 1 + (*seed >> 32) % MIN(left, left > 1 << 16 ? left : most);
+    size_t most = (size_t)1 << next_random(seed) % 10;
+    return 1 + next_random(seed) % MIN(left, left > 1 << 16 ? left : most);
 }

@@ -20,6 +20,7 @@ static const struct {
     {"defmt", fuzz_defmt},
     {"recognise", fuzz_recognise},
     {"twt", fuzz_twt},
+    {"api", fuzz_api},
     {"sql", fuzz_sql},
     {"budgets", fuzz_budgets},
     {"tflite", fuzz_tflite},

@@ -1,180 +1,115 @@
-/* What the command line and the viewer ask of a trace. No query may fail, whatever the trace holds. */
-#include "analysis/check/check.h"
-#include "analysis/diff/diff.h"
-#include "analysis/flame.h"
-#include "analysis/kernel/tables.h"
-#include "analysis/profile.h"
-#include "analysis/report.h"
-#include "analysis/sql/schema.h"
-#include "analysis/sql/sql.h"
+/* What the viewer asks of a trace, through the HTTP API without its sockets. Whatever the trace holds, each
+ * request gets an answer, or is told what is wrong with the request. */
+#include <inttypes.h>
+
 #include "fuzz.h"
+#include "server/api.h"
 
-#define MAX_TRACKS 24
-#define MAX_DEPTH 3
-#define MAX_ROWS 500
+#define MAX_TRACKS 24u
+#define MAX_DEPTH 3u
 #define PIXELS 50
+#define REQUESTS_AT_ONCE 3
 
-struct asking {
-    struct tw_query query;
-    struct tw_error err;
-    unsigned rows;
-};
+static const char budgets[] = "zone: {p99: 1 us, period jitter: 1 us, self total: 1 us}\n"
+                              "interrupt: {load: 1%}\nthread: {response: 1 us, busy: 1%}\nflow: {max: 1 us}\n"
+                              "counter: {mean: 1}\nqueue: {usage: 1%}\nstack: {usage: 1%}\n"
+                              "heap: {unfreed: 1}\nlosses: {events: 0}\n";
 
-/* Takes a report, and writes it as a route would. */
-static void expect_report(json_t *report)
+static struct tw_hub *open_hub(struct tw_trace *trace, const struct tw_snapshot *baseline)
 {
-    CHECK(report != NULL);
-    char *text = json_dumps(report, JSON_COMPACT | JSON_ENCODE_ANY);
-    CHECK(text != NULL);
-    free(text);
-    json_decref(report);
+    return tw_hub_new(&(struct tw_server_setup){
+        .trace = trace,
+        .title = "trace",
+        .actions = {.baseline = baseline, .baseline_title = "itself", .budgets = budgets}});
 }
 
-/* ---- The timeline ---- */
-
-static void see_detail(void *context, const struct tw_span_detail *detail)
+static void close_hub(struct tw_hub *hub)
 {
-    const struct asking *self = context;
-    if (detail->begin != NULL) {
-        expect_report(tw_report_args(self->query.snapshot, detail->begin));
+    tw_hub_close(hub);
+    tw_hub_free(hub);
+}
+
+/* ROUTE?PARAMETERS */
+static void ask(struct tw_hub *hub, const char *request)
+{
+    size_t size = strcspn(request, "?");
+    g_autofree char *path = g_strdup_printf("/api/%.*s", (int)size, request);
+    g_autoptr(GHashTable) params = g_uri_parse_params(request + size + (request[size] != '\0'), -1, "&",
+                                                      G_URI_PARAMS_PARSE_RELAXED, NULL);
+    if (params != NULL) {
+        struct tw_reply reply = tw_api_answer(hub, "GET", path, params, NULL);
+        const char *body = g_bytes_get_data(reply.body, &size);
+        if (reply.status >= 500 || size == 0) {
+            g_error("%s: status %d: %.*s", request, reply.status, (int)size, body);
+        }
+        note_outcome(g_str_hash(path) + reply.status);
+        g_bytes_unref(reply.body);
     }
 }
 
-#define PASS_OVER(name, type)                                \
-    static void name(void *context, const struct type *item) \
-    {                                                        \
-        (void)context, (void)item;                           \
-    }
-
-PASS_OVER(see_span, tw_span_item)
-PASS_OVER(see_counter, tw_counter_item)
-PASS_OVER(see_mark, tw_mark_item)
-PASS_OVER(see_gap, tw_gap_item)
-
-static void draw(struct asking *self, const struct tw_overview *overview, int64_t resolution_ns)
+static void draw(struct tw_hub *hub, const struct tw_snapshot *snapshot, const char *range, int64_t width_ns)
 {
-    const struct tw_query *query = &self->query;
-    for (tw_id id = 1; id <= MIN(overview->track_count, MAX_TRACKS); id++) {
-        struct tw_track_info info = {0};
-        tw_query_track(query->snapshot, id, &info); /* a damaged file may lack it */
+    g_autoptr(GString) request = g_string_new(NULL);
+    g_string_printf(request, "timeline?%s&resolution_ns=%" PRId64 "&rows=gaps.1", range, width_ns / PIXELS + 1);
+    struct tw_track_info info;
+    for (tw_id id = 1; id <= MAX_TRACKS && tw_query_track(snapshot, id, &info); id++) {
+        g_string_append_printf(request, info.track.kind == TW_TRACK_COUNTER ? ",counter.%u" : ",marks.%u", id);
         for (uint32_t depth = 0; depth < MIN(info.depth_count, MAX_DEPTH); depth++) {
-            CHECK(tw_query_spans(query, id, depth, resolution_ns, see_span, self, &self->err));
-            CHECK(tw_query_span_detail(query, id, depth, see_detail, self, &self->err));
+            g_string_append_printf(request, ",spans.%u.%u", id, depth);
         }
-        CHECK(tw_query_counter(query, id, resolution_ns, see_counter, self, &self->err));
-        CHECK(tw_query_marks(query, id, resolution_ns, see_mark, self, &self->err));
     }
-    for (tw_id id = 1; id <= MIN(overview->run_count, MAX_TRACKS); id++) {
-        CHECK(tw_query_gaps(query, id, resolution_ns, see_gap, self, &self->err));
+    ask(hub, request->str);
+}
+
+/* In requests.txt, @ stands for the id of a track or a site. */
+static char **requests(void)
+{
+    static char **all;
+    g_autofree char *text = NULL;
+    if (all == NULL) {
+        CHECK(g_file_get_contents(TW_TESTS_DIR "/fuzz/requests.txt", &text, NULL, NULL));
+        all = g_strsplit_set(g_strstrip(text), " \n", -1);
     }
+    return all;
 }
 
-/* ---- The groups ---- */
-
-static bool see_event(void *context, const struct tw_event_item *item)
+void ask_questions(struct tw_trace *trace, uint64_t seed)
 {
-    struct asking *self = context;
-    expect_report(item->event.kind == TW_EVENT_MESSAGE ? tw_report_message(self->query.snapshot, item)
-                                                       : tw_report_instant(self->query.snapshot, item));
-    return ++self->rows % MAX_ROWS != 0;
-}
-
-static void ask_events(struct asking *self, unsigned choice)
-{
-    const struct tw_event_filter filter = {.kinds = 1u << TW_EVENT_MESSAGE | 1u << TW_EVENT_INSTANT,
-                                           .backwards = choice % 2};
-    CHECK(tw_query_events(&self->query, &filter, see_event, self, &self->err));
-    CHECK(tw_query_verify(self->query.snapshot, &self->err));
-}
-
-static void ask_statistics(struct asking *self, unsigned choice)
-{
-    g_autofree struct tw_stats_row *rows = NULL;
-    size_t count;
-    CHECK(tw_query_stats(&self->query, choice % 2, &rows, &count, &self->err));
-    expect_report(tw_report_stats(self->query.snapshot, rows, count));
-    expect_report(tw_report_flame(&self->query, &self->err));
-
-    struct tw_profile profile;
-    CHECK(tw_query_profile(&self->query, NULL, 0, &profile, &self->err));
-    expect_report(tw_report_profile(self->query.snapshot, &profile));
-    tw_profile_clear(&profile);
-}
-
-static void ask_table(struct asking *self, unsigned choice)
-{
-    static tw_table_report *const tables[] = {tw_report_cpu,       tw_report_threads,  tw_report_jobs,
-                                              tw_report_objects,   tw_report_heap,     tw_report_stacks,
-                                              tw_report_wakeups,   tw_report_states,   tw_report_intervals,
-                                              tw_report_counters,  tw_report_input};
-    for (unsigned i = choice % 3; i < G_N_ELEMENTS(tables); i += 3) {
-        expect_report(tables[i](&self->query, &self->err));
-    }
-}
-
-static void ask_kernel_views(struct asking *self, unsigned choice)
-{
-    expect_report(tw_report_load(&self->query, PIXELS, &self->err));
-    expect_report(tw_report_arrows(&self->query, MAX_ROWS, &self->err));
-    json_decref(tw_report_object(&self->query, 1 + choice % MAX_TRACKS, MAX_ROWS, &self->err));
-}
-
-void ask_sql(const struct tw_query *query, const char *text)
-{
-    struct tw_error err = {0};
-    struct tw_sql *sql = tw_sql_open(query, text, &err);
-    CHECK_OUTCOME(sql != NULL, &err);
-    if (sql != NULL) {
-        expect_report(tw_sql_columns(sql));
-        for (unsigned row = 0; row < MAX_ROWS && tw_sql_next(sql, &err); row++) {
-            expect_report(tw_sql_row(sql));
-        }
-        tw_sql_close(sql);
-    }
-}
-
-static void ask_sql_table(struct asking *self, unsigned choice)
-{
-    size_t count = 1;
-    while (tw_sql_tables[count].name != NULL) {
-        count++;
-    }
-    g_autofree char *text = g_strconcat("SELECT * FROM ", tw_sql_tables[choice % count].name, NULL);
-    ask_sql(&self->query, text);
-}
-
-static void ask_judgements(struct asking *self, unsigned choice)
-{
-    static const char text[] = "zone: {p99: 1 us, period jitter: 1 us, self total: 1 us}\n"
-                               "interrupt: {load: 1%}\nthread: {response: 1 us, busy: 1%}\nflow: {max: 1 us}\n"
-                               "counter: {mean: 1}\nqueue: {usage: 1%}\nstack: {usage: 1%}\n"
-                               "heap: {unfreed: 1}\nlosses: {events: 0}\n";
-    struct tw_query whole = {self->query.snapshot, INT64_MIN, INT64_MAX, NULL};
-    if (choice % 2) {
-        g_autoptr(GPtrArray) budgets = tw_budgets_parse("budgets", text, strlen(text), &self->err);
-        CHECK(budgets != NULL);
-        expect_report(tw_report_check(&whole, NULL, budgets, &self->err));
-    } else {
-        expect_report(tw_report_diff(whole.snapshot, &whole, TW_DIFF_THRESHOLD, &self->err));
-    }
-}
-
-void ask_questions(const struct tw_snapshot *snapshot, unsigned choice)
-{
-    static void (*const groups[])(struct asking *self, unsigned choice) = {
-        ask_events, ask_statistics, ask_table, ask_kernel_views, ask_sql_table, ask_judgements};
-    struct asking self = {.query = {snapshot, INT64_MIN, INT64_MAX, NULL}};
+    struct tw_snapshot *snapshot = tw_trace_snapshot(trace);
+    struct tw_hub *hub = open_hub(trace, snapshot);
     struct tw_overview overview;
     tw_query_overview(snapshot, &overview);
     CHECK(overview.start_ns <= overview.end_ns);
-    expect_report(tw_report_info(snapshot));
+    ask(hub, "info");
 
-    int64_t third_ns = overview.end_ns / 3 - overview.start_ns / 3;
-    if (choice % 2) {
-        self.query.start_ns = overview.start_ns + third_ns;
-        self.query.end_ns = overview.end_ns - third_ns;
+    int64_t third_ns = overview.end_ns / 3 - overview.start_ns / 3, margin_ns = seed % 2 ? third_ns : 0;
+    g_autofree char *range = g_strdup_printf("start_ns=%" PRId64 "&end_ns=%" PRId64,
+                                             overview.start_ns + margin_ns, overview.end_ns - margin_ns + 1);
+    draw(hub, snapshot, range, third_ns);
+    for (int i = 0; i < REQUESTS_AT_ONCE; i++) {
+        g_autoptr(GString) request = g_string_new(requests()[next_random(&seed) % g_strv_length(requests())]);
+        g_autofree char *id = g_strdup_printf("%u", 1 + next_random(&seed) % MAX(overview.track_count, 1));
+        g_string_replace(request, "@", id, 0);
+        g_string_append_printf(request, "%s%s", g_str_has_suffix(request->str, "?") ? "" : "&", range);
+        ask(hub, request->str);
     }
-    choice /= 2;
-    draw(&self, &overview, third_ns / PIXELS);
-    groups[choice % G_N_ELEMENTS(groups)](&self, choice / G_N_ELEMENTS(groups));
+    CHECK(tw_query_verify(snapshot, &(struct tw_error){0}));
+    close_hub(hub);
+    tw_snapshot_release(snapshot);
+}
+
+/* The input is a request. Left out are those that may wait or that need a socket, and SQL, which has a target
+ * of its own. */
+void fuzz_api(struct bytes input)
+{
+    g_autofree char *request = g_strndup((const char *)input.at, input.size);
+    size_t size = strcspn(request, "?");
+    if (strncmp(request, "status", size) != 0 && strncmp(request, "export", size) != 0 &&
+        strncmp(request, "query", size) != 0) {
+        struct tw_snapshot *snapshot = tw_trace_snapshot(golden_trace());
+        struct tw_hub *hub = open_hub(golden_trace(), snapshot);
+        ask(hub, request);
+        close_hub(hub);
+        tw_snapshot_release(snapshot);
+    }
 }

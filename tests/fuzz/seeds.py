@@ -178,8 +178,7 @@ def twt(shop):
         ("tef", next(tef(shop))),
     ]
     for trace in [golden("version-1.twt"), *(shop.trace_of(*pair) for pair in made)]:
-        for choice in range(1, 13, 2):
-            yield bytes([choice + choice % 3 % 2]) + (trace if choice % 4 == 1 else trace[:-20])
+        yield from (b"\1" + trace, b"\1" + trace[:-20])
 
 
 @run("commands")
@@ -370,6 +369,15 @@ def budgets(shop):
     yield from examples("check.md", "yaml")
     yield b"zone *: {self: {p99.9: 1 ms, jitter: baseline + 2 us}, allow gaps: 2}\n---\nheap: {used: 1 KiB}\n"
     yield b"thread a?: &a\n  load: 5 % .. 10 %\ninterrupt: *a\nqueue: {usage: at most 50%}\nflow: {mean: 1 s}"
+
+
+@run("api")
+def api(shop):
+    span = b"&start_ns=-4611686018427387904&end_ns=9223372036854775807&origin_ns=0"
+    requests = (ROOT / "tests/fuzz/requests.txt").read_bytes().replace(b"@", b"2").split()
+    requests += [b"timeline?resolution_ns=9000000000000000&rows=spans.2.0,counter.4,marks.2,gaps.1"]
+    for request in requests:
+        yield from (request, (request + span).replace(b"?&", b"?"))
 
 
 @run("sql")

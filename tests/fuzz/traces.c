@@ -1,11 +1,13 @@
 /* A .twt file, and the texts that are held against one. */
 #include <signal.h>
 #include <sys/time.h>
+#include <xxhash.h>
 
 #include "analysis/check/check.h"
+#include "analysis/sql/sql.h"
 #include "fuzz.h"
 
-/* The first byte picks the questions, and 0 leaves the checksums as they are. */
+/* A first byte of 0 leaves the checksums as they are. */
 void fuzz_twt(struct bytes input)
 {
     uint8_t choice = take_byte(&input);
@@ -17,9 +19,7 @@ void fuzz_twt(struct bytes input)
     struct tw_trace *trace = tw_trace_open(file_of(0, (struct bytes){data->data, data->len}), &err);
     CHECK_OUTCOME(trace != NULL, &err);
     if (trace != NULL) {
-        struct tw_snapshot *snapshot = tw_trace_snapshot(trace);
-        ask_questions(snapshot, choice);
-        tw_snapshot_release(snapshot);
+        ask_questions(trace, XXH3_64bits_withSeed(input.at, input.size, choice));
         tw_trace_close(trace);
     }
 }
@@ -28,7 +28,7 @@ struct tw_trace *golden_trace(void)
 {
     static struct tw_trace *trace;
     if (trace == NULL) {
-        trace = tw_trace_open(TW_GOLDEN_DIR "/version-1.twt", &(struct tw_error){0});
+        trace = tw_trace_open(TW_TESTS_DIR "/golden/version-1.twt", &(struct tw_error){0});
         CHECK(trace != NULL);
     }
     return trace;
@@ -50,7 +50,13 @@ void fuzz_sql(struct bytes input)
     signal(SIGVTALRM, be_late);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 100000}, NULL);
     is_late = false;
-    ask_sql(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, &is_late}, text);
+    struct tw_error err = {0};
+    struct tw_sql *sql = tw_sql_open(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, &is_late}, text, &err);
+    CHECK_OUTCOME(sql != NULL, &err);
+    for (unsigned row = 0; sql != NULL && row < 100 && tw_sql_next(sql, &err); row++) {
+        json_decref(tw_sql_row(sql));
+    }
+    g_clear_pointer(&sql, tw_sql_close);
     tw_snapshot_release(snapshot);
 }
 

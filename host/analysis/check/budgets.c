@@ -32,6 +32,11 @@ static bool advance(struct reader *reader)
     const yaml_parser_t *parser = &reader->parser;
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event)) {
+        if (reader->event.type == YAML_ALIAS_EVENT) {
+            return tw_fail(reader->err, TW_ERR_USAGE,
+                           "%s:%u: aliases such as *%.80s are not read; repeat the limits, or use a wildcard",
+                           reader->file, line_of(reader), (const char *)reader->event.data.alias.anchor);
+        }
         return scalar(reader) == NULL || strlen(scalar(reader)) == reader->event.data.scalar.length ||
                refuse(reader, line_of(reader), "text cannot hold a NUL");
     }
@@ -127,8 +132,7 @@ static bool read_documents(struct reader *reader, GPtrArray *budgets)
         if (type == YAML_MAPPING_START_EVENT && !read_subjects(reader, budgets)) {
             return false;
         }
-        if (type == YAML_SEQUENCE_START_EVENT || type == YAML_ALIAS_EVENT ||
-            (scalar(reader) != NULL && scalar(reader)[0] != '\0')) {
+        if (type == YAML_SEQUENCE_START_EVENT || (scalar(reader) != NULL && scalar(reader)[0] != '\0')) {
             return refuse(reader, line_of(reader),
                           "expected a subject and a colon, such as \"zone control:\"");
         }
