@@ -71,7 +71,6 @@ sanitize:
 		tests/e2e/test_zephelin.py
 COMMA := ,
 
-lint: export PEERS := required
 # SECONDS is for each target. TARGETS="ctf twt" runs only those.
 SECONDS ?= 300
 fuzz:
@@ -80,6 +79,7 @@ fuzz:
 		'-DCMAKE_C_FLAGS=-O1 -gline-tables-only' '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined$(COMMA)fuzzer-no-link') --target fuzz
 	$(PYTHON) tests/fuzz/run.py build/fuzz/fuzz --seconds $(SECONDS) --jobs $(JOBS) $(TARGETS)
 
+lint: export PEERS := required
 lint:
 	@$(SETUP) build firmware bench peers test lint
 	$(call host,build,$(CHECKED))

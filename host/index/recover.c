@@ -84,6 +84,11 @@ static bool replay_entries(struct recovery *recovery, const struct tw_chunk *chu
     g_autoptr(GArray) extents = g_array_new(false, false, sizeof(struct tw_extent));
     struct tw_file_facts facts = {.extents = damaged->len > 0 ? extents : NULL};
     bool is_sound = tw_entries_apply(tw_bytes_of(chunk->data, chunk->size), &trace->catalog, &facts);
+    if (trace->catalog.texts_size > TW_MAX_TEXTS_READ) {
+        return tw_fail(&trace->error, TW_ERR_UNSUPPORTED,
+                       "%s: byte %" G_GUINT64_FORMAT ": its names are past the limit of %u MiB",
+                       tw_file_name(trace->file), chunk->offset, TW_MAX_TEXTS_WRITTEN >> 20);
+    }
 
     for (guint i = 0; i < extents->len; i++) {
         const struct tw_extent *extent = &g_array_index(extents, struct tw_extent, i);

@@ -45,6 +45,10 @@ static bool define(struct tw_trace *trace, guint start, const char *what)
                        "%s: a %s has a field out of range, or is longer than the limit of %u bytes",
                        tw_file_name(trace->file), what, TW_MAX_DEFINITION_SIZE);
     }
+    if (trace->catalog.texts_size > TW_MAX_TEXTS_WRITTEN) {
+        tw_fail(&trace->refusal, TW_ERR_UNSUPPORTED, "%s: a trace holds at most %u MiB of names",
+                tw_file_name(trace->file), TW_MAX_TEXTS_WRITTEN >> 20);
+    }
     trace->entries_define = true;
     note_change(trace);
     tw_save_when_due(trace);

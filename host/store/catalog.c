@@ -42,6 +42,7 @@ void tw_catalog_set_run(struct tw_catalog *catalog, tw_id id, const struct tw_ru
         return;
     }
     size_t size = sizeof *run + text_size(run->source) + text_size(run->format) + text_size(run->firmware);
+    catalog->texts_size += size - sizeof *run;
     struct tw_run *kept = tw_shared_new(size, NULL);
     char *space = (char *)(kept + 1);
     *kept = *run;
@@ -64,6 +65,7 @@ void tw_catalog_set_track(struct tw_catalog *catalog, tw_id id, const struct tw_
     struct tw_track *kept = tw_shared_new(sizeof *kept + text_size(track->name), NULL);
     char *space = (char *)(kept + 1);
     const struct tw_track *old = tw_catalog_track(catalog, id);
+    catalog->texts_size += text_size(track->name) - (old != NULL ? text_size(old->name) : 0);
     *kept = old != NULL ? *old : *track; /* only the name and these can change */
     kept->parent = track->parent;
     kept->role = track->role;
@@ -84,13 +86,21 @@ static void move_messages(struct tw_catalog *catalog, tw_id site, enum tw_level 
     }
 }
 
-void tw_catalog_set_site(struct tw_catalog *catalog, tw_id id, const struct tw_site *site)
+static size_t site_texts_size(const struct tw_site *site)
 {
-    size_t size = sizeof *site + text_size(site->name) + text_size(site->file);
+    size_t size = text_size(site->name) + text_size(site->file);
     for (uint32_t i = 0; i < site->arg_count; i++) {
         size += sizeof(char *) + text_size(site->arg_names[i]);
     }
-    struct tw_site *kept = tw_shared_new(size, NULL);
+    return size;
+}
+
+void tw_catalog_set_site(struct tw_catalog *catalog, tw_id id, const struct tw_site *site)
+{
+    const struct tw_site *old = tw_catalog_site(catalog, id);
+    size_t size = site_texts_size(site);
+    catalog->texts_size += size - (old != NULL ? site_texts_size(old) : 0);
+    struct tw_site *kept = tw_shared_new(sizeof *site + size, NULL);
     const char **arg_names = (const char **)(kept + 1);
     char *space = (char *)(arg_names + site->arg_count);
     *kept = *site;

@@ -30,6 +30,7 @@ struct tw_catalog {
     uint32_t run_count;
     struct tw_table tracks, sites; /* by id - 1 */
     struct tw_table notices, documents;
+    size_t texts_size; /* of the runs, tracks and sites */
 
     /* Messages by level. The level is the site's, so redefining a site moves its messages. */
     uint64_t message_counts[TW_LEVEL_COUNT];

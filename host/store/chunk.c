@@ -47,6 +47,18 @@ static uint64_t hash_header(const struct tw_chunk_header *header, uint64_t offse
     return XXH3_64bits_withSeed(header, offsetof(struct tw_chunk_header, header_hash), offset);
 }
 
+/* Add a frame that zstd skips, if that is needed to reach `least` bytes. Returns the new size. */
+static size_t pad(uint8_t *stored, size_t size, size_t least)
+{
+    uint32_t frame[2] = {ZSTD_MAGIC_SKIPPABLE_START};
+    if (size >= least) {
+        return size;
+    }
+    frame[1] = (uint32_t)(least - size);
+    memset(mempcpy(stored + size, frame, sizeof frame), 0, frame[1]);
+    return least + sizeof frame;
+}
+
 bool tw_chunk_append(struct tw_chunk_writer *writer, struct tw_chunk_kind kind, const GByteArray *payload,
                      struct tw_error *err)
 {
@@ -66,6 +78,7 @@ bool tw_chunk_append(struct tw_chunk_writer *writer, struct tw_chunk_kind kind, 
     size_t size = ZSTD_compressCCtx(writer->zstd, stored, room, payload->data, payload->len, level);
     if (!ZSTD_isError(size) && size < payload->len) {
         header.kind.flags |= TW_CHUNK_ZSTD;
+        size = pad(stored, size, payload->len / TW_MAX_CHUNK_RATIO);
     } else if ((size = payload->len) > 0) {
         memcpy(stored, payload->data, size);
     }
@@ -108,6 +121,7 @@ static bool unpack(const struct tw_chunk_header *header, const uint8_t *stored, 
 static uint8_t *read_stored(const struct tw_file *file, uint64_t offset, struct tw_chunk_header *header)
 {
     if (!read_header(file, offset, header) || header->size > max_size(header->kind) ||
+        header->stored_size < header->size / TW_MAX_CHUNK_RATIO ||
         header->stored_size > MIN(header->size, tw_file_end(file) - offset)) {
         return NULL;
     }

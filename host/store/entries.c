@@ -299,7 +299,7 @@ bool tw_entries_apply(struct tw_bytes in, struct tw_catalog *catalog, struct tw_
         default:
             break;
         }
-        if (body.failed) {
+        if (body.failed || catalog->texts_size > TW_MAX_TEXTS_READ) {
             return false;
         }
     }

@@ -113,6 +113,16 @@ def test_long_names_made_at_run_time_become_arguments(capped, client):
     assert "64 MiB of their names: from here on, a name made at run time is an argument" in done.stdout
 
 
+def test_gigabytes_of_function_names_end_the_capture_and_what_came_before_is_saved(capped, client, tmp_path):
+    blocks = [client.recording()]
+    for number in range(9000):
+        place = struct.pack("<II", 0, number) + LONG + b"\0main.rs\0"
+        blocks.append(lz4_block(client.pack("SourceLocationPayload", place)))
+    saved = tmp_path / "saved.twt"
+    assert "at most 192 MiB of names" in capped("record", b"".join(blocks), "-o", saved, mib=1536).stderr
+    assert json.loads(capped("stats", saved, "--json", status=0, mib=768).stdout)["zones"][0]["count"] == 1
+
+
 # ---- The chunks of a .twt file ----
 
 
@@ -222,8 +232,7 @@ CTF_BOMBS = {
     "empty types that triple": (tripled(b""), b"1", "more fields than the limit"),
     "nesting": (event(b"struct {" * MIB), b"1", "32"),
     "comment": (b"/*" + b" " * 17 * MIB, b"1", "limit of 16 MiB"),
-    "array of nothing": (event(b"u8 n; struct {} e[900][900];"), b"\1" * 100_000, "steps for each byte"),
-    "string with no end": (event(b"string s;"), b"x" * 3 * MIB, "steps for each byte"),
+    "string with no end": (event(b"string s;"), b"x" * 3 * MIB, "larger than the limit of 2 MiB"),
 }
 
 
@@ -231,6 +240,13 @@ CTF_BOMBS = {
 def test_ctf(capped, name):
     metadata, stream, message = CTF_BOMBS[name]
     assert message in capped("info", stream, "--metadata", TYPES + metadata).stderr
+
+
+def test_events_of_one_byte_with_a_million_empty_values(capped):
+    metadata = TYPES + event(b"u8 n; struct {} e[900][900];")
+    done = capped("info", b"\1" * 20_000, "--metadata", metadata, "--json", status=0)
+    assert "would pass the limit of 256 steps for each byte" in done.stdout
+    assert json.loads(done.stdout)["gaps"] > 0
 
 
 # ---- Descriptions and budgets ----

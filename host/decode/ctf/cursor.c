@@ -14,6 +14,8 @@ static inline enum tw_ctf_result run(const struct tw_ctf_workspace *space, struc
         return TW_READ_SHORT;
     case TW_RAN_BAD_TAG:
         return TW_READ_BAD_TAG;
+    case TW_RAN_TOO_LONG:
+        return TW_READ_TOO_LONG;
     default:
         return TW_READ_TOO_BIG;
     }
@@ -142,6 +144,7 @@ enum tw_ctf_result tw__ctf_read(const struct tw_ctf_workspace *space, struct tw_
         .limit = input->end > cursor->origin ? (input->end - cursor->origin) * 8 : 0,
         .registers = space->registers,
         .out = space->out,
+        .steps = TW_CTF_FREE_STEPS + *space->steps,
         .out_limit = space->out + TW_CTF_MAX_VALUES,
     };
     *record = (struct tw_ctf_record){0};
@@ -151,6 +154,9 @@ enum tw_ctf_result tw__ctf_read(const struct tw_ctf_workspace *space, struct tw_
     if (result == TW_READ_EVENT) {
         machine.limit = MIN(machine.limit, cursor->content);
         result = read_event(space, &machine, cursor, choice, record);
+    }
+    if (result != TW_READ_SHORT || input->ended || machine.at > cursor->content) { /* or small pieces would pay */
+        *space->steps = CLAMP(machine.steps, 0, *space->steps);
     }
     if (result == TW_READ_SHORT && machine.at > cursor->content) {
         result = TW_READ_OVERRUN;

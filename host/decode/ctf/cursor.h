@@ -42,6 +42,7 @@ enum tw_ctf_result {
     TW_READ_OVERRUN,
     TW_READ_BAD_TAG,
     TW_READ_TOO_BIG,
+    TW_READ_TOO_LONG,
 };
 
 struct tw_ctf_record {
@@ -60,7 +61,8 @@ struct tw_ctf_workspace {
     const struct tw_ctf_metadata *metadata;
     const struct tw_ctf_input *input;
     uint64_t *registers;
-    uint8_t *out; /* has tw__ctf_room bytes, for the values */
+    uint8_t *out;   /* has tw__ctf_room bytes, for the values */
+    int64_t *steps; /* that the stream has earned, and not yet taken */
 };
 
 static inline size_t tw__ctf_room(const struct tw_ctf_metadata *metadata)

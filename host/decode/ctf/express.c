@@ -45,6 +45,7 @@ static __attribute__((noinline)) const uint8_t *run_payload(struct tw_ctf_stream
         .limit = start + size * 8,
         .registers = self->space.registers,
         .out = (uint8_t *)event->values,
+        .steps = TW_CTF_FREE_STEPS,
         .out_limit = event->values + TW_CTF_MAX_VALUES,
     };
     if (tw__ctf_run(&machine, self->metadata->ops + kind->payload) != TW_RAN || machine.at % 8 != 0) {

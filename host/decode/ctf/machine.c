@@ -1,6 +1,9 @@
 #include "decode/ctf/program.h"
 #include "decode/ctf/put.h"
 
+/* A text that is cut for want of steps leaves none, so the next operation fails. */
+#define TEXT_PER_STEP 16
+
 /* Little-endian fields fill a byte from its lowest bit, and big-endian ones from its highest. */
 static uint64_t load_bits(const uint8_t *bytes, unsigned skip, const struct tw_ctf_op *op)
 {
@@ -56,6 +59,9 @@ enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_
         if (at > limit) {
             return fall_short(machine, at);
         }
+        if (--machine->steps < 0) {
+            return TW_RAN_TOO_LONG;
+        }
         const uint8_t *field = bytes + (start / 8 + bias);
         uint64_t number;
         size_t length;
@@ -92,10 +98,14 @@ enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_
             if (at > limit) {
                 return fall_short(machine, at);
             }
+            number = MIN(number, TEXT_PER_STEP * ((uint64_t)machine->steps + 1));
             out = tw__ctf_put_text(out, field, number, &length);
+            machine->steps -= (int64_t)(length / TEXT_PER_STEP);
             break;
         case TW_OP_STRING:
-            number = strnlen((const char *)field, MIN((limit - at) / 8, TW_CTF_MAX_VALUES + 1));
+            number = MIN(TW_CTF_MAX_VALUES + 1, TEXT_PER_STEP * ((uint64_t)machine->steps + 1));
+            number = strnlen((const char *)field, MIN((limit - at) / 8, number));
+            machine->steps -= (int64_t)(number / TEXT_PER_STEP);
             if (!fits(machine, out, number)) {
                 return TW_RAN_TOO_BIG;
             }

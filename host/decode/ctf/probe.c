@@ -25,7 +25,7 @@ void tw__ctf_probe_init(struct tw_ctf_probe *probe, const struct tw_ctf_workspac
     const struct tw_ctf_metadata *metadata = true_space->metadata;
     *probe = (struct tw_ctf_probe){
         .space = {metadata, true_space->input, g_new0(uint64_t, metadata->register_count),
-                  g_malloc(tw__ctf_room(metadata))},
+                  g_malloc(tw__ctf_room(metadata)), true_space->steps},
         .true_registers = true_space->registers,
         .seen = g_new0(bool, metadata->kinds->len),
     };

@@ -9,6 +9,12 @@
 #define TW_CTF_MAX_VALUES (2 << 20) /* bytes of one event's decoded values */
 #define TW_CTF_READ_AHEAD 16        /* bytes after the input that the machine may read and ignore */
 
+/* An array of empty structs, or a search through bytes that hold no NUL, could take millions of steps for each
+ * byte. So a stream earns steps by its size. A step is an operation, or 16 bytes of text. */
+#define TW_CTF_FREE_STEPS 1024 /* of each reading of a record */
+#define TW_CTF_FIRST_STEPS (64 << 20)
+#define TW_CTF_STEPS_PER_BYTE 256
+
 /* Integers that mean something to the decoder land in these. Lengths and tags get the ones after them. */
 enum tw_ctf_register {
     TW_REG_NONE,
@@ -67,6 +73,7 @@ struct tw_ctf_machine {
     uint64_t at, limit; /* bits from the start of the packet */
     uint64_t *registers;
     uint8_t *out;
+    int64_t steps; /* that it may still take */
 
     /* Checked only where the data decides the size, so there must be room for `slack` after it. */
     const uint8_t *out_limit;
@@ -77,6 +84,7 @@ enum tw_ctf_outcome {
     TW_RAN_SHORT, /* `at` is now the least limit that would get further */
     TW_RAN_BAD_TAG,
     TW_RAN_TOO_BIG,
+    TW_RAN_TOO_LONG,
 };
 
 enum tw_ctf_outcome tw__ctf_run(struct tw_ctf_machine *machine, const struct tw_ctf_op *op);

@@ -29,6 +29,7 @@ struct tw_ctf_stream {
     GByteArray *buffer;
     struct tw_ctf_input input;
     struct tw_ctf_workspace space;
+    int64_t steps;
     struct tw_ctf_cursor cursor;
     struct tw_ctf_probe probe;
     struct tw_ctf_clock clock;

@@ -13,7 +13,8 @@ struct tw_ctf_stream *tw_ctf_stream_new(const struct tw_ctf_metadata *metadata,
     self->buffer = g_byte_array_sized_new(TW_CTF_READ_AHEAD);
     self->input.bytes = self->buffer->data;
     self->space =
-        (struct tw_ctf_workspace){metadata, &self->input, g_new0(uint64_t, metadata->register_count), NULL};
+        (struct tw_ctf_workspace){metadata, &self->input, g_new0(uint64_t, metadata->register_count), NULL, &self->steps};
+    self->steps = TW_CTF_FIRST_STEPS;
     self->writers = tw__ctf_writers_new();
     self->next_tag = UINT64_MAX;
     self->cpu = TW_CTF_NO_CPU;
@@ -224,6 +225,7 @@ void tw_ctf_stream_feed(struct tw_ctf_stream *self, const uint8_t *bytes, size_t
     g_byte_array_append(self->buffer, bytes, (guint)size);
     g_byte_array_append(self->buffer, padding, sizeof padding);
     *input = (struct tw_ctf_input){.bytes = self->buffer->data, .base = keep, .end = input->end + size};
+    self->steps += TW_CTF_STEPS_PER_BYTE * (int64_t)size;
     if (input->end >= self->needed) {
         run(self);
     }
