@@ -42,7 +42,8 @@ bool tw_route_models(struct tw_request *request)
     json_t *answer = json_pack("{so so so}", "inferences", inferences, "layers", layers, "descriptions",
                                tw_report_document(query->snapshot, "models"));
     size_t found = 0;
-    for (const struct tw_stats_row *row = rows; row < rows + count; row++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct tw_stats_row *row = &rows[i];
         enum tw_subject subject = tw_subject_of(tw_query_site(query->snapshot, row->site));
         bool is_wanted =
             row->kind == TW_STATS_ZONE && (subject == TW_SUBJECT_INFERENCE || subject == TW_SUBJECT_LAYER);

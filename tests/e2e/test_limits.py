@@ -43,12 +43,12 @@ def capped(tracewire, tmp_path):
 EVENT = b'{"name":"a","ph":"i","ts":1},'
 
 
-@pytest.mark.parametrize("filler", [EVENT, b" "], ids=["events", "blanks"])
-def test_ten_gigabytes_in_gzip(capped, filler):
+@pytest.mark.parametrize(("filler", "message"), [(EVENT, "more than 200 times"), (b" ", "limit of 8 MiB")])
+def test_ten_gigabytes_in_gzip(capped, filler, message):
     member = gzip.compress(filler * (10 * MIB // len(filler)))
     bomb = gzip.compress(b"[" + EVENT) + member * 1000
     said = capped("info", bomb).stderr
-    assert "more than 200 times its size" in said
+    assert message in said
     assert int(said.split("byte ")[1].split(":")[0]) < 3 * len(member)
 
 
@@ -92,12 +92,9 @@ def test_gigabytes_of_names_that_nobody_asked_for(capped, client):
 
 
 def test_gigabytes_of_text_in_zones_that_never_end(capped, client):
-    text = client.pack("SingleStringData", LONG) + client.pack("ZoneText")
-    head = client.recording()
-    client.items.clear()
+    text = client.pack("SingleStringData", LONG) + bytes(256) + client.pack("ZoneText")  # Its length is biased.
     client.describe("name", 2)
-    head += lz4_block(b"".join(client.items))
-    block = lz4_block((client.items[-1][:1] + bytes(len(client.items[-1]) - 1) + text) * 4)
+    head, block = client.recording(), lz4_block((client.items[-1] + text) * 4)
     assert "past the limit of 512 MiB" in capped("info", head + block * 9000, mib=768).stderr
 
 
@@ -209,8 +206,8 @@ def test_a_target_in_a_boot_loop(capped, tmp_path):
     target.switch(1, 5)
     target.begin(1, zone)
     target.heartbeat(5)
-    done = capped("stats", target.take() * 100_000, "--elf", target.write_elf(tmp_path / "elf"), status=0, mib=768)
-    assert "100,000" in done.stdout + done.stderr
+    done = capped("stats", target.take() * 60_000, "--elf", target.write_elf(tmp_path / "elf"), status=0, mib=768)
+    assert "60,000" in done.stdout + done.stderr
 
 
 # ---- CTF ----

@@ -16,6 +16,7 @@ sys.path += [str(ROOT / folder) for folder in ("tests", "tests/e2e", "tools")]
 from seeds import RUNS, Workshop  # noqa: E402
 
 SHORT_RUNS = 200
+SLOW_RUNS = {"linux-box": 20}  # A box has 4 MiB, which ASan has to map and poison.
 LIMITS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=1024", "-print_final_stats=1", "-print_funcs=0"]
 
 # GLib's slice allocator hides memory from ASan.
@@ -42,7 +43,7 @@ def prepare(program, name, is_short):
 def fuzz(name, options):
     folder, command, inputs, seed_count = prepare(options.program.resolve(), name, options.short)
     if options.short:
-        length = ["-seed=1", "-keep_seed=1", "-reload=0", f"-runs={seed_count + SHORT_RUNS}"]
+        length = ["-seed=1", "-keep_seed=1", "-reload=0", f"-runs={seed_count + SLOW_RUNS.get(name, SHORT_RUNS)}"]
     else:
         length = [f"-max_total_time={options.seconds}"]
     began = time.monotonic()

@@ -61,7 +61,7 @@ class Workshop:
     def trace_of(self, target, seed):
         """The uncompressed .twt file that a decoder makes of it."""
         given, kept = self.folder / "given", self.folder / "kept.twt"
-        given.write_bytes(seed)
+        given.write_bytes(bytes([seed[0] & ~QUESTIONS]) + seed[1:])
         options = [f"--target={target}", f"--companions={self.companions}", f"--keep={kept}"]
         subprocess.run([self.program, *options, given], check=True, capture_output=True)
         return kept.read_bytes()
