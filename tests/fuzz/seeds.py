@@ -8,6 +8,7 @@ import json
 import re
 import struct
 import subprocess
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -58,13 +59,21 @@ class Workshop:
         if is_live:
             yield bytes([how | LIVE, number]) + data
 
+    def run_once(self, target, seed, option):
+        (self.folder / "given").write_bytes(seed)
+        options = [f"--target={target}", f"--companions={self.companions}", option]
+        subprocess.run([self.program, *options, self.folder / "given"], check=True, stderr=subprocess.PIPE)
+
     def trace_of(self, target, seed):
         """The uncompressed .twt file that a decoder makes of it."""
-        given, kept = self.folder / "given", self.folder / "kept.twt"
-        given.write_bytes(bytes([seed[0] & ~QUESTIONS]) + seed[1:])
-        options = [f"--target={target}", f"--companions={self.companions}", f"--keep={kept}"]
-        subprocess.run([self.program, *options, given], check=True, capture_output=True)
-        return kept.read_bytes()
+        self.run_once(target, bytes([seed[0] & ~QUESTIONS]) + seed[1:], f"--keep={self.folder}/kept.twt")
+        return (self.folder / "kept.twt").read_bytes()
+
+    def exports_of(self, trace):
+        """The files of its TEF and CTF exports, by name."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.run_once("twt", b"\0" + trace, f"--export={folder}")
+            return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
 
 
 def golden(name):
@@ -304,6 +313,26 @@ def tsdl(shop):
     for metadata, stream in ctf_traces():
         if len(metadata) < 11000:
             yield with_own(metadata, stream[:600], QUESTIONS)
+
+
+def exports(shop):
+    for seed in (next(native(shop)), next(shop.ways(golden("zephyr/synchronization-m3.bin")[:700]))):
+        yield shop.exports_of(shop.trace_of("native", seed))
+
+
+@run("tef", "tef-export")
+def tef_export(shop):
+    for files in exports(shop):
+        yield from shop.ways(files["tef.json"], how=UNSEALED, is_live=False)
+
+
+@run("ctf", "ctf-export")
+def ctf_export(shop):
+    for files in exports(shop):
+        metadata, _ = files.pop("metadata"), files.pop("tef.json")
+        for stream in files.values():
+            yield from shop.ways(stream, metadata, is_live=False)
+            yield with_own(metadata, stream)
 
 
 def defmt_streams(shop):

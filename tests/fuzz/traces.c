@@ -5,7 +5,45 @@
 
 #include "analysis/check/check.h"
 #include "analysis/sql/sql.h"
+#include "export/export.h"
 #include "fuzz.h"
+
+struct output {
+    struct tw_export_output output;
+    FILE *file;
+};
+
+static bool begin_file(struct tw_export_output *output, const char *name, uint64_t size, struct tw_error *err)
+{
+    (void)size, (void)err;
+    struct output *self = (struct output *)output;
+    g_autofree char *path = g_build_filename(option("export"), name, NULL);
+    self->file = self->file != NULL ? freopen(path, "we", self->file) : fopen(path, "we");
+    return self->file != NULL;
+}
+
+static bool write_bytes(struct tw_export_output *output, const void *bytes, size_t size, struct tw_error *err)
+{
+    (void)err;
+    return fwrite(bytes, 1, size, ((struct output *)output)->file) == size;
+}
+
+/* With --export=FOLDER, to make seeds in the formats that are read back. */
+static void export_seeds(struct tw_trace *trace)
+{
+    struct tw_error err = {0};
+    struct output out = {.output = {begin_file, write_bytes}};
+    struct tw_snapshot *snapshot = tw_trace_snapshot(trace);
+    CHECK(begin_file(&out.output, "tef.json", 0, &err));
+    for (int is_ctf = 0; is_ctf < 2; is_ctf++) {
+        struct tw_export_setup setup = {.format = tw_export_format_named(is_ctf ? "ctf" : "tef"),
+                                        .query = {snapshot, INT64_MIN, INT64_MAX, NULL}};
+        json_auto_t *report = tw_export(&setup, &out.output, &err);
+        CHECK(report != NULL);
+    }
+    fclose(out.file);
+    tw_snapshot_release(snapshot);
+}
 
 /* A first byte of 0 leaves the checksums as they are. */
 void fuzz_twt(struct bytes input)
@@ -20,6 +58,9 @@ void fuzz_twt(struct bytes input)
     CHECK_OUTCOME(trace != NULL, &err);
     if (trace != NULL) {
         ask_questions(trace, XXH3_64bits_withSeed(input.at, input.size, choice));
+        if (option("export") != NULL) {
+            export_seeds(trace);
+        }
         tw_trace_close(trace);
     }
 }

@@ -2,9 +2,21 @@
 
 #include <inttypes.h>
 
+/* So that what the two readings find is in the order of the input, wherever that is split. */
+static void catch_up(struct tw_box_search *search)
+{
+    size_t size = search->hex.offset - search->searched;
+    if (size > 0) {
+        tw_box_finder_feed(&search->in_bytes, search->unsearched, size);
+        search->unsearched += size;
+        search->searched += size;
+    }
+}
+
 static void take_memory(void *context, uint64_t address, const uint8_t *bytes, size_t size)
 {
     struct tw_box_search *search = context;
+    catch_up(search);
     tw_box_finder_seek(&search->in_hex, address);
     tw_box_finder_feed(&search->in_hex, bytes, size);
 }
@@ -19,6 +31,7 @@ static void end_memory(void *context)
 static void tell_of_line(void *context, uint64_t offset, uint64_t line, const char *why)
 {
     struct tw_box_search *search = context;
+    catch_up(search);
     g_autofree char *text = g_strdup_printf("line %" PRIu64 " of the Intel HEX is left out: %s", line, why);
     search->in_bytes.unreadable(search->in_bytes.context, offset, text);
 }
@@ -34,8 +47,9 @@ void tw_box_search_start(struct tw_box_search *search, const struct tw_box_finde
 
 void tw_box_search_feed(struct tw_box_search *search, const uint8_t *bytes, size_t size)
 {
-    tw_box_finder_feed(&search->in_bytes, bytes, size);
+    search->unsearched = bytes;
     tw_hex_feed(&search->hex, bytes, size);
+    catch_up(search);
 }
 
 void tw_box_search_end(struct tw_box_search *search)

@@ -7,6 +7,10 @@
 struct tw_box_search {
     struct tw_box_finder in_bytes, in_hex;
     struct tw_hex_reader hex;
+
+    /* During a feed: the first byte that `in_bytes` has not had, and its offset. */
+    const uint8_t *unsearched;
+    uint64_t searched;
 };
 
 /* `finder` has the callbacks, of which `unreadable` also hears of bad lines. The search must not be moved. */
