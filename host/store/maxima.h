@@ -13,7 +13,8 @@
 #define TW_MAX_DOCUMENTS_SIZE (16u << 20) /* of all names and texts together */
 #define TW_MAX_BLOCK_RECORDS 8192u
 
-/* The texts of all runs, tracks and sites. The writer stops once past the first, so it never nears the second. */
+/* The texts of all runs, tracks and sites. The writer stops once past the first, so it never nears the
+ * second. */
 #define TW_MAX_TEXTS_WRITTEN (192u << 20)
 #define TW_MAX_TEXTS_READ (224u << 20)
 

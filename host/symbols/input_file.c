@@ -47,7 +47,8 @@ json_t *tw__input_file_json(const char *path, struct tw_error *err)
     gsize size;
     const char *text = g_bytes_get_data(file, &size);
     if (count_values(text, size) > MAX_JSON_VALUES) {
-        tw_fail(err, TW_ERR_UNSUPPORTED, "%s: has more than the limit of %d JSON values", path, MAX_JSON_VALUES);
+        tw_fail(err, TW_ERR_UNSUPPORTED, "%s: has more than the limit of %d JSON values", path,
+                MAX_JSON_VALUES);
         return NULL;
     }
     size_t skip = size > 0 && g_str_has_prefix(text, BYTE_ORDER_MARK) ? sizeof BYTE_ORDER_MARK - 1 : 0;

@@ -92,7 +92,9 @@ def test_gigabytes_of_names_that_nobody_asked_for(capped, client):
 
 
 def test_gigabytes_of_text_in_zones_that_never_end(capped, client):
-    text = client.pack("SingleStringData", LONG) + bytes(256) + client.pack("ZoneText")  # Its length is biased.
+    text = (
+        client.pack("SingleStringData", LONG) + bytes(256) + client.pack("ZoneText")
+    )  # Its length is biased.
     client.describe("name", 2)
     head, block = client.recording(), lz4_block((client.items[-1] + text) * 4)
     assert "past the limit of 512 MiB" in capped("info", head + block * 9000, mib=768).stderr
@@ -206,7 +208,9 @@ def test_a_target_in_a_boot_loop(capped, tmp_path):
     target.switch(1, 5)
     target.begin(1, zone)
     target.heartbeat(5)
-    done = capped("stats", target.take() * 60_000, "--elf", target.write_elf(tmp_path / "elf"), status=0, mib=768)
+    done = capped(
+        "stats", target.take() * 60_000, "--elf", target.write_elf(tmp_path / "elf"), status=0, mib=768
+    )
     assert "60,000" in done.stdout + done.stderr
 
 
@@ -220,7 +224,9 @@ def event(fields):
 
 
 def tripled(first):
-    rest = (b"struct s%d { struct s%d a; struct s%d b; struct s%d c; };" % (n + 1, n, n, n) for n in range(28))
+    rest = (
+        b"struct s%d { struct s%d a; struct s%d b; struct s%d c; };" % (n + 1, n, n, n) for n in range(28)
+    )
     return b"struct s0 { %s };" % first + b"".join(rest) + event(b"struct s28 all;")
 
 

@@ -16,7 +16,7 @@ enum how {
     LIVE = 2,          /* there is a peer, and time passes at a few places */
     RECONNECTS = 4,    /* at one of them */
     OWN_COMPANION = 8, /* it is the data's first part */
-    QUESTIONS = 16, /* are asked of the trace */
+    QUESTIONS = 16,    /* are asked of the trace */
 };
 
 #define PAUSES 4
@@ -78,8 +78,8 @@ static bool connect_to(struct tw_decoder *decoder, struct link *link, struct tw_
     return decoder->connect == NULL || decoder->connect(decoder, err);
 }
 
-static bool feed_live(struct tw_decoder *decoder, const struct trial *trial, struct link *link, uint64_t *seed,
-                      struct tw_error *err)
+static bool feed_live(struct tw_decoder *decoder, const struct trial *trial, struct link *link,
+                      uint64_t *seed, struct tw_error *err)
 {
     bool ok = connect_to(decoder, link, err);
     for (size_t pause = 1, at = 0; ok && pause <= PAUSES; pause++) {
@@ -183,7 +183,7 @@ static void fuzz_format(const char *name, sealer *seal, struct bytes input)
 
     const char *folder = option("companions");
     g_autofree char *companion = g_strdup_printf("%s/%u", folder != NULL ? folder : "", take_byte(&input));
-    trial.companion = trial.how & OWN_COMPANION                      ? file_of(0, take_part(&input))
+    trial.companion = trial.how & OWN_COMPANION                    ? file_of(0, take_part(&input))
                       : g_file_test(companion, G_FILE_TEST_EXISTS) ? companion
                                                                    : NULL;
 

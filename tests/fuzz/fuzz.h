@@ -30,7 +30,8 @@ fuzz_target fuzz_native, fuzz_black_box, fuzz_linux, fuzz_linux_box, fuzz_psf, f
     } while (0)
 
 /* A call fails if, and only if, it says why. */
-#define CHECK_OUTCOME(ok, err) CHECK((bool)(ok) == ((err)->status == TW_OK) && ((ok) || (err)->text[0] != '\0'))
+#define CHECK_OUTCOME(ok, err) \
+    CHECK((bool)(ok) == ((err)->status == TW_OK) && ((ok) || (err)->text[0] != '\0'))
 
 /* The value of the program's option --NAME=, or NULL. */
 const char *option(const char *name);

@@ -96,7 +96,8 @@ static void read_datagram(struct bytes datagram)
 void fuzz_discovery(struct bytes input)
 {
     read_datagram(input);
-    g_autoptr(GByteArray) sealed = g_byte_array_append(g_byte_array_sized_new(1), input.at, (guint)input.size);
+    g_autoptr(GByteArray) sealed =
+        g_byte_array_append(g_byte_array_sized_new(1), input.at, (guint)input.size);
     seal_packets(sealed);
     read_datagram((struct bytes){sealed->data, sealed->len});
 }

@@ -50,10 +50,12 @@ static void ask(struct tw_hub *hub, const char *request)
 static void draw(struct tw_hub *hub, const struct tw_snapshot *snapshot, const char *range, int64_t width_ns)
 {
     g_autoptr(GString) request = g_string_new(NULL);
-    g_string_printf(request, "timeline?%s&resolution_ns=%" PRId64 "&rows=gaps.1", range, width_ns / PIXELS + 1);
+    g_string_printf(request, "timeline?%s&resolution_ns=%" PRId64 "&rows=gaps.1", range,
+                    width_ns / PIXELS + 1);
     struct tw_track_info info;
     for (tw_id id = 1; id <= MAX_TRACKS && tw_query_track(snapshot, id, &info); id++) {
-        g_string_append_printf(request, info.track.kind == TW_TRACK_COUNTER ? ",counter.%u" : ",marks.%u", id);
+        g_string_append_printf(request, info.track.kind == TW_TRACK_COUNTER ? ",counter.%u" : ",marks.%u",
+                               id);
         for (uint32_t depth = 0; depth < MIN(info.depth_count, MAX_DEPTH); depth++) {
             g_string_append_printf(request, ",spans.%u.%u", id, depth);
         }

@@ -17,7 +17,13 @@ from seeds import RUNS, Workshop  # noqa: E402
 
 SHORT_RUNS = 200
 SLOW_RUNS = {"linux-box": 20}  # A box has 4 MiB, which ASan has to map and poison.
-LIMITS = ["-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=1024", "-print_final_stats=1", "-print_funcs=0"]
+LIMITS = [
+    "-timeout=60",
+    "-rss_limit_mb=2048",
+    "-malloc_limit_mb=1024",
+    "-print_final_stats=1",
+    "-print_funcs=0",
+]
 
 # GLib's slice allocator hides memory from ASan.
 os.environ |= {"G_SLICE": "always-malloc", "UBSAN_OPTIONS": "print_stacktrace=1"}
@@ -43,7 +49,12 @@ def prepare(program, name, is_short):
 def fuzz(name, options):
     folder, command, inputs, seed_count = prepare(options.program.resolve(), name, options.short)
     if options.short:
-        length = ["-seed=1", "-keep_seed=1", "-reload=0", f"-runs={seed_count + SLOW_RUNS.get(name, SHORT_RUNS)}"]
+        length = [
+            "-seed=1",
+            "-keep_seed=1",
+            "-reload=0",
+            f"-runs={seed_count + SLOW_RUNS.get(name, SHORT_RUNS)}",
+        ]
     else:
         length = [f"-max_total_time={options.seconds}"]
     began = time.monotonic()
@@ -70,7 +81,9 @@ def main():
     parser.add_argument("program", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(RUNS)}; by default all")
     parser.add_argument("--seconds", type=int, default=300, help="for each")
-    parser.add_argument("--short", action="store_true", help=f"{SHORT_RUNS} mutations each, from a fixed seed")
+    parser.add_argument(
+        "--short", action="store_true", help=f"{SHORT_RUNS} mutations each, from a fixed seed"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_intermixed_args()
     if unknown := set(options.names) - set(RUNS):

@@ -12,10 +12,10 @@
 #include "store/chunk.h"
 
 /* Loop with `at` at each place where the text `marker` begins `room` bytes or more. */
-#define EACH_MARKER(at, input, marker, room)                                                           \
-    for (uint8_t *at = (input)->data, *at##_end = (at) + (input)->len;                                 \
-         ((at) = memmem(at, (size_t)(at##_end - (at)), marker, strlen(marker))) != NULL &&             \
-         (size_t)(at##_end - (at)) >= (room);                                                          \
+#define EACH_MARKER(at, input, marker, room)                                               \
+    for (uint8_t *at = (input)->data, *at##_end = (at) + (input)->len;                     \
+         ((at) = memmem(at, (size_t)(at##_end - (at)), marker, strlen(marker))) != NULL && \
+         (size_t)(at##_end - (at)) >= (room);                                              \
          (at)++)
 
 static size_t left_of(const GByteArray *input, const uint8_t *at)
@@ -51,7 +51,8 @@ void seal_frames(GByteArray *input)
 void seal_packets(GByteArray *input)
 {
     struct tw_lx_header header;
-    EACH_MARKER(at, input, TW_LX_MAGIC, sizeof header) {
+    EACH_MARKER(at, input, TW_LX_MAGIC, sizeof header)
+    {
         const uint8_t *payload = at + sizeof header;
         const uint8_t *next = memmem(payload, left_of(input, payload), TW_LX_MAGIC, sizeof header.magic);
         memcpy(&header, at, sizeof header);
@@ -72,9 +73,11 @@ static void seal_words(uint8_t *at, uint32_t count)
 
 static void seal_hex_lines(GByteArray *input)
 {
-    EACH_MARKER(at, input, ":", 1) {
+    EACH_MARKER(at, input, ":", 1)
+    {
         uint8_t sum = 0, *pair = at + 1;
-        for (; left_of(input, pair) > 3 && g_ascii_isxdigit(pair[2]) && g_ascii_isxdigit(pair[3]); pair += 2) {
+        for (; left_of(input, pair) > 3 && g_ascii_isxdigit(pair[2]) && g_ascii_isxdigit(pair[3]);
+             pair += 2) {
             sum -= (uint8_t)(g_ascii_xdigit_value((char)pair[0]) * 16 + g_ascii_xdigit_value((char)pair[1]));
         }
         if (pair > at + 8) {
@@ -87,7 +90,8 @@ static void seal_hex_lines(GByteArray *input)
 void seal_boxes(GByteArray *input)
 {
     struct tw_box_label label;
-    EACH_MARKER(at, input, TW_BOX_MARKER, sizeof label) {
+    EACH_MARKER(at, input, TW_BOX_MARKER, sizeof label)
+    {
         memcpy(&label, at, sizeof label);
         label.size %= label.size <= TW_BOX_MAX_SIZE ? 1u << 18 : UINT32_MAX; /* large boxes are only slow */
         memcpy(at, &label, sizeof label);
@@ -99,7 +103,8 @@ void seal_boxes(GByteArray *input)
             seal_words(at + slot, label.name_words + 2u);
         }
     }
-    EACH_MARKER(at, input, TW_BOX_PIECE_MARKER, sizeof(struct tw_box_piece)) {
+    EACH_MARKER(at, input, TW_BOX_PIECE_MARKER, sizeof(struct tw_box_piece))
+    {
         seal_words(at, sizeof(struct tw_box_piece) / 4);
     }
     seal_hex_lines(input);
@@ -157,7 +162,8 @@ void seal_chunks(GByteArray *input)
 {
     static const char magic[] = "\xc7TWc";
     struct tw_chunk_header header;
-    EACH_MARKER(at, input, magic, sizeof header) {
+    EACH_MARKER(at, input, magic, sizeof header)
+    {
         const uint8_t *stored = at + sizeof header;
         const uint8_t *next = memmem(stored, left_of(input, stored), magic, sizeof header.magic);
         memcpy(&header, at, sizeof header);

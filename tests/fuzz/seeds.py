@@ -264,7 +264,9 @@ def tracy(shop):
 def tef_story():
     for time, phase in enumerate("BBXEiCbneSTpFstfRIE"):
         args = {"n": time, "nested": [1.5, None, {"text": "\u00e9"}]}
-        yield dict(name=f"n{time % 2}", ph=phase, ts=time + 0.5, dur=3, pid=1, tid=2, cat="c", id=1, args=args)
+        yield dict(
+            name=f"n{time % 2}", ph=phase, ts=time + 0.5, dur=3, pid=1, tid=2, cat="c", id=1, args=args
+        )
     yield dict(name="thread_name", ph="M", pid=1, tid=2, args={"name": "main"})
     yield dict(name="process_sort_index", ph="M", pid=1, args={"sort_index": 3})
 
@@ -298,7 +300,9 @@ def ctf_traces():
     yield SMALL_TSDL, SMALL_CTF * 4
     for path in corpus("ctf/traces/*/metadata", "zephelin/*/metadata", "zephyr/*/trace/metadata"):
         streams = [p for p in sorted(path.parent.iterdir()) if p.is_file() and p.suffix in ("", ".ctf")]
-        for stream in [stream for stream in streams if stream != path][: 4 if "zephelin" in path.parts else 1]:
+        for stream in [stream for stream in streams if stream != path][
+            : 4 if "zephelin" in path.parts else 1
+        ]:
             yield path.read_bytes(), stream.read_bytes()[:2500]
 
 
@@ -366,7 +370,9 @@ def defmt_table(shop):
 def recognise(shop):
     yield from (golden(name)[:600] for name in ("wire-v1.bin", "black-box-v1.bin", "linux-v1.twl"))
     yield from (intel_hex(golden("black-box-v1.bin")), psf_story().ring(128), SMALL_CTF, b'[{"ph":"B"}]')
-    yield from (path.read_bytes()[:1400] for path in corpus("tracy/features/p82.client.bin", "*/live/tvm.ctf"))
+    yield from (
+        path.read_bytes()[:1400] for path in corpus("tracy/features/p82.client.bin", "*/live/tvm.ctf")
+    )
 
 
 # ---- Descriptions, and what users type ----
@@ -436,7 +442,15 @@ def rtt_talk():
 def gdb(shop):
     (reads, ring), box = rtt_talk(), golden("black-box-v1.bin")
     greeting = [b"PacketSize=4000;qXfer:features:read+", b"O6869", b"Fwrite,1,0,1", b"S05"]
-    poll = [*(read.hex().encode() for read in reads), b"OK", ring.hex().encode(), b"OK", b"OK", b"0*!", b"E01"]
+    poll = [
+        *(read.hex().encode() for read in reads),
+        b"OK",
+        ring.hex().encode(),
+        b"OK",
+        b"OK",
+        b"0*!",
+        b"E01",
+    ]
     for choice, packets in enumerate([poll, [box[:32].hex().encode(), box.hex().encode()]]):
         yield bytes([choice]) + b"".join(b"+$%s#00" % packet for packet in greeting + packets)
 

@@ -92,7 +92,8 @@ void fuzz_sql(struct bytes input)
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 100000}, NULL);
     is_late = false;
     struct tw_error err = {0};
-    struct tw_sql *sql = tw_sql_open(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, &is_late}, text, &err);
+    struct tw_sql *sql =
+        tw_sql_open(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, &is_late}, text, &err);
     CHECK_OUTCOME(sql != NULL, &err);
     for (unsigned row = 0; sql != NULL && row < 100 && tw_sql_next(sql, &err); row++) {
         json_decref(tw_sql_row(sql));
@@ -108,8 +109,8 @@ void fuzz_budgets(struct bytes input)
     CHECK_OUTCOME(budgets != NULL, &err);
     if (budgets != NULL) {
         struct tw_snapshot *snapshot = tw_trace_snapshot(golden_trace());
-        json_auto_t *report =
-            tw_report_check(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL}, snapshot, budgets, &err);
+        json_auto_t *report = tw_report_check(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL},
+                                              snapshot, budgets, &err);
         CHECK_OUTCOME(report != NULL, &err);
         if (report != NULL) {
             g_string_free(tw_check_junit(report, "trace"), true);

@@ -10,7 +10,7 @@ static struct tw_sink *note(struct tw_sink *sink, enum group group, const char *
                             size_t count, struct bytes data)
 {
     struct witness *self = (struct witness *)sink;
-    uint64_t hash = group == BREAKS    ? XXH3_64bits(&self->hashes[EVENTS], sizeof hash * (GROUP_COUNT - EVENTS))
+    uint64_t hash = group == BREAKS ? XXH3_64bits(&self->hashes[EVENTS], sizeof hash * (GROUP_COUNT - EVENTS))
                     : group == NOTICES ? 0
                                        : self->hashes[group];
     hash = XXH3_64bits_withSeed(numbers, count * sizeof *numbers, hash);
@@ -86,8 +86,9 @@ static void on_events(struct tw_sink *sink, const struct tw_event *events, size_
         }
         CHECK(event->kind < TW_EVENT_KIND_COUNT && event->track != 0);
         note_outcome(1 + event->kind);
-        NOTE(sink, EVENTS + event->track % (GROUP_COUNT - EVENTS), "event", ((struct bytes){event->args, event->args_size}), event->time, event->kind,
-             event->track, event->site);
+        NOTE(sink, EVENTS + event->track % (GROUP_COUNT - EVENTS), "event",
+             ((struct bytes){event->args, event->args_size}), event->time, event->kind, event->track,
+             event->site);
     }
     sink = ((struct witness *)sink)->next;
     sink->events(sink, events, count);

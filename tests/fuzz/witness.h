@@ -5,8 +5,8 @@
 
 #include "model/sink.h"
 
-/* Events wait in batches, which a piece of input may end, and tracks may be interleaved in any way. So only the
- * calls of one group keep their order. */
+/* Events wait in batches, which a piece of input may end, and tracks may be interleaved in any way. So only
+ * the calls of one group keep their order. */
 enum group {
     BREAKS, /* runs, gaps and each run's last totals, and which events lie between them */
     TRACKS,

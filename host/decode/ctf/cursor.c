@@ -155,7 +155,8 @@ enum tw_ctf_result tw__ctf_read(const struct tw_ctf_workspace *space, struct tw_
         machine.limit = MIN(machine.limit, cursor->content);
         result = read_event(space, &machine, cursor, choice, record);
     }
-    if (result != TW_READ_SHORT || input->ended || machine.at > cursor->content) { /* or small pieces would pay */
+    if (result != TW_READ_SHORT || input->ended ||
+        machine.at > cursor->content) { /* or small pieces would pay */
         *space->steps = CLAMP(machine.steps, 0, *space->steps);
     }
     if (result == TW_READ_SHORT && machine.at > cursor->content) {

@@ -9,8 +9,8 @@
 #define TW_CTF_MAX_VALUES (2 << 20) /* bytes of one event's decoded values */
 #define TW_CTF_READ_AHEAD 16        /* bytes after the input that the machine may read and ignore */
 
-/* An array of empty structs, or a search through bytes that hold no NUL, could take millions of steps for each
- * byte. So a stream earns steps by its size. A step is an operation, or 16 bytes of text. */
+/* An array of empty structs, or a search through bytes that hold no NUL, could take millions of steps for
+ * each byte. So a stream earns steps by its size. A step is an operation, or 16 bytes of text. */
 #define TW_CTF_FREE_STEPS 1024 /* of each reading of a record */
 #define TW_CTF_FIRST_STEPS (64 << 20)
 #define TW_CTF_STEPS_PER_BYTE 256

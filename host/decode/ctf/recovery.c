@@ -55,8 +55,8 @@ static void name_failure(struct tw_ctf_stream *self, enum tw_ctf_result result,
         tw__ctf_lose_step(self, "%s is larger than the limit of %d MiB", name, TW_CTF_MAX_VALUES >> 20);
         break;
     case TW_READ_TOO_LONG:
-        tw__ctf_lose_step(self, "reading %s would pass the limit of %d steps for each byte of the stream", name,
-                          TW_CTF_STEPS_PER_BYTE);
+        tw__ctf_lose_step(self, "reading %s would pass the limit of %d steps for each byte of the stream",
+                          name, TW_CTF_STEPS_PER_BYTE);
         break;
     default:
         tw__ctf_lose_step(self, "%s is longer than the bytes that are left", name);

@@ -12,8 +12,8 @@ struct tw_ctf_stream *tw_ctf_stream_new(const struct tw_ctf_metadata *metadata,
     self->metadata = metadata;
     self->buffer = g_byte_array_sized_new(TW_CTF_READ_AHEAD);
     self->input.bytes = self->buffer->data;
-    self->space =
-        (struct tw_ctf_workspace){metadata, &self->input, g_new0(uint64_t, metadata->register_count), NULL, &self->steps};
+    self->space = (struct tw_ctf_workspace){metadata, &self->input,
+                                            g_new0(uint64_t, metadata->register_count), NULL, &self->steps};
     self->steps = TW_CTF_FIRST_STEPS;
     self->writers = tw__ctf_writers_new();
     self->next_tag = UINT64_MAX;

@@ -213,7 +213,8 @@ static bool take_block(struct tracy *self, struct input *in, struct tw_error *er
             advance(self, in, block.input_size);
             return tw_tracy_run_size(self->run) >> 20 < MAX_KEPT_MIB ||
                    tw_fail(err, TW_ERR_UNSUPPORTED,
-                           "%s: byte %" PRIu64 ": the client's names, and the texts of its open zones, are past "
+                           "%s: byte %" PRIu64
+                           ": the client's names, and the texts of its open zones, are past "
                            "the limit of %u MiB",
                            self->setup.source, self->offset, MAX_KEPT_MIB);
         }

@@ -183,10 +183,11 @@ void tw_tracy_zones_describe(struct tw_tracy_run *run, const struct tw_tracy_ite
     if ((run->described > MAX_DESCRIBED_SITE || run->described_size > MAX_DESCRIBED_SIZE) &&
         !run->has_too_many_sites) {
         run->has_too_many_sites = true;
-        tw_tracy_notice(run, TW_LEVEL_WARN,
-                        "more than %u distinct zones, or %u MiB of their names: from here on, a name made at run "
-                        "time is an argument",
-                        MAX_DESCRIBED_SITE, MAX_DESCRIBED_SIZE >> 20);
+        tw_tracy_notice(
+            run, TW_LEVEL_WARN,
+            "more than %u distinct zones, or %u MiB of their names: from here on, a name made at run "
+            "time is an argument",
+            MAX_DESCRIBED_SITE, MAX_DESCRIBED_SIZE >> 20);
     }
 }
 
