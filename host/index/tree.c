@@ -12,7 +12,6 @@
 #define MIN_ITEMS 256
 #define MAX_ITEMS 1024
 #define MIN_SLICES 8
-#define MAX_SLICES 256
 
 /* Replace `*roots` by its first `keep` and then `ref`. */
 static void replace_tail(const struct tw_roots **roots, uint32_t keep, const struct tw_ref *ref)
@@ -84,7 +83,7 @@ static bool write_node(struct tw_ref *node, const struct tw_ref *children, uint3
 {
     const struct tw_bounds *bounds = &node->bounds;
     uint64_t items = CLAMP(bounds->count / RECORDS_PER_ITEM, MIN_ITEMS, MAX_ITEMS);
-    uint32_t slices = (uint32_t)CLAMP(items / MAX(bounds->depth, 1), MIN_SLICES, MAX_SLICES);
+    uint32_t slices = (uint32_t)MAX(items / MAX(bounds->depth, 1), MIN_SLICES);
     uint64_t grain = (bounds->last - bounds->first) / slices + 1;
     uint32_t row_count = TW_ROW_SPANS + bounds->depth;
 
