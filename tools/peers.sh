@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the named scripts of tools/peers, or all. They fetch other projects' programs from crates.io and conda-forge.
+# Runs the named scripts of tools/peers, or all. They fetch other projects' programs with cargo and micromamba.
 # One that lacks its tools is left out, and its tests then skip; with PEERS=required that is an error.
 set -euo pipefail
 cd "$(dirname "$0")/peers"
