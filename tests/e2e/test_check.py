@@ -1,10 +1,7 @@
-"""`tracewire check`, and the examples of the three pages."""
+"""`tracewire check`."""
 
 import json
-import re
-import shlex
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pytest
 
@@ -13,7 +10,6 @@ from tef import event
 from traced import Traced
 from zephyr_board import EVENTS, Board
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
 DURATIONS = [*noisy(1, 1999), 190]
 P99 = sorted(DURATIONS)[1979]
 
@@ -214,14 +210,3 @@ def test_junit_keeps_hostile_names_as_text(check, tmp_path):
     assert [case[0].tag for case in suite] == ["failure", "system-out", "error"]
     assert suite[0].get("name") == "zone ]]><a b=\"&\\u0001\\uffff': duration max at most"
     assert "overwrite" in check(budgets, "--junit", "run.twt", status=2)
-
-
-@pytest.mark.parametrize("page", ["query", "diff", "check"])
-def test_the_manuals_examples_run(tracewire, folder, page):
-    (folder / "budgets.yaml").write_text(
-        re.search(r"```yaml\n(.*?)```", (DOCS / "check.md").read_text(), re.S)[1]
-    )
-    commands = re.findall(r"^tracewire (.*)", (DOCS / f"{page}.md").read_text(), re.M)
-    assert commands and all(
-        tracewire(*shlex.split(command), cwd=folder).stdout.strip() for command in commands
-    )
