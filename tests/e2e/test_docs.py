@@ -1,6 +1,7 @@
 """The manual: its commands run, its code compiles, its links lead somewhere, and its names exist."""
 
 import re
+import shlex
 import sys
 
 import pytest
@@ -68,7 +69,7 @@ def test_commands_run(program, stand_ins, tmp_path, block):
         stand_ins = stand_ins | {"budgets.yaml": tmp_path / "budgets.yaml"}
     assert lines_of(block)
     for n, line in enumerate(lines_of(block)):
-        first, *rest = line.partition("#")[0].split()
+        first, *rest = shlex.split(line, comments=True)
         if first in ("tracewire", "build/tracewire"):
             run_command(program, line, stand_ins, tmp_path / str(n))
         elif first == "make":
