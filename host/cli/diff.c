@@ -44,6 +44,20 @@ static char *change_of(const json_t *figure, const char *key, enum tw_unit unit)
                                    : amount_of(figure, key, unit);
 }
 
+static char *interval_of(const json_t *figure, enum tw_unit unit)
+{
+    const json_t *beyond = json_object_get(figure, "beyond");
+    if (beyond != NULL) {
+        return g_strdup_printf("%s far beyond the other run's",
+                               tw_count_of((uint64_t)json_integer_value(beyond), "sample").text);
+    }
+    g_autofree char *low = change_of(figure, "low", unit);
+    g_autofree char *high = change_of(figure, "high", unit);
+    return json_is_number(json_object_get(figure, "low"))
+               ? g_strdup_printf("%s to %s", low, high)
+               : g_strdup(json_is_number(json_object_get(figure, "change")) ? "too few samples" : "");
+}
+
 static void add_row(struct tw_table *table, const json_t *row)
 {
     const json_t *figure = json_object_get(json_object_get(row, "figures"), text_of(row, "figure"));
@@ -58,11 +72,7 @@ static void add_row(struct tw_table *table, const json_t *row)
     add_owned(table, amount_of(figure, "before", unit));
     add_owned(table, amount_of(figure, "after", unit));
     add_owned(table, change_of(figure, "change", unit));
-    g_autofree char *low = change_of(figure, "low", unit);
-    g_autofree char *high = change_of(figure, "high", unit);
-    add_owned(table, json_is_number(json_object_get(figure, "low")) ? g_strdup_printf("%s to %s", low, high)
-                     : json_is_number(json_object_get(figure, "change")) ? g_strdup("too few samples")
-                                                                         : g_strdup(""));
+    add_owned(table, interval_of(figure, unit));
 }
 
 static GString *describe(const json_t *report)
@@ -94,7 +104,16 @@ static GString *describe(const json_t *report)
             joint = ", ";
         }
     }
-    return g_string_append(out, ".\n");
+    g_string_append(out, ".\n");
+    for (size_t i = 0; i < listed; i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (strcmp(text_of(row, "verdict"), "unclear") == 0 && strcmp(text_of(row, "figure"), "max") == 0) {
+            return g_string_append(
+                out,
+                "The second run has new extremes, but too few to tell from chance: try `explain` on it.\n");
+        }
+    }
+    return out;
 }
 
 static bool compare(void *context, const struct tw_snapshot *after, struct tw_error *err)

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import struct
 
 import pytest
 
@@ -82,6 +83,77 @@ def test_an_even_slowdown_and_a_slower_tail_are_found(diff, tmp_path):
         for n in (120, 200)
     ]
     assert [durations(diff(*runs))["z"][key] for key in ("verdict", "figure")] == ["worse", "p99"]
+
+
+def slowed(rng, places, duration=400):
+    return [duration if i in places else value for i, value in enumerate(wander(rng, 1000, 0, 0.02))]
+
+
+@pytest.mark.parametrize(
+    ("before", "stalled", "after", "verdict"),
+    [
+        ([], [], [100, 500, 900], "worse"),
+        ([0], [], [100, 500, 900], "worse"),
+        ([], [], [500], "unclear"),
+        ([], [], [500, 501, 502, 503], "unclear"),
+        ([], [300], [100, 500, 900], "unclear"),
+        ([], [300], range(25, 1000, 50), "worse"),
+    ],
+)
+def test_new_rare_slow_instances(tracewire, diff, tmp_path, before, stalled, after, verdict):
+    rng = random.Random(4)
+    old = write(tmp_path / "a.json", {"z": slowed(rng, before), "other": slowed(rng, stalled)})
+    new = write(tmp_path / "b.json", {"z": slowed(rng, after), "other": slowed(rng, [])})
+    row = durations(diff(old, new))["z"]
+    most = row["figures"]["max"]
+    assert (row["verdict"], most["verdict"], most["after"]) == (verdict, verdict, 400_000)
+    assert most["beyond"] == len(after)
+    assert (durations(diff(new, old))["z"]["verdict"] == "better") == (verdict == "worse")
+    if row["figure"] == "max":
+        assert "far beyond the other run's" in tracewire("diff", old, new).stdout
+
+
+def test_stalls_that_strike_any_zone_are_no_regression(diff, tmp_path):
+    rng = random.Random(5)
+
+    def zone():
+        return [d + (rng.random() < 0.005) * 100 * rng.paretovariate(1) for d in wander(rng, 400, 0)]
+
+    runs = [write(tmp_path / f"{k}.json", {f"z{i}": zone() for i in range(40)}) for k in "ab"]
+    report = diff(*runs)
+    assert report["counts"]["worse"] == report["counts"]["better"] == 0
+    assert any(row["figures"]["max"]["beyond"] >= 3 for row in durations(report).values())
+
+
+def test_a_zone_that_hangs_is_not_the_same(diff, tmp_path):
+    old = write(tmp_path / "a.json", {"z": [100] * 50})
+    hang = [event("B", "z", 500_000), event("i", "end", 900_000)]
+    (tmp_path / "b.json").write_text(json.dumps(json.loads(old.read_text()) + hang))
+    row = durations(diff(old, tmp_path / "b.json"))["z"]
+    assert (row["verdict"], row["figures"][row["figure"]]["after"]) == ("unclear", 400_000_000)
+
+
+def test_a_stack_is_compared_by_its_least_headroom(diff, corpus, tmp_path):
+    original = corpus / "percepio/freertos_stream.psf"
+
+    def stacks(*runs):
+        return {row["name"]: row for row in diff(*runs)["rows"] if row["kind"] == "stack"}
+
+    assert {row["verdict"] for row in stacks(original, corpus / "percepio/freertos_drops.psf").values()} == {
+        "same"
+    }
+    # The last report of the 214 words, or 856 B, that Logger has left.
+    head, _, tail = original.read_bytes().rpartition(struct.pack("<I", 214))
+    for words, verdict in (24, "worse"), (190, "unclear"):
+        (tmp_path / "b.psf").write_bytes(head + struct.pack("<I", words) + tail)
+        row = stacks(original, tmp_path / "b.psf")["Logger"]
+        least = row["figures"]["min"]
+        assert (row["verdict"], least["before"], least["after"]) == (verdict, 856, 4 * words)
+
+
+def test_a_heaps_growth_is_no_match_for_its_use(diff, corpus):
+    counts = diff(corpus / "percepio/freertos_drops.psf", corpus / "percepio/freertos_stream.psf")["counts"]
+    assert counts["worse"] == counts["better"] == 0
 
 
 def test_the_interval_is_students(diff, tmp_path):

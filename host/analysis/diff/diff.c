@@ -4,10 +4,14 @@
 
 #include "analysis/diff/estimate.h"
 #include "analysis/diff/histograms.h"
+#include "analysis/diff/tail.h"
 #include "analysis/ranks.h"
 
 #define RISK 0.01 /* that any interval of a comparison misses */
 #define MIN_WITNESSES 6
+#define MIN_BURSTS 3
+#define CALM_CHANCE 0.15      /* a little more than that of MIN_BURSTS in runs of one length */
+#define INTERRUPT_FRAME 128.0 /* bytes that an interrupt may push at a stack's deepest, in one run only */
 
 /* In the order in which rows are listed. */
 enum verdict {
@@ -23,13 +27,14 @@ enum verdict {
 
 static const char *const verdicts[VERDICT_COUNT] = {"worse",    "better",  "changed", "appeared",
                                                     "vanished", "unclear", "same"};
-static const char *const figure_names[TW_FIGURE_COUNT] = {"median", "mean", "p99"};
+static const char *const figure_names[TW_FIGURE_COUNT] = {"median", "mean", "p99", "max", "min"};
 
 struct comparison {
     bool is_made;
     struct tw_estimate before, after;
     double change, margin;
     enum verdict verdict;
+    uint64_t beyond; /* for the maximum: the samples of one side that lie far beyond the other's */
 };
 
 struct row {
@@ -114,20 +119,34 @@ static bool is_tested(const struct comparison *comparison)
     return comparison->is_made && isfinite(comparison->before.variance + comparison->after.variance);
 }
 
-/* Returns how many intervals the row will have. */
-static unsigned estimate(struct row *row)
+static bool has_figure(const struct row *row, enum tw_figure figure)
 {
     const struct tw_series *any = row->after != NULL ? row->after : row->before;
-    bool only_mean = tw_measures[any->measure].is_share;
-    unsigned tested = 0;
+    if (any->measure == TW_MEASURE_HEADROOM || tw_measures[any->measure].is_share) {
+        return figure == (any->measure == TW_MEASURE_HEADROOM ? TW_FIGURE_MIN : TW_FIGURE_MEAN);
+    }
+    return figure < TW_FIGURE_MAX || (figure == TW_FIGURE_MAX && row->before != NULL && row->after != NULL &&
+                                      tw_has_tail(row->before) && tw_has_tail(row->after));
+}
+
+static struct tw_estimate figure_of(const struct tw_series *series, enum tw_figure figure)
+{
+    if (series != NULL && figure < TW_FIGURE_MAX) {
+        return tw_estimate(series, figure);
+    }
+    double value = series == NULL ? NAN : figure == TW_FIGURE_MAX ? tw_tail_end(series) : series->min;
+    return (struct tw_estimate){.value = value, .variance = NAN};
+}
+
+/* Returns how many tests the row will have. */
+static unsigned estimate(struct row *row)
+{
+    unsigned tested = has_figure(row, TW_FIGURE_MAX);
     for (enum tw_figure figure = 0; figure < TW_FIGURE_COUNT; figure++) {
         struct comparison *comparison = &row->figures[figure];
-        const struct tw_estimate none = {.value = NAN, .variance = NAN};
-        comparison->is_made = !only_mean || figure == TW_FIGURE_MEAN;
-        comparison->before =
-            comparison->is_made && row->before != NULL ? tw_estimate(row->before, figure) : none;
-        comparison->after =
-            comparison->is_made && row->after != NULL ? tw_estimate(row->after, figure) : none;
+        comparison->is_made = has_figure(row, figure);
+        comparison->before = figure_of(comparison->is_made ? row->before : NULL, figure);
+        comparison->after = figure_of(comparison->is_made ? row->after : NULL, figure);
         comparison->change = comparison->after.value - comparison->before.value;
         tested += is_tested(comparison);
     }
@@ -196,24 +215,69 @@ static enum verdict verdict_of(const struct comparison *comparison, int worse, d
     return size + comparison->margin <= least || size + comparison->margin == 0 ? SAME : UNCLEAR;
 }
 
-/* The first figure that has changed for the worse, or else at all, decides. A row is the same if its median
- * or mean is known to be. */
-static void judge(struct row *row, double risk, double threshold)
+struct standards {
+    double risk, threshold;
+    double stall_before, stall_after;
+};
+
+/* A few slow instances are no chance if nothing in the other run was held up nearly as long. */
+static void judge_tail(const struct row *row, struct comparison *of, const struct standards *standards)
 {
-    row->decisive = row->figures[TW_FIGURE_MEDIAN].is_made ? TW_FIGURE_MEDIAN : TW_FIGURE_MEAN;
+    bool is_worse = of->change > 0;
+    struct tw_tail tail =
+        is_worse ? tw_tail_beyond(row->after, row->before) : tw_tail_beyond(row->before, row->after);
+    bool was_calm =
+        is_time_taken(row) && tail.excess > 2 * (is_worse ? standards->stall_before : standards->stall_after);
+    bool is_told = tail.chance <= standards->risk ||
+                   (was_calm && tail.bursts >= MIN_BURSTS && tail.chance <= CALM_CHANCE);
+    of->beyond = tail.count;
+    of->verdict = tail.count == 0 || fabs(of->change) < of->before.value * standards->threshold ? SAME
+                  : !is_told                                                                    ? UNCLEAR
+                  : is_worse                                                                    ? WORSE
+                                                                                                : BETTER;
+}
+
+/* A stack's headroom is a mark that only falls, so its readings are no samples. */
+static void judge_mark(struct comparison *of, double threshold)
+{
+    of->margin = fmin(INTERRUPT_FRAME, fmax(of->before.value, of->after.value) / 2);
+    bool is_small = of->change == 0 || fabs(of->change) < fabs(of->before.value) * threshold;
+    of->verdict = is_small ? SAME : verdict_of(of, -1, threshold);
+}
+
+/* The first figure that has changed for the worse, or else at all, decides. A row is the same if its median
+ * or mean is known to be, and it has no new extremes. */
+static void judge(struct row *row, const struct standards *standards)
+{
+    while (!row->figures[row->decisive].is_made) {
+        row->decisive++;
+    }
+    /* A heap that was not seen from its start has only its growth, which is no match for another's use. */
+    bool are_alike = row->before != NULL && row->after != NULL &&
+                     row->before->is_lower_bound == row->after->is_lower_bound;
     for (enum tw_figure figure = 0; figure < TW_FIGURE_COUNT; figure++) {
-        struct comparison *comparison = &row->figures[figure];
-        comparison->margin = tw_margin(comparison->before, comparison->after, risk);
-        comparison->verdict = UNCLEAR;
-        if (!is_tested(comparison)) {
+        struct comparison *of = &row->figures[figure];
+        of->margin = are_alike ? tw_margin(of->before, of->after, standards->risk) : NAN;
+        of->verdict = UNCLEAR;
+        if (!are_alike) {
             continue;
         }
-        comparison->verdict = verdict_of(comparison, tw_measures[row->after->measure].worse, threshold);
-        bool is_change = comparison->verdict <= CHANGED;
-        if (is_change ? comparison->verdict < row->verdict
-                      : row->verdict == UNCLEAR && figure != TW_FIGURE_P99 &&
-                            (comparison->verdict == SAME || !is_tested(&row->figures[row->decisive]))) {
-            row->verdict = comparison->verdict;
+        if (is_tested(of)) {
+            of->verdict = verdict_of(of, tw_measures[row->after->measure].worse, standards->threshold);
+        } else if (figure == TW_FIGURE_MAX && of->is_made) {
+            judge_tail(row, of, standards);
+        } else if (figure == TW_FIGURE_MIN && isfinite(of->change)) {
+            judge_mark(of, standards->threshold);
+        } else {
+            continue;
+        }
+        bool is_centre = figure != TW_FIGURE_P99 && figure != TW_FIGURE_MAX;
+        bool casts_doubt = figure == TW_FIGURE_MAX && of->verdict == UNCLEAR && of->change > 0;
+        if (of->verdict <= CHANGED ? of->verdict < row->verdict
+            : casts_doubt          ? row->verdict >= UNCLEAR
+                                   : is_centre && row->verdict == UNCLEAR &&
+                                (of->verdict == SAME || !is_tested(&row->figures[row->decisive]))) {
+            row->verdict = of->verdict;
             row->decisive = figure;
         }
     }
@@ -234,9 +298,10 @@ static json_t *report_side(const struct tw_series *series)
 {
     return series == NULL
                ? json_null()
-               : json_pack("{sI sI so so so}", "count", (json_int_t)series->count, "left_out",
+               : json_pack("{sI sI so so so so}", "count", (json_int_t)series->count, "left_out",
                            (json_int_t)series->left_out, "min", tw_report_figure(series->min), "max",
-                           tw_report_figure(series->max), "max_at", tw_report_spot(series->max_at));
+                           tw_report_figure(series->max), "min_at", tw_report_spot(series->min_at), "max_at",
+                           tw_report_spot(series->max_at));
 }
 
 static json_t *report_comparison(const struct comparison *of)
@@ -260,6 +325,8 @@ static json_t *report_row(const struct row *row)
             json_object_set_new(figures, figure_names[figure], report_comparison(&row->figures[figure]));
         }
     }
+    json_object_set_new(json_object_get(figures, "max"), "beyond",
+                        json_integer((json_int_t)row->figures[TW_FIGURE_MAX].beyond));
     return json_pack("{ss ss ss ss ss ss so so so so}", "kind", tw_kinds[any->kind].name, "name", any->name,
                      "measure", tw_measures[any->measure].name, "unit",
                      tw_unit_name(tw_measures[any->measure].unit), "verdict", verdicts[row->verdict],
@@ -286,11 +353,13 @@ static json_t *compare(const struct tw_series_set *before, const struct tw_serie
         intervals += estimate(&g_array_index(rows, struct row, i));
     }
     double scatter = scatter_between_runs(rows);
+    struct standards standards = {RISK / MAX(intervals, 1), threshold / 100, tw_longest_stall(before),
+                                  tw_longest_stall(after)};
     json_int_t counts[VERDICT_COUNT] = {0};
     for (guint i = 0; i < rows->len; i++) {
         struct row *row = &g_array_index(rows, struct row, i);
         widen(row, scatter);
-        judge(row, RISK / MAX(intervals, 1), threshold / 100);
+        judge(row, &standards);
         counts[row->verdict]++;
     }
     g_array_sort(rows, by_verdict);

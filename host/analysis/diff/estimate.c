@@ -7,10 +7,7 @@
 #define MAX_BATCHES 16
 #define MIN_BATCHES 5
 
-/* A clock this fine belongs to a CPU with caches, where a run's layout in memory is worth some nanoseconds.
- */
-#define FINE_TICK_NS 1.0
-#define LAYOUT_NS 50.0
+#define LAYOUT_NS 50.0 /* what a run's layout in memory may be worth, on a computer */
 
 static const struct {
     double percent;
@@ -77,7 +74,7 @@ struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure fi
     bool is_mean = figure == TW_FIGURE_MEAN;
     struct tw_estimate estimate = {is_mean ? tw_series_mean(series) : of_kept, NAN, 0,
                                    is_mean ? 0 : series->tick};
-    if (series->tick > 0 && series->tick <= FINE_TICK_NS) {
+    if (tw_is_of_computer(series)) {
         estimate.slack = LAYOUT_NS;
     }
     size_t batches = MIN(count / figures[figure].least_batch, MAX_BATCHES);

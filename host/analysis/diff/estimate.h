@@ -9,6 +9,8 @@ enum tw_figure {
     TW_FIGURE_MEDIAN,
     TW_FIGURE_MEAN,
     TW_FIGURE_P99,
+    TW_FIGURE_MAX, /* these two are not estimated */
+    TW_FIGURE_MIN,
     TW_FIGURE_COUNT
 };
 
@@ -18,6 +20,12 @@ struct tw_estimate {
     double freedom;  /* degrees of */
     double slack;    /* by which the clock's step may have moved it */
 };
+
+/* A clock of 1 GHz or more belongs to a CPU with caches, and an operating system that has other work. */
+static inline bool tw_is_of_computer(const struct tw_series *series)
+{
+    return series->tick > 0 && series->tick <= 1;
+}
 
 /* The series has samples. */
 struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure figure);

@@ -9,11 +9,13 @@ import { Histograms, type Bins } from './Histograms';
 import { amount, goTo, isOfSpans, Problem, type Spot, type Unit } from './shared';
 
 type Bound = 'change' | 'low' | 'high';
-type Figure = Record<'before' | 'after' | Bound | `${Bound}_percent`, number | null>;
+type Figure = Record<'before' | 'after' | Bound | `${Bound}_percent`, number | null> & { beyond?: number };
 
 interface Side {
   count: number;
+  min: number;
   max: number;
+  min_at: Spot | null;
   max_at: Spot | null;
 }
 
@@ -53,6 +55,11 @@ function change(figure: Figure | undefined, bound: Bound, unit: Unit): string {
     : `${percent > 0 ? '+' : ''}${percent.toFixed(1)}%`;
 }
 
+function interval(figure: Figure | undefined, unit: Unit): string {
+  if (figure?.beyond !== undefined) return `${plural(figure.beyond, 'sample')} far out`;
+  return figure?.low === null ? '–' : `${change(figure, 'low', unit)} to ${change(figure, 'high', unit)}`;
+}
+
 function Line({ row, isChosen }: { row: Row; isChosen: boolean }): VNode {
   const { unit } = row;
   const figure = row.figures[row.figure];
@@ -67,17 +74,16 @@ function Line({ row, isChosen }: { row: Row; isChosen: boolean }): VNode {
       <td class="number">{amount(figure?.before ?? null, unit)}</td>
       <td class="number">{amount(figure?.after ?? null, unit)}</td>
       <td class="number">{change(figure, 'change', unit)}</td>
-      <td class="number">
-        {figure?.low === null ? '–' : `${change(figure, 'low', unit)} to ${change(figure, 'high', unit)}`}
-      </td>
+      <td class="number">{interval(figure, unit)}</td>
     </tr>
   );
 }
 
 function Pair({ app, row }: { app: App; row: Row }): VNode {
+  const [worst, reach] = row.figure === 'min' ? (['min', 'down to'] as const) : (['max', 'up to'] as const);
   const caption = (title: string, side: Side | null): string =>
-    `${title}: ${side ? `${plural(side.count, 'sample')}, up to ${amount(side.max, row.unit)}` : 'none'} `;
-  const spot = row.after?.max_at;
+    `${title}: ${side ? `${plural(side.count, 'sample')}, ${reach} ${amount(side[worst], row.unit)}` : 'none'} `;
+  const spot = row.after?.[`${worst}_at`];
   const isSpan = isOfSpans(row.kind) && row.measure === 'duration';
   const after = (
     <>
