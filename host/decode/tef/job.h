@@ -16,6 +16,7 @@ struct tw_tef_job {
     int64_t origin_ns, last_ns; /* the times of tick 0 and of the end; set with `run` */
     uint64_t restored_rate;     /* of an export, whose times are then kept in ticks; 0 for nanoseconds */
     uint64_t lost;
+    bool is_cut; /* events are missing, of times that are not known */
     struct tw_error error;
     size_t names_size;
     GArray *remarks;

@@ -300,6 +300,7 @@ void tw_tef_parser_finish(struct tw_tef_parser *parser)
     if (parser->is_done || (is_between_events && parser->depth < 2)) { /* an array needs no "]" */
         return;
     }
+    parser->job->is_cut |= parser->list_depth > 0 || !parser->has_list;
     if (parser->event_depth > 0 && (parser->list_depth > 0 || !parser->has_list)) {
         tw_tef_remark(parser->job, TW_LEVEL_WARN, parser->event_offset,
                       "the text breaks off in an event, which is left out; later ones may be missing", NULL);

@@ -118,6 +118,7 @@ static bool feed(struct tw_decoder *decoder, const uint8_t *bytes, size_t size, 
 static void disconnect(struct tw_decoder *decoder)
 {
     struct tef *self = (struct tef *)decoder;
+    self->import.job.is_cut = true;
     tw_tef_remark(&self->import.job, TW_LEVEL_WARN, self->input_bytes,
                   "the link dropped here, so events may be missing", NULL);
 }
