@@ -69,7 +69,7 @@ static bool judge(void *context, const struct tw_snapshot *snapshot, struct tw_e
 {
     const struct check *check = context;
     json_auto_t *report =
-        tw_report_check(&(struct tw_query){.snapshot = snapshot}, check->baseline, check->budgets, err);
+        tw_report_check(&(struct tw_query){.snapshot = snapshot}, check->baseline, check->budgets, 0, err);
     if (report == NULL) {
         return false;
     }

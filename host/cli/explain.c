@@ -64,15 +64,15 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
     struct tw_query query;
     struct tw_choice choice = {.time_ns = TW_SLOWEST};
     if (!tw_range_parse(args, snapshot, &query, err) ||
-        !tw_time_parse("at", args->at, &choice.time_ns, err)) {
+        !tw_time_parse("at", args->at, snapshot, &choice.time_ns, err)) {
         return false;
     }
     json_auto_t *result = NULL;
     if (args->zone == NULL) {
-        result = tw_report_findings(&query, err);
+        result = tw_report_findings(&query, 0, err);
     } else {
         struct tw_subject *subject = tw_subject_choose(snapshot, args->zone, err);
-        result = subject != NULL ? tw_report_explanation(&query, subject, choice, err) : NULL;
+        result = subject != NULL ? tw_report_explanation(&query, subject, choice, 0, err) : NULL;
         tw_subject_free(subject);
     }
     if (result != NULL && args->json) {
@@ -101,7 +101,8 @@ static bool run(const struct tw_args *given, struct tw_error *err)
     args.zone = given->source_count == 2 ? given->sources[1].name : NULL;
     args.sources = &trace;
     args.source_count = 1;
-    return tw_range_parse(&args, NULL, &query, err) && tw_time_parse("at", args.at, &query.start_ns, err) &&
+    return tw_range_parse(&args, NULL, &query, err) &&
+           tw_time_parse("at", args.at, NULL, &query.start_ns, err) &&
            tw_session_report(&(struct tw_session){.args = &args}, report, err);
 }
 

@@ -48,11 +48,16 @@ static bool parse_time(const char *option, const char *text, struct typed_time *
                    text);
 }
 
-bool tw_time_parse(const char *option, const char *text, int64_t *ns, struct tw_error *err)
+bool tw_time_parse(const char *option, const char *text, const struct tw_snapshot *snapshot, int64_t *ns,
+                   struct tw_error *err)
 {
     struct typed_time time;
     bool ok = parse_time(option, text, &time, err);
-    *ns = ok && text != NULL ? time.ns : *ns;
+    struct tw_overview trace = {0};
+    if (snapshot != NULL && time.is_relative) {
+        tw_query_overview(snapshot, &trace);
+    }
+    *ns = ok && text != NULL ? trace.start_ns + time.ns : *ns;
     return ok;
 }
 

@@ -16,9 +16,10 @@ static const struct {
 } lists[] = {{"zones", "Zone"}, {"interrupts", "Interrupt"}, {"frames", "Frame"}};
 
 static const struct {
-    const char *key, *title;
-} figures[] = {{"cpu_ns", "On CPU"}, {"total_ns", "Total"},   {"self_ns", "Self"}, {"min_ns", "Min"},
-               {"mean_ns", "Mean"},  {"median_ns", "Median"}, {"p99_ns", "P99"},   {"max_ns", "Max"}};
+    const char *key, *title, *rough_title;
+} figures[] = {{"cpu_ns", "On CPU", NULL}, {"total_ns", "Total", NULL}, {"self_ns", "Self", NULL},
+               {"min_ns", "Min", NULL},    {"mean_ns", "Mean", NULL},   {"median_ns", "Median", "~Median"},
+               {"p99_ns", "P99", "~P99"},  {"max_ns", "Max", NULL}};
 
 /* The name and the file come from the site, which keeps the bytes that JSON cannot. */
 static void add_row(struct tw_table *table, const struct tw_snapshot *snapshot, const json_t *row,
@@ -48,9 +49,11 @@ static GString *describe(const struct tw_snapshot *snapshot, const json_t *stats
 {
     struct tw_column columns[G_N_ELEMENTS(figures) + 3] = {{"Zone", TW_LEFT}, {"Count", TW_RIGHT}};
     size_t count = 2;
+    bool is_exact = !json_is_false(json_object_get(stats, "exact"));
     size_t first_figure = measure == TW_BY_CPU ? 0 : 1;
     for (size_t i = first_figure; i < G_N_ELEMENTS(figures); i++) {
-        columns[count++] = (struct tw_column){figures[i].title, TW_RIGHT};
+        columns[count++] = (struct tw_column){
+            is_exact || figures[i].rough_title == NULL ? figures[i].title : figures[i].rough_title, TW_RIGHT};
     }
     columns[count++] = (struct tw_column){"Location", TW_LEFT};
     GString *out = g_string_new(NULL);
@@ -104,6 +107,9 @@ static bool rank(const struct tw_args *args, const struct tw_query *query, bool 
         tw_measure_parse(args->by, &measure, err) ? tw_report_ranking(query, measure, is_final, err) : NULL;
     if (stats == NULL) {
         return false;
+    }
+    if (!is_final) {
+        json_object_set_new(stats, "exact", json_false());
     }
     struct omissions omissions = {0};
     g_autoptr(GString) text = describe(query->snapshot, stats, measure, &omissions);

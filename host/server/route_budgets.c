@@ -35,8 +35,8 @@ bool tw_route_check(struct tw_request *request)
         return tw_request_require(request, "budgets");
     }
     g_autoptr(GPtrArray) budgets = tw_budgets_parse("budgets", text, strlen(text), &request->err);
-    json_t *report =
-        budgets != NULL ? tw_report_check(&request->query, request->actions->baseline, budgets, &request->err)
-                        : NULL;
+    json_t *report = budgets != NULL ? tw_report_check(&request->query, request->actions->baseline, budgets,
+                                                       request->origin_ns, &request->err)
+                                     : NULL;
     return report != NULL && tw_request_answer(request, report);
 }

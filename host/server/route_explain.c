@@ -71,12 +71,14 @@ bool tw_route_explain(struct tw_request *request)
     bool ok = subject != NULL && tw_request_time(request, "time_ns", &choice.time_ns) &&
               tw_request_integer(request, "track", 0, UINT32_MAX, &track);
     choice.track = (tw_id)track;
-    ok = ok && answer(request, tw_report_explanation(&request->query, subject, choice, &request->err));
+    ok = ok && answer(request, tw_report_explanation(&request->query, subject, choice, request->origin_ns,
+                                                     &request->err));
     tw_subject_free(subject);
     return ok;
 }
 
 bool tw_route_findings(struct tw_request *request)
 {
-    return tw_request_range(request) && answer(request, tw_report_findings(&request->query, &request->err));
+    return tw_request_range(request) &&
+           answer(request, tw_report_findings(&request->query, request->origin_ns, &request->err));
 }

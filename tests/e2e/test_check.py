@@ -95,6 +95,13 @@ def test_a_gap_is_no_pass(check):
     assert check("zone control: {period: 1 ms, allow gaps: 1}", trace="gap.twt")[0]["count"] == 198
 
 
+@pytest.mark.parametrize(("rest", "status"), [(',{"ph":"X","na', 1), (",", 1), ("]", 0)])
+def test_a_list_of_events_that_breaks_off_is_no_pass(check, tmp_path, rest, status):
+    (tmp_path / "t.json").write_text('{"traceEvents":[' + json.dumps(event("X", "a", 0, 1)) + rest)
+    results = check("zone a: {max: 1 us}\nlosses: {events: 0}", trace=tmp_path / "t.json", status=status)
+    assert [result["status"] for result in results] == ["unproven" if status else "pass"] * 2
+
+
 def test_a_job_that_waits_for_ever_fails(check, tmp_path):
     more = {
         "thread_sched_ready": "thread_id:I name:20s",
@@ -116,6 +123,18 @@ def test_a_job_that_waits_for_ever_fails(check, tmp_path):
     board.switch(402, a, b)
     board.pair(900, 901, "mutex_lock", 0x4000)
     assert "not ended" in check(budgets, trace=board.save(tmp_path / "stuck"), status=1)[0]["message"]
+
+
+def test_zephelins_samples_are_stacks_and_heaps(check, tmp_path):
+    board = Board()
+    board.add(0, "thread_switched_in", 0x100, "main")
+    for i, used in enumerate([300, 900, 700]):
+        board.add(1000 * i + 1, "zpl_memory", 0, 0x2000_1000, used, 1000 - used, 0x100)
+        board.add(1000 * i + 2, "zpl_memory", 1, 0x2000_3000, used + 100, 3900 - used, 0)
+    budgets = "stack main: {headroom: 101, used: 900, usage: 90%}\nheap: {used: 1 kB, usage: 24%}"
+    results = check(budgets, trace=board.save(tmp_path / "ctf"), status=1)
+    assert [result["value"] for result in results] == [100, 900, 90, 1000, 25]
+    assert [result["status"] for result in results] == ["fail", "pass", "pass", "pass", "fail"]
 
 
 def test_a_zone_that_hangs_fails(check, tmp_path):

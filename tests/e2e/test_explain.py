@@ -7,8 +7,11 @@ import random
 import pytest
 
 import workload
+from api_client import Server
+from black_boxes import GOLDEN
 from control_loop import control_loop, noisy, save
 from explaining import by_label, explain, findings
+from live import Running
 from tef import event
 from wire import Target
 from zephyr_board import Board
@@ -177,6 +180,33 @@ def test_zephelins_samples_show_a_low_stack_and_a_growing_heap(tracewire, tmp_pa
     assert kinds(900, [1000, 2000, 3000, 4000]) == []
     for count in 8, 20, 40, 100:
         assert kinds(900, [rng.randrange(1000, 9000) for _ in range(count)]) == []
+
+
+def test_a_late_loop_is_told_once_and_its_wait_is_not_called_work(tracewire, tmp_path):
+    starts = [1000 * i for i in range(50) if i != 20]
+    events = [event("X", name, start + at, 10) for start in starts for name, at in (("a", 0), ("b", 20))]
+    (late,) = findings(tracewire, write(tmp_path, events))
+    assert by_label(late["parts"])["between zones"] == 1980 * US
+
+
+def test_times_on_the_calendars_clock(program, tracewire, tmp_path):
+    epoch = 1_700_000_000 * 10**6
+    trace = write(tmp_path, [event("X", "a", epoch + 1000 * i, 900 if i == 7 else 100) for i in range(20)])
+    assert " at 1700000000.012 s" in explain(tracewire, trace, "a", "--at", "+12ms")["sentences"][0]
+    with Running(program, "view", trace, "--no-open", "--port", 0) as run:
+        run.err.wait_for("all is read")
+        server = Server(run)
+        origin = {"origin_ns": server.api("status")["origin_ns"]}
+        (found,) = server.api("findings", **origin)["findings"]
+        (failed,) = server.api("check", budgets="zone a: {max: 0.5 ms}", **origin)["results"]
+        assert " at 0.007 s" in found["sentences"][0] and " at 0.007 s" in failed["explanation"][0]
+        run.stop()
+
+
+def test_a_black_box_is_said_to_lack_its_past(tracewire):
+    dump = [GOLDEN.with_suffix(".bin"), "--elf", GOLDEN.with_suffix(".elf")]
+    result = json.loads(tracewire("explain", *dump, "--json").stdout)
+    assert result["findings"] == [] and "was overwritten" in result["notes"][0]
 
 
 def test_a_gap_is_said(tracewire, tmp_path):

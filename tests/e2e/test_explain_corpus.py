@@ -99,3 +99,8 @@ def test_every_subject_adds_up_and_agrees_with_its_histogram(tracewire, corpus, 
             assert result["median"]["duration_ns"] == whole["median"]["duration_ns"]
             explained += 1
     assert explained >= 2
+
+
+def test_sampled_stacks_are_not_said_to_be_lacking(tracewire, corpus):
+    text = tracewire("explain", corpus / "zephelin/tef/advanced.json").stdout
+    assert "Low stack" in text and "cannot show starvation" in text and "stack marks" not in text

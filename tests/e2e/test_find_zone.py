@@ -6,6 +6,7 @@ import random
 import pytest
 
 from control_loop import control_loop, save
+from live import Running
 from tef import event
 from wire import I32, Target
 
@@ -111,3 +112,12 @@ def test_json_keeps_every_digit_of_a_real(tracewire, tmp_path):
     (tmp_path / "c.json").write_text(json.dumps([event("C", "level", 1, args={"v": 1234.56789012345})]))
     table = json.loads(tracewire("stats", tmp_path / "c.json", "--table", "counters", "--json").stdout)
     assert table["counters"][0]["max"] == 1234.56789012345
+
+
+def test_live_rankings_say_that_they_are_rough(program):
+    with Running(program, "stats", "simulated:", "-s", 600) as run:
+        run.out.wait_for("~Median +~P99")
+        run.stop()
+        assert [line for line in run.out.text.splitlines() if line.startswith("Zone")][-1].split()[
+            6
+        ] == "Median"

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/check/worst.h"
+#include "analysis/explain/wording.h"
 #include "analysis/zones/nearest.h"
 #include "model/names.h"
 
@@ -19,6 +20,7 @@ static const char *const statuses[STATUS_COUNT] = {"pass", "fail", "unproven"};
 struct check {
     const struct tw_query *query;
     struct tw_series_set *trace, *baseline;
+    int64_t origin_ns;
     struct tw_error *err;
     json_t *results;
     json_int_t counts[STATUS_COUNT];
@@ -100,15 +102,15 @@ static void append_amount(GString *out, const char *before, enum tw_unit unit, d
 
 /* Whether the series may lack samples, and if so why. */
 static bool is_in_doubt(struct result *result, const struct tw_series_set *set,
-                        const struct tw_series *series, const char *whose)
+                        const struct tw_series *series, const char *whose, int64_t origin_ns)
 {
     bool is_losses = series->kind == TW_OF_LOSSES;
     struct tw_holes holes = tw_series_holes(set, is_losses ? NULL : series->runs);
     if (!is_losses && holes.gaps > result->budget->gaps_allowed) {
         g_string_append_printf(result->message,
-                               ", but %s has %" PRIu64 " gap%s that may hide worse (%s, at %.6f s)", whose,
+                               ", but %s has %" PRIu64 " gap%s that may hide worse (%s, at %s)", whose,
                                holes.gaps, holes.gaps > 1 ? "s" : "", tw_gap_cause_name(holes.first.cause),
-                               (double)holes.first.start_ns / 1e9);
+                               tw_moment(holes.first.start_ns, origin_ns).text);
         return true;
     }
     if (series->is_lower_bound) {
@@ -184,8 +186,8 @@ static enum status judge(struct check *check, struct result *result)
     if (is_past) {
         return FAIL;
     }
-    return is_in_doubt(result, check->trace, series, "the trace") ||
-                   (before != NULL && is_in_doubt(result, check->baseline, before, "the baseline"))
+    return is_in_doubt(result, check->trace, series, "the trace", check->origin_ns) ||
+                   (before != NULL && is_in_doubt(result, check->baseline, before, "the baseline", 0))
                ? UNPROVEN
                : PASS;
 }
@@ -292,8 +294,9 @@ static json_t *check_all(struct check *check, const GPtrArray *budgets)
         }
     }
     if (check->worst != NULL && check->err->status == TW_OK) {
-        json_object_set_new(check->worst, "explanation",
-                            tw_explain_worst(check->query, check->worst_series, check->worst_spot));
+        json_object_set_new(
+            check->worst, "explanation",
+            tw_explain_worst(check->query, check->worst_series, check->worst_spot, check->origin_ns));
     }
     if (check->err->status != TW_OK) {
         return NULL;
@@ -305,7 +308,7 @@ static json_t *check_all(struct check *check, const GPtrArray *budgets)
 }
 
 json_t *tw_report_check(const struct tw_query *query, const struct tw_snapshot *baseline,
-                        const GPtrArray *budgets, struct tw_error *err)
+                        const GPtrArray *budgets, int64_t origin_ns, struct tw_error *err)
 {
     unsigned line = needs_baseline(budgets);
     if (line != 0 && baseline == NULL) {
@@ -313,8 +316,10 @@ json_t *tw_report_check(const struct tw_query *query, const struct tw_snapshot *
                 line);
         return NULL;
     }
-    struct check check = {
-        .query = query, .err = err, .trace = tw_series_gather(query, is_limited, budgets, err)};
+    struct check check = {.query = query,
+                          .origin_ns = origin_ns,
+                          .err = err,
+                          .trace = tw_series_gather(query, is_limited, budgets, err)};
     if (check.trace != NULL && line != 0) {
         check.baseline =
             tw_series_gather(&(struct tw_query){baseline, .cancel = query->cancel}, is_limited, budgets, err);

@@ -12,10 +12,10 @@ static void note_site(void *context, const struct tw_span_detail *detail)
 }
 
 static bool tell(json_t *sentences, const struct tw_query *query, const struct tw_subject *subject,
-                 struct tw_spot spot)
+                 struct tw_spot spot, int64_t origin_ns)
 {
     json_auto_t *report = tw_report_explanation(query, subject, (struct tw_choice){spot.start_ns, spot.track},
-                                                &(struct tw_error){0});
+                                                origin_ns, &(struct tw_error){0});
     /* An instance that never ended has no account, and its neighbour's would mislead. */
     return report != NULL && tw_int_in(json_object_get(report, "instance"), "start_ns") == spot.start_ns &&
            json_array_extend(sentences, json_object_get(report, "sentences")) == 0;
@@ -23,12 +23,13 @@ static bool tell(json_t *sentences, const struct tw_query *query, const struct t
 
 /* Account for the instance's time, as `explain` does. False if it is none that can be explained. */
 static bool explain_instance(json_t *sentences, const struct tw_query *query, const struct tw_series *series,
-                             struct tw_spot spot)
+                             struct tw_spot spot, int64_t origin_ns)
 {
     struct tw_error err = {0};
     if (series->kind == TW_OF_FLOW) {
         g_autofree char *name = g_utf8_make_valid(series->name, -1);
-        return tell(sentences, query, &(struct tw_subject){TW_SUBJECT_FLOW, name, name, .file = ""}, spot);
+        return tell(sentences, query, &(struct tw_subject){TW_SUBJECT_FLOW, name, name, .file = ""}, spot,
+                    origin_ns);
     }
     bool is_job = series->kind == TW_OF_THREAD;
     tw_id id = is_job ? spot.track : 0;
@@ -44,7 +45,7 @@ static bool explain_instance(json_t *sentences, const struct tw_query *query, co
     for (guint i = 0; id != 0 && i < subjects->len; i++) {
         const struct tw_subject *subject = subjects->pdata[i];
         if (subject->kind == kind && tw_subject_has(subject, id)) {
-            return tell(sentences, query, subject, spot);
+            return tell(sentences, query, subject, spot, origin_ns);
         }
     }
     return false;
@@ -87,7 +88,8 @@ static void explain_heap(json_t *sentences, const struct tw_query *query, struct
                  json_object_get(table, "by_thread"), "thread", "bytes", TW_UNIT_BYTES, heap);
 }
 
-json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *series, struct tw_spot spot)
+json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *series, struct tw_spot spot,
+                         int64_t origin_ns)
 {
     json_t *sentences = json_array();
     struct tw_query whole = {query->snapshot, INT64_MIN, INT64_MAX, query->cancel};
@@ -95,18 +97,18 @@ json_t *tw_explain_worst(const struct tw_query *query, const struct tw_series *s
     bool is_instance = (series->kind <= TW_OF_THREAD || series->kind == TW_OF_FLOW) &&
                        tw_measures[series->measure].unit == TW_UNIT_NS &&
                        series->measure != TW_MEASURE_PERIOD;
-    if ((is_instance && explain_instance(sentences, &whole, series, spot)) ||
+    if ((is_instance && explain_instance(sentences, &whole, series, spot, origin_ns)) ||
         !tw_query_track(query->snapshot, spot.track, &info)) {
         return sentences;
     }
     if (spot.end_ns > spot.start_ns) {
         g_autofree char *length = tw_unit_text(TW_UNIT_NS, (double)(spot.end_ns - spot.start_ns));
-        tw_add_sentence(sentences, "The worst %s starts at %.6f s on %s, and lasts %s.",
+        tw_add_sentence(sentences, "The worst %s starts at %s on %s, and lasts %s.",
                         tw_measures[series->measure].is_share ? "stretch" : "case",
-                        (double)spot.start_ns / 1e9, info.track.name, length);
+                        tw_moment(spot.start_ns, origin_ns).text, info.track.name, length);
         explain_stretch(sentences, &whole, spot);
     } else {
-        tw_add_sentence(sentences, "The worst case is at %.6f s on %s.", (double)spot.start_ns / 1e9,
+        tw_add_sentence(sentences, "The worst case is at %s on %s.", tw_moment(spot.start_ns, origin_ns).text,
                         info.track.name);
     }
     if (series->kind == TW_OF_HEAP) {

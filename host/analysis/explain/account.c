@@ -309,6 +309,7 @@ json_t *tw_account(const struct tw_query *query, const struct tw_sample *sample,
     choose_track(&account, notes);
     tw_world_run(&account.world);
     json_object_set_new(sheet.result, "parts", report_parts(&account));
+    json_object_set_new(sheet.result, "has_switches", json_boolean(account.world.has_cpus));
     tell_what_is_lacking(&account, notes, tw_sheet_list(&sheet, "lacks"));
     tw_world_close(&account.world);
     return tw_sheet_close(&sheet);

@@ -3,9 +3,9 @@
 
 #include "analysis/zones/summary.h"
 
-/* {parts, notes, lacks} The last two are sentences, about this time and about the whole trace. The `ns` of
- * the parts add up to the sample's, and those of a part's details to the part's. For a zone or an interrupt,
- * `is_span` is set; otherwise the sample is a stretch of its track. */
+/* {has_switches, parts, notes, lacks} The last two are sentences, about this time and about the whole trace.
+ * The `ns` of the parts add up to the sample's, and those of a part's details to the part's. For a zone or an
+ * interrupt, `is_span` is set; otherwise the sample is a stretch of its track. */
 json_t *tw_account(const struct tw_query *query, const struct tw_sample *sample, bool is_span,
                    struct tw_error *err);
 
@@ -15,7 +15,7 @@ json_t *tw_account_flow(const struct tw_query *query, const char *name, const st
 
 /* tw_report_explanation of a known instance. The digest must have its `median`. */
 json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject *subject,
-                          const struct tw_digest *digest, const struct tw_sample *chosen,
+                          const struct tw_digest *digest, const struct tw_sample *chosen, int64_t origin_ns,
                           struct tw_error *err);
 
 /* A text that is equal for parts that are alike. Free it with g_free. */

@@ -98,7 +98,7 @@ static bool is_usual(int64_t ns, int64_t median_ns)
 }
 
 static void introduce(json_t *sentences, const struct tw_subject *subject, const struct tw_digest *digest,
-                      const json_t *instance)
+                      const json_t *instance, int64_t origin_ns)
 {
     static const char *const nouns[TW_SUBJECT_KIND_COUNT] = {"", "Interrupt ", "Frame ", "A job of ",
                                                              "Flow "};
@@ -109,7 +109,7 @@ static void introduce(json_t *sentences, const struct tw_subject *subject, const
     g_string_printf(out, "%s%s", nouns[subject->kind], subject->name);
     tell_arguments(out, json_object_get(instance, "args"));
     g_string_append_printf(out, " took %s at %s", tw_duration(ns).text,
-                           tw_moment(tw_int_in(instance, "start_ns")).text);
+                           tw_moment(tw_int_in(instance, "start_ns"), origin_ns).text);
     if (subject->kind == TW_SUBJECT_ZONE && strcmp(track, subject->name) != 0) {
         g_string_append_printf(out, " on %s", track);
     }
@@ -167,7 +167,7 @@ static json_t *account_for(const struct tw_query *query, const struct tw_subject
 }
 
 json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject *subject,
-                          const struct tw_digest *digest, const struct tw_sample *chosen,
+                          const struct tw_digest *digest, const struct tw_sample *chosen, int64_t origin_ns,
                           struct tw_error *err)
 {
     json_auto_t *account = account_for(query, subject, chosen, err);
@@ -193,9 +193,9 @@ json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject 
     for (size_t i = 0; i < json_array_size(parts); i++) {
         tw_rows_sort(json_object_get(json_array_get(parts, i), "details"), order);
     }
-    tw_label_parts(parts);
+    tw_label_parts(parts, "in its own work");
     tell_of_gaps(query, subject, digest, lacks);
-    introduce(sentences, subject, digest, json_object_get(result, "instance"));
+    introduce(sentences, subject, digest, json_object_get(result, "instance"), origin_ns);
     tw_tell_parts(sentences, "It", parts, order);
     json_array_extend(sentences, notes);
     json_array_extend(sentences, lacks);
@@ -207,7 +207,7 @@ json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject 
 }
 
 json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subject *subject,
-                              struct tw_choice choice, struct tw_error *err)
+                              struct tw_choice choice, int64_t origin_ns, struct tw_error *err)
 {
     struct tw_digest digest;
     if (!tw_query_digest(query, subject, true, &digest, err)) {
@@ -221,5 +221,5 @@ json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subj
     if (choice.time_ns != TW_SLOWEST && !choose(query, subject, choice, &chosen, err)) {
         return NULL;
     }
-    return tw_explain_sample(query, subject, &digest, &chosen, err);
+    return tw_explain_sample(query, subject, &digest, &chosen, origin_ns, err);
 }

@@ -1,6 +1,7 @@
 /* Why an instance took as long as it did, and what is wrong in a trace. docs/explain.md gives every field.
  *
- * Each function returns a new reference, or NULL after a failure. */
+ * Each function returns a new reference, or NULL after a failure. Times in sentences count from `origin_ns`.
+ */
 #pragma once
 
 #include "analysis/zones/subject.h"
@@ -18,7 +19,7 @@ struct tw_choice {
  *  notes, lacks, sentences} The `ns` of the parts add up to the instance's `duration_ns`.
  * It is a TW_ERR_USAGE if the range has no complete instance. */
 json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subject *subject,
-                              struct tw_choice choice, struct tw_error *err);
+                              struct tw_choice choice, int64_t origin_ns, struct tw_error *err);
 
 /* {findings: [{kind, severity, title, sentences, place, selector}], notes: [TEXT]}, worst first. */
-json_t *tw_report_findings(const struct tw_query *query, struct tw_error *err);
+json_t *tw_report_findings(const struct tw_query *query, int64_t origin_ns, struct tw_error *err);

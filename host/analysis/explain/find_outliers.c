@@ -123,8 +123,8 @@ static void add_by_cause(struct tw_survey *survey, const struct tw_subject *subj
     int64_t routine_ns = 0;
     for (size_t i = 0, displaced = 0;
          sheet->ok && i <= TW_RUNNERS_UP && is_outlier(digest, slowest_at(digest, i)); i++) {
-        json_t *explanation =
-            tw_explain_sample(&sheet->query, subject, digest, slowest_at(digest, i), sheet->err);
+        json_t *explanation = tw_explain_sample(&sheet->query, subject, digest, slowest_at(digest, i),
+                                                survey->origin_ns, sheet->err);
         if (was_displaced(explanation) && ++displaced == ROUTINE_COUNT) {
             routine_ns = slowest_at(digest, i)->ns;
         }

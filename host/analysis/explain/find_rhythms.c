@@ -120,7 +120,7 @@ static void report_storm(const struct rhythm *rhythm)
                                          STORM_ENTRIES, tw_duration(storm.ns).text);
         tw_finding_about(finding, "interrupt", rhythm->subject->name);
         tw_finding_say(finding, "From %s, its handler took %.0f%% of the CPU.",
-                       tw_moment(storm.start_ns).text, load * 100);
+                       tw_moment_in(survey, storm.start_ns).text, load * 100);
     }
 }
 
@@ -137,13 +137,16 @@ static void report(struct rhythm *rhythm)
             "Missed period: %s overran its period of %s %s in %s", name, tw_duration(rhythm->period_ns).text,
             tw_how_often(rhythm->overruns).text, tw_count(rhythm->count).text);
         tw_finding_explain(finding, rhythm->subject);
-    } else if (rhythm->overruns == 0 && rhythm->skips > 0) {
+    } else if (rhythm->overruns == 0 && rhythm->skips > 0 &&
+               !tw_survey_has_told(rhythm->survey, TW_FOUND_MISSED_PERIOD + 1, &rhythm->skip,
+                                   rhythm->skip.ns)) {
         json_t *finding = tw_finding_add(rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->skip.ns,
                                          rhythm->skip, "Missed period: %s, due every %s, came late %s in %s",
                                          name, tw_duration(rhythm->period_ns).text,
                                          tw_how_often(rhythm->skips).text, tw_count(rhythm->count).text);
         tw_finding_say(finding, "After the one at %s, the next took %s to come.",
-                       tw_moment(rhythm->skip.start_ns).text, tw_duration(rhythm->skip.ns).text);
+                       tw_moment_in(rhythm->survey, rhythm->skip.start_ns).text,
+                       tw_duration(rhythm->skip.ns).text);
         tw_finding_about(finding, tw_subject_kind_name(rhythm->subject->kind), name);
         if (rhythm->subject->kind == TW_SUBJECT_JOB || rhythm->subject->kind == TW_SUBJECT_ZONE) {
             tw_finding_explain(finding, NULL);

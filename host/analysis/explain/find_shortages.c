@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/explain/finding.h"
+#include "analysis/kernel/regions.h"
 
 #define LOW_STACK_SHARE 10 /* under one in so many of its bytes are left */
 #define LOW_STACK_BYTES 64 /* where its size is not known */
@@ -20,15 +21,13 @@ static void tell_stack(struct tw_survey *survey, tw_id track, const char *name, 
             tw_finding_add(survey, TW_FOUND_LOW_STACK, -left, tw_stretch(track, time_ns, time_ns),
                            "Low stack: %s has %s left", name, tw_size(MAX(left, 0)).text);
         tw_finding_about(finding, "thread", name);
-        tw_finding_say(finding, "That was seen at %s%s%s.", tw_moment(time_ns).text,
+        tw_finding_say(finding, "That was seen at %s%s%s.", tw_moment_in(survey, time_ns).text,
                        size > 0 ? ", in a stack of " : "", size > 0 ? tw_size(size).text : "");
     }
 }
 
-/* Zephelin samples a region of memory as a counter with the arguments `used` and `size`. */
+/* The least that a sampled stack had left. */
 struct region {
-    const struct tw_sheet *sheet;
-    const char *site_name;
     int64_t left, time_ns;
     uint64_t size;
 };
@@ -36,18 +35,12 @@ struct region {
 static bool take_region(void *context, const struct tw_event_item *item)
 {
     struct region *region = context;
-    const struct tw_site *site = tw_query_site(region->sheet->query.snapshot, item->event.site);
-    if (site == NULL || !g_str_has_prefix(site->name, "MEMORY") || site->arg_count < 2 ||
-        strcmp(site->arg_names[0], "used") != 0 || strcmp(site->arg_names[1], "size") != 0) {
-        return false;
-    }
     struct tw_value args[2];
     tw_event_args(&item->event, args, 2);
     double size = tw_value_number(&args[1]);
     double left = size - tw_value_number(&args[0]);
-    if (size > 0 && size < 1e15 && fabs(left) < 1e15 &&
-        (region->site_name == NULL || (int64_t)left < region->left)) {
-        *region = (struct region){region->sheet, site->name, (int64_t)left, item->time_ns, (uint64_t)size};
+    if (size > 0 && size < 1e15 && fabs(left) < 1e15 && (region->size == 0 || (int64_t)left < region->left)) {
+        *region = (struct region){(int64_t)left, item->time_ns, (uint64_t)size};
     }
     return true;
 }
@@ -131,8 +124,9 @@ static const json_t *row_of(const json_t *table, const char *list, tw_id heap)
     return NULL;
 }
 
-static void name_culprits(struct tw_sheet *sheet, json_t *finding, tw_id heap, struct tw_query query)
+static void name_culprits(struct tw_survey *survey, json_t *finding, tw_id heap, struct tw_query query)
 {
+    struct tw_sheet *sheet = &survey->sheet;
     json_auto_t *table = tw_report_heap(&query, sheet->err);
     const json_t *thread = row_of(table, "by_thread", heap);
     const json_t *stack = row_of(table, "by_stack", heap);
@@ -144,7 +138,7 @@ static void name_culprits(struct tw_sheet *sheet, json_t *finding, tw_id heap, s
                             json_sprintf("%s; %s leaked the most", tw_text_in(finding, "title"),
                                          tw_text_in(thread, "thread")));
         tw_finding_say(finding, "From %s on, %s allocated %s, %s in all, and never freed them.",
-                       tw_moment(query.start_ns).text, tw_text_in(thread, "thread"),
+                       tw_moment_in(survey, query.start_ns).text, tw_text_in(thread, "thread"),
                        tw_count_of(tw_int_in(thread, "blocks"), "block").text,
                        tw_size(tw_int_in(thread, "bytes")).text);
     }
@@ -175,7 +169,8 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
     const char *name = tw_name_in(survey, heap != 0 ? heap : track);
     if (calm.longest.end_ns - calm.longest.start_ns < (run.end_ns - run.start_ns) / 10 * 9) {
         tw_add_sentence(survey->notes, "A gap may hide a free, so heap growth was judged only from %s to %s.",
-                        tw_moment(query.start_ns).text, tw_moment(query.end_ns - 1).text);
+                        tw_moment_in(survey, query.start_ns).text,
+                        tw_moment_in(survey, query.end_ns - 1).text);
     }
     double growth = floors.least[SLICES - 1] - low;
     if ((heap != 0 || floors.samples >= MIN_SAMPLES) && keeps_growing(&floors) && growth > 0 &&
@@ -190,7 +185,7 @@ static void check_heap(struct tw_survey *survey, tw_id track, tw_id heap)
             tw_finding_say(finding,
                            "The trace has only samples of its use, so it cannot tell who allocated.");
         } else if (json_array_size(survey->found[TW_FOUND_HEAP_GROWTH]) <= TW_MAX_FINDINGS) {
-            name_culprits(sheet, finding, heap, query);
+            name_culprits(survey, finding, heap, query);
         }
     }
 }
@@ -236,8 +231,8 @@ static void check_queue(struct tw_survey *survey, tw_id queue)
                            tw_count_of(sends.failed > 0 ? sends.failed : sends.blocked, "send").text,
                            tw_name_in(survey, queue), sends.failed > 0 ? "failed" : "had to wait");
         tw_finding_about(finding, "object", tw_name_in(survey, queue));
-        tw_finding_say(finding, "It was first found full at %s, by %s.", tw_moment(sends.first_ns).text,
-                       tw_name_in(survey, sends.sender));
+        tw_finding_say(finding, "It was first found full at %s, by %s.",
+                       tw_moment_in(survey, sends.first_ns).text, tw_name_in(survey, sends.sender));
         if (sends.failed > 0 && sends.blocked > 0) {
             tw_finding_say(finding, "%s had to wait.", tw_count_of(sends.blocked, "send").text);
         }
@@ -249,6 +244,7 @@ void tw_find_shortages(struct tw_survey *survey)
     struct tw_sheet *sheet = &survey->sheet;
     for (tw_id id = 1; id <= sheet->track_count; id++) {
         const struct tw_track *track = &sheet->tracks[id];
+        enum tw_region sampled = tw_region_of(sheet, id);
         if (track->role == TW_AS_STACK_HEADROOM) {
             struct tw_readings marks = tw_sheet_readings(sheet, id);
             if (marks.count > 0) {
@@ -259,13 +255,15 @@ void tw_find_shortages(struct tw_survey *survey)
             check_heap(survey, id, track->parent);
         } else if (track->role == TW_AS_QUEUE || track->role == TW_AS_BUFFER) {
             check_queue(survey, id);
-        } else if (track->kind == TW_TRACK_COUNTER && track->role == TW_AS_NONE) {
-            struct region region = {.sheet = sheet};
+        } else if (sampled == TW_REGION_HEAP) {
+            survey->sampled_roles |= 1u << TW_AS_HEAP_USE;
+            check_heap(survey, id, 0);
+        } else if (sampled == TW_REGION_STACK) {
+            survey->sampled_roles |= 1u << TW_AS_STACK_HEADROOM;
+            struct region region = {0};
             tw_sheet_events(sheet, id, TW_EVENT_COUNTER, take_region, &region);
-            if (region.site_name != NULL && g_str_has_suffix(region.site_name, "STACK")) {
+            if (region.size > 0) {
                 tell_stack(survey, id, track->name, region.left, region.size, region.time_ns);
-            } else if (region.site_name != NULL && g_str_has_suffix(region.site_name, "HEAP")) {
-                check_heap(survey, id, 0);
             }
         }
     }

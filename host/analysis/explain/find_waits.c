@@ -51,7 +51,7 @@ static void look_for_cycle(struct watch *watch, tw_id thread, int64_t time_ns)
         tw_finding_add(survey, TW_FOUND_DEADLOCK, end_ns - time_ns, tw_stretch(thread, time_ns, end_ns),
                        "Deadlock: %s %s from %s", names->str,
                        awaited_by(watch, thread) != thread ? "wait for each other" : "waits for itself",
-                       tw_moment(time_ns).text);
+                       tw_moment_in(survey, time_ns).text);
     tw_finding_about(finding, "thread", tw_name_in(survey, thread));
     tw_finding_about(finding, "object", tw_name_in(survey, other_if(watch, thread, TW_STATE_CONTENDING)));
     tw_finding_about(finding, "holder", tw_name_in(survey, awaited_by(watch, thread)));
@@ -118,10 +118,10 @@ static void tell_wait(const struct tw_survey *survey, json_t *finding, tw_id thr
                       int64_t start_ns)
 {
     if (count == 1) {
-        tw_finding_say(finding, "That happened once, from %s.", tw_moment(start_ns).text);
+        tw_finding_say(finding, "That happened once, from %s.", tw_moment_in(survey, start_ns).text);
     } else {
         tw_finding_say(finding, "That is the longest of %s such waits, and began at %s.",
-                       tw_count(count).text, tw_moment(start_ns).text);
+                       tw_count(count).text, tw_moment_in(survey, start_ns).text);
     }
     tw_finding_about(finding, "thread", tw_name_in(survey, thread));
     tw_finding_explain(finding, NULL);

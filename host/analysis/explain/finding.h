@@ -24,9 +24,11 @@ enum tw_finding_kind {
 
 struct tw_survey {
     struct tw_sheet sheet;
+    int64_t origin_ns; /* of the times in sentences */
     GPtrArray *subjects;
     json_t *found[TW_FOUND_KIND_COUNT];
-    json_t *notes; /* what the searches could not see */
+    uint32_t sampled_roles; /* bit (1 << role) for each that plain counters stand in for */
+    json_t *notes;          /* what the searches could not see */
 };
 
 /* `weight` orders those of one kind. Returns the finding, whose `sentences` are still to be added. */
@@ -45,6 +47,11 @@ void tw_finding_explain(json_t *finding, const struct tw_subject *subject);
 static inline struct tw_sample tw_stretch(tw_id track, int64_t start_ns, int64_t end_ns)
 {
     return (struct tw_sample){end_ns - start_ns, start_ns, end_ns, track, 0};
+}
+
+static inline struct tw_number tw_moment_in(const struct tw_survey *survey, int64_t ns)
+{
+    return tw_moment(ns, survey->origin_ns);
 }
 
 static inline const char *tw_name_in(const struct tw_survey *survey, tw_id track)

@@ -96,6 +96,13 @@ static void find_losses(struct tw_survey *survey)
     for (tw_id id = 1; id <= overview.run_count; id++) {
         struct tw_gap_item sum = {0};
         tw_sheet_gaps(&survey->sheet, id, add_loss, &sum);
+        struct tw_gap_item all = {0};
+        tw_sheet_gaps(&survey->sheet, id, sum_gaps, &all);
+        if (all.count > sum.count) {
+            tw_add_sentence(
+                survey->notes,
+                "The trace lacks a part of the run, as it joined late, was stopped or was overwritten.");
+        }
         if (sum.count > 0 && tw_query_run(survey->sheet.query.snapshot, id, &run)) {
             json_t *finding =
                 tw_finding_add(survey, TW_FOUND_LOST_EVENTS, (int64_t)MIN(sum.lost, INT64_MAX),
@@ -104,7 +111,7 @@ static void find_losses(struct tw_survey *survey)
                                tw_count_of(sum.count, "gap").text, run.run.source);
             tw_finding_about(finding, "source", run.run.source);
             tw_finding_say(finding, "The first is at %s. What happened in a gap is in no finding.",
-                           tw_moment(sum.start_ns).text);
+                           tw_moment_in(survey, sum.start_ns).text);
         }
     }
 }
@@ -119,13 +126,16 @@ static json_t *explain_place(struct tw_survey *survey, const json_t *finding)
         const struct tw_subject *subject = survey->subjects->pdata[i];
         if (strcmp(subject->selector, tw_text_in(finding, "selector")) == 0) {
             return tw_report_explanation(&sheet->query, subject,
-                                         (struct tw_choice){stretch.start_ns, stretch.track}, sheet->err);
+                                         (struct tw_choice){stretch.start_ns, stretch.track},
+                                         survey->origin_ns, sheet->err);
         }
     }
     json_t *account = tw_account(&sheet->query, &stretch, false, sheet->err);
     if (account != NULL) {
         json_t *sentences = json_array();
-        tw_label_parts(json_object_get(account, "parts"));
+        tw_label_parts(json_object_get(account, "parts"),
+                       json_is_true(json_object_get(account, "has_switches")) ? "in its own work"
+                                                                              : "between zones");
         tw_tell_parts(sentences, tw_name_in(survey, stretch.track), json_object_get(account, "parts"), "ns");
         json_array_extend(sentences, json_object_get(account, "notes"));
         json_array_extend(sentences, json_object_get(account, "lacks"));
@@ -178,8 +188,9 @@ static void list_worst(struct tw_survey *survey, enum tw_finding_kind kind, json
     json_decref(found);
 }
 
-static void tell_what_is_lacking(const struct tw_sheet *sheet, json_t *notes)
+static void tell_what_is_lacking(const struct tw_survey *survey)
 {
+    const struct tw_sheet *sheet = &survey->sheet;
     static const struct {
         uint32_t roles;
         const char *data, *findings;
@@ -191,7 +202,7 @@ static void tell_what_is_lacking(const struct tw_sheet *sheet, json_t *notes)
         {1u << TW_AS_HEAP_USE | 1u << TW_AS_HEAP_GROWTH, "allocations", "heap growth"},
         {1u << TW_AS_STACK_HEADROOM, "stack marks", "low stacks"},
     };
-    uint32_t roles = 0;
+    uint32_t roles = survey->sampled_roles;
     for (tw_id id = 1; id <= sheet->track_count; id++) {
         roles |= 1u << sheet->tracks[id].role;
     }
@@ -208,14 +219,15 @@ static void tell_what_is_lacking(const struct tw_sheet *sheet, json_t *notes)
         }
     }
     if (count > 0) {
-        tw_add_sentence(notes, "The trace has no %s, so it cannot show %s.", data->str, findings->str);
+        tw_add_sentence(survey->notes, "The trace has no %s, so it cannot show %s.", data->str,
+                        findings->str);
     }
 }
 
-json_t *tw_report_findings(const struct tw_query *query, struct tw_error *err)
+json_t *tw_report_findings(const struct tw_query *query, int64_t origin_ns, struct tw_error *err)
 {
     g_autoptr(GPtrArray) subjects = tw_subject_list(query->snapshot);
-    struct tw_survey survey = {.subjects = subjects};
+    struct tw_survey survey = {.origin_ns = origin_ns, .subjects = subjects};
     tw_sheet_open(&survey.sheet, query, err);
     json_t *list = tw_sheet_list(&survey.sheet, "findings");
     survey.notes = tw_sheet_list(&survey.sheet, "notes");
@@ -231,7 +243,7 @@ json_t *tw_report_findings(const struct tw_query *query, struct tw_error *err)
     for (enum tw_finding_kind kind = 0; kind < TW_FOUND_KIND_COUNT; kind++) {
         list_worst(&survey, kind, list);
     }
-    tell_what_is_lacking(&survey.sheet, survey.notes);
+    tell_what_is_lacking(&survey);
     json_t *result = tw_sheet_close(&survey.sheet);
     json_object_del(result, "left_out");
     return result;

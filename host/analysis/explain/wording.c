@@ -31,9 +31,9 @@ int64_t tw_int_in(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-struct tw_number tw_moment(int64_t ns)
+struct tw_number tw_moment(int64_t ns, int64_t origin_ns)
 {
-    struct tw_number number = tw_time(ns);
+    struct tw_number number = tw_time((int64_t)((uint64_t)ns - (uint64_t)origin_ns));
     size_t length = strlen(number.text);
     while (number.text[length - 1] == '0') {
         length--;
@@ -111,9 +111,9 @@ static void label(json_t *parts, const json_t *parent, const char *own)
     }
 }
 
-void tw_label_parts(json_t *parts)
+void tw_label_parts(json_t *parts, const char *own)
 {
-    label(parts, NULL, "in its own work");
+    label(parts, NULL, own);
 }
 
 static void tell_amount(GString *out, const json_t *part)

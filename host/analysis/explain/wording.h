@@ -14,14 +14,17 @@ void tw_add_sentence(json_t *list, const char *format, ...) __attribute__((forma
 const char *tw_text_in(const json_t *object, const char *key);
 int64_t tw_int_in(const json_t *object, const char *key);
 
-struct tw_number tw_moment(int64_t ns);        /* 1.25 s, to the nanosecond, as --at takes it */
+/* 1.25 s after the origin, to the nanosecond. With an origin of 0, it is what --at takes. */
+struct tw_number tw_moment(int64_t ns, int64_t origin_ns);
+
 struct tw_number tw_how_often(uint64_t count); /* once, 2 times */
 
 /* What goes before an item of "a, b and c". */
 const char *tw_separator(size_t index, size_t count, const char *last);
 
-/* Give each part and detail a `label`, such as "blocked on Bus, held by Logger". */
-void tw_label_parts(json_t *parts);
+/* Give each part and detail a `label`, such as "blocked on Bus, held by Logger". `own` is that of its own
+ * time. */
+void tw_label_parts(json_t *parts, const char *own);
 
 /* A sentence for each of the first few parts, and one for the rest. They must have labels, and be in the
  * order of `key`. */

@@ -1,9 +1,15 @@
 /* Samples from counters: the program's own, and those of queues, stacks and heaps. */
+#include <math.h>
+
+#include "analysis/kernel/regions.h"
 #include "analysis/series/gather.h"
+
+#define STACK_OF "stack of " /* and a thread's name */
 
 struct readings {
     struct tw_series_set *set;
     struct tw_series *value, *used, *usage; /* the last two may be NULL */
+    bool is_use;                            /* the readings are not a stack's headroom, but its use */
 };
 
 /* The second argument, if there is one, is the capacity. */
@@ -15,6 +21,7 @@ static bool add_reading(void *context, const struct tw_event_item *item)
     double value = tw_value_number(&args[0]);
     double capacity = tw_value_number(&args[1]);
     struct tw_spot spot = {item->time_ns, item->time_ns, item->event.track, 0};
+    value = !readings->is_use ? value : capacity > 0 ? capacity - value : NAN;
     tw_gather_add(readings->set, readings->value, value, 1, spot);
     if (readings->used != NULL && capacity > 0) {
         value = capacity - value;
@@ -31,8 +38,12 @@ static void read_counter(struct tw_series_set *set, tw_id id, enum tw_series_kin
 {
     const struct tw_track *track = &set->sheet.tracks[id];
     bool is_own = kind == TW_OF_COUNTER;
-    const char *name = is_own || track->parent == 0 ? track->name : set->sheet.tracks[track->parent].name;
+    bool is_region = !is_own && track->role == TW_AS_NONE;
+    const char *name =
+        is_own || is_region || track->parent == 0 ? track->name : set->sheet.tracks[track->parent].name;
+    name += is_region && g_str_has_prefix(name, STACK_OF) ? strlen(STACK_OF) : 0;
     struct readings readings = {set, .value = tw_gather_series(set, kind, measure, name, track->run)};
+    readings.is_use = is_region && kind == TW_OF_STACK;
     readings.used =
         kind == TW_OF_STACK ? tw_gather_series(set, kind, TW_MEASURE_USED, name, track->run) : NULL;
     readings.usage = !is_own ? tw_gather_series(set, kind, TW_MEASURE_USAGE, name, track->run) : NULL;
@@ -73,13 +84,15 @@ void tw_gather_readings(struct tw_series_set *set)
         if (track->kind != TW_TRACK_COUNTER) {
             continue;
         }
-        if (track->role == TW_AS_NONE) {
+        enum tw_region region = tw_region_of(&set->sheet, id);
+        if (track->role == TW_AS_NONE && region == TW_NO_REGION) {
             read_counter(set, id, TW_OF_COUNTER, TW_MEASURE_VALUE);
         } else if (track->role == TW_AS_FILL_LEVEL) {
             read_counter(set, id, TW_OF_QUEUE, TW_MEASURE_LEVEL);
-        } else if (track->role == TW_AS_STACK_HEADROOM) {
+        } else if (track->role == TW_AS_STACK_HEADROOM || region == TW_REGION_STACK) {
             read_counter(set, id, TW_OF_STACK, TW_MEASURE_HEADROOM);
-        } else if (track->role == TW_AS_HEAP_USE || track->role == TW_AS_HEAP_GROWTH) {
+        } else if (track->role == TW_AS_HEAP_USE || track->role == TW_AS_HEAP_GROWTH ||
+                   region == TW_REGION_HEAP) {
             read_counter(set, id, TW_OF_HEAP, TW_MEASURE_USED);
         }
     }
