@@ -25,6 +25,8 @@ TIMED_LIMITS: dict[str, float] = {
     "linux.wire_bytes": 3.5,
     "tracy.ingest_instr": 400,
     "zephelin.idle_cpu_percent": 0.5,
+    "live.lost_events": 0,
+    "live.ingest_watched_vs_alone": 1.2,
     "store.rss_mb": 256,
     "store.bytes_per_zone": 4,
     "store.open_100m_vs_1m": 3,

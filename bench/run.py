@@ -25,10 +25,12 @@ GROUPS = [
     "zephelin",
     "store",
     "viewer",
+    "live",
     "scale",
     "exports",
     "explain",
 ]
+MODULES = {"live": "many_sources"}  # where the name is not the group's
 NEED_THE_GENERATOR = {"ctf", "zephelin"}
 PEERS = ["barectf", "tracy"]
 
@@ -40,7 +42,7 @@ def measure(groups: list[str], program: Path, folder: Path) -> dict[str, float]:
             print(f"{babeltrace.GENERATOR} is absent, so {group} is left out", file=sys.stderr)
         else:
             print(f"measuring {group}", file=sys.stderr)
-            figures |= importlib.import_module(group).figures(program, folder)
+            figures |= importlib.import_module(MODULES.get(group, group)).figures(program, folder)
     return figures
 
 

@@ -3,6 +3,13 @@
 #include "index/snapshot.h"
 #include "store/clock.h"
 
+static bool is_vacant(const struct tw_run_entry *run)
+{
+    const struct tw_progress *progress = &run->progress;
+    return progress->ended && progress->first == progress->last && progress->tally.events == 0 &&
+           progress->tally.bytes == 0;
+}
+
 void tw_query_overview(const struct tw_snapshot *snapshot, struct tw_overview *out)
 {
     const struct tw_catalog *catalog = &snapshot->catalog;
@@ -26,13 +33,16 @@ void tw_query_overview(const struct tw_snapshot *snapshot, struct tw_overview *o
     for (tw_id id = 1; id <= catalog->run_count; id++) {
         const struct tw_run_entry *run = tw_catalog_run(catalog, id);
         if (run != NULL) {
+            out->lost += run->progress.tally.lost;
+            out->input_bytes += run->progress.tally.bytes;
+        }
+        /* A file of a rotation names the runs that were over before it began. */
+        if (run != NULL && (!is_vacant(run) || (is_first && id == catalog->run_count))) {
             int64_t start_ns = tw_clock_ns(run, run->progress.first);
             int64_t end_ns = tw_clock_ns(run, run->progress.last);
             out->start_ns = is_first ? start_ns : MIN(out->start_ns, start_ns);
             out->end_ns = is_first ? end_ns : MAX(out->end_ns, end_ns);
             out->events += run->progress.tally.events;
-            out->lost += run->progress.tally.lost;
-            out->input_bytes += run->progress.tally.bytes;
             is_first = false;
         }
     }

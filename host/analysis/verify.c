@@ -1,5 +1,6 @@
 /* Looking for damage before any query happens to meet it. */
 #include "analysis/query.h"
+#include "base/work.h"
 #include "index/snapshot.h"
 #include "store/chunk.h"
 
@@ -7,6 +8,7 @@ static bool events_are_intact(const struct tw_file *file, uint64_t size)
 {
     struct tw_chunk_place place = {.end = TW_FILE_HEADER_SIZE};
     while (tw_chunk_next(file, size, &place)) {
+        tw_work_tell("checking the file", place.offset, size);
         if (place.found != TW_PLACE_CHUNK ||
             (place.kind.type == TW_CHUNK_EVENTS && !tw_chunk_is_intact(file, place.offset))) {
             return false;

@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "base/temporary.h"
+#include "base/work.h"
 
+#define TELL_EVERY 4096
 #define MIN_READ_SIZE 256u
 #define MAX_READ_SIZE (256u << 10)
 
@@ -34,6 +36,7 @@ struct tw_sorter {
     GByteArray *bytes; /* of the entries; during a merge, of the record last given */
     bool is_giving;
     guint given;
+    uint64_t added, asked;
 
     FILE *file;
     uint64_t file_size;
@@ -131,6 +134,7 @@ uint8_t *tw_sorter_add(struct tw_sorter *sorter, struct tw_sort_key key, uint32_
     if (sorter->bytes->len + size + sorter->entries->len * sizeof(struct entry) > sorter->memory) {
         spill(sorter);
     }
+    sorter->added++;
     struct entry entry = {key, sorter->bytes->len, size};
     g_array_append_val(sorter->entries, entry);
     return g_byte_array_set_size(sorter->bytes, entry.order + size)->data + entry.order;
@@ -213,6 +217,13 @@ static bool merge_next(struct tw_sorter *sorter, struct tw_sorted *record)
 
 bool tw_sorter_next(struct tw_sorter *sorter, struct tw_sorted *record)
 {
+    if (++sorter->asked % TELL_EVERY == 0) {
+        tw_work_tell("sorting events", sorter->asked, sorter->added);
+        if (tw_work_is_interrupted()) {
+            tw_fail(sorter->err, TW_ERR_CANCELLED, "%s: interrupted while its events were sorted",
+                    sorter->subject);
+        }
+    }
     if (!sorter->is_giving && sorter->file != NULL) {
         start_merge(sorter);
     } else if (!sorter->is_giving) {

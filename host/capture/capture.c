@@ -18,6 +18,8 @@ struct tw_capture {
     struct tw_source *sources;
     struct tw_trace *written; /* what the decoders feed */
     struct tw_trace *opened;  /* a source that is a .twt */
+    struct tw_sink *sink;     /* that leads to `written` */
+    struct tw_rotation *rotation;
     struct tw_output output, raw_output;
     FILE *raw;
     uv_timer_t publish_timer, flush_timer, tick_timer; /* each runs only while it has something to do */
@@ -101,12 +103,30 @@ static bool create_output(struct tw_capture *capture, struct tw_output *output, 
     return tw__output_create(output, name, capture->setup.overwrite, err);
 }
 
+static bool plan_rotation(struct tw_capture *capture, const char **name, struct tw_error *err)
+{
+    const struct tw_capture_setup *setup = &capture->setup;
+    capture->rotation = tw__rotation_new(*name, &setup->rotation, setup->overwrite, err);
+    if (capture->rotation == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < setup->source_count; i++) {
+        if (tw__rotation_would_take(capture->rotation, capture->sources[i].link->path) ||
+            tw__rotation_would_take(capture->rotation, setup->sources[i].elf_path)) {
+            return tw_fail(err, TW_ERR_USAGE, "%s: one of its numbered files is also an input", *name);
+        }
+    }
+    *name = tw__rotation_next_name(capture->rotation);
+    return true;
+}
+
 static bool create_outputs(struct tw_capture *capture, struct tw_error *err)
 {
     const struct tw_capture_setup *setup = &capture->setup;
     const char *name =
         setup->output == NULL && tw_capture_is_live(capture) ? setup->live_output : setup->output;
-    if (!create_output(capture, &capture->output, name, err) ||
+    if ((tw_rotates(&setup->rotation) && !plan_rotation(capture, &name, err)) ||
+        !create_output(capture, &capture->output, name, err) ||
         !create_output(capture, &capture->raw_output, setup->raw_output, err)) {
         return false;
     }
@@ -117,10 +137,16 @@ static bool create_outputs(struct tw_capture *capture, struct tw_error *err)
         }
     }
     capture->written = tw_trace_create(capture->output.path, true, err);
-    if (capture->written != NULL && setup->totals_only) {
+    if (capture->written == NULL) {
+        return false;
+    }
+    if (setup->totals_only) {
         tw_trace_keep_only_totals(capture->written);
     }
-    return capture->written != NULL;
+    capture->sink = capture->rotation != NULL
+                        ? tw__rotation_start(capture->rotation, &capture->written, &capture->output)
+                        : tw_trace_sink(capture->written);
+    return true;
 }
 
 static bool reads_trace(const struct tw_capture *capture)
@@ -139,8 +165,7 @@ static bool prepare(struct tw_capture *capture, struct tw_error *err)
     }
     bool ok = create_outputs(capture, err);
     for (size_t i = 0; ok && i < capture->setup.source_count; i++) {
-        ok = tw__source_attach(&capture->sources[i], tw_trace_sink(capture->written),
-                               &capture->setup.observer, err);
+        ok = tw__source_attach(&capture->sources[i], capture->sink, &capture->setup.observer, err);
     }
     return ok;
 }
@@ -196,6 +221,9 @@ static void on_publish_due(uv_timer_t *timer)
 static void on_flush_due(uv_timer_t *timer)
 {
     struct tw_capture *capture = timer->data;
+    if (capture->rotation != NULL) {
+        tw__rotation_settle(capture->rotation);
+    }
     bool publishes_later = uv_is_active((uv_handle_t *)&capture->publish_timer);
     if (!(publishes_later ? tw_trace_save : tw_trace_flush)(capture->written, &capture->error) ||
         !keep_if_worthwhile(capture, false)) {
@@ -257,11 +285,27 @@ static void tell_received(const struct tw_capture *capture, const uint8_t *bytes
     }
 }
 
+/* The observer must have dealt with what it was told of the old file. The next flush settles the new one, so
+ * that is put off until the tracks have had time to come. */
+static bool rotate_if_due(struct tw_capture *capture)
+{
+    uint64_t now_ms = uv_now(capture->setup.loop);
+    if (capture->rotation == NULL || !tw__rotation_is_due(capture->rotation, now_ms)) {
+        return true;
+    }
+    if (!tw_trace_publish(capture->written, &capture->error)) {
+        return false;
+    }
+    capture->setup.observer.published(capture->setup.observer.context);
+    uv_timer_stop(&capture->flush_timer);
+    return tw__rotation_turn(capture->rotation, now_ms, &capture->error);
+}
+
 static void on_data(void *context, const uint8_t *bytes, size_t size)
 {
     struct tw_source *source = context;
     struct tw_capture *capture = source->capture;
-    if (failed(capture) || !save_raw(capture, bytes, size) ||
+    if (failed(capture) || !save_raw(capture, bytes, size) || !rotate_if_due(capture) ||
         !tw__source_feed(source, bytes, size, &capture->error) ||
         !check_trace_source(capture, source, &capture->error)) {
         tw_capture_stop(capture);
@@ -343,8 +387,12 @@ static void finish(struct tw_capture *capture)
         tw_link_stop(capture->sources[i].link);
         ok &= tw__source_finish(&capture->sources[i], &capture->error);
     }
+    if (capture->rotation != NULL) {
+        tw__rotation_settle(capture->rotation);
+    }
     ok &= tw_trace_finish(capture->written, &capture->error);
     ok &= keep_if_worthwhile(capture, ok);
+    ok = ok && (capture->rotation == NULL || tw__rotation_end(capture->rotation, &capture->error));
     tw__output_name_in(&capture->output, &capture->error);
     tw__output_close(&capture->output);
     tw__output_close(&capture->raw_output);
@@ -387,7 +435,7 @@ bool tw_capture_add(struct tw_capture *capture, const struct tw_source_setup *se
     struct tw_source *source = &capture->sources[capture->setup.source_count];
     *source = (struct tw_source){.capture = capture};
     if (!tw__source_open(source, capture->setup.loop, setup, err) ||
-        !tw__source_attach(source, tw_trace_sink(capture->written), &capture->setup.observer, err)) {
+        !tw__source_attach(source, capture->sink, &capture->setup.observer, err)) {
         tw__source_close(source);
         return false;
     }
@@ -435,6 +483,7 @@ void tw_capture_close(struct tw_capture *capture)
     g_clear_pointer(&capture->raw, fclose);
     tw__output_close(&capture->output);
     tw__output_close(&capture->raw_output);
+    g_clear_pointer(&capture->rotation, tw__rotation_free);
     uv_close((uv_handle_t *)&capture->publish_timer, on_timer_closed);
     uv_close((uv_handle_t *)&capture->flush_timer, on_timer_closed);
     uv_close((uv_handle_t *)&capture->tick_timer, on_timer_closed);
@@ -479,6 +528,11 @@ bool tw_capture_is_live(const struct tw_capture *capture)
 const char *tw_capture_output(const struct tw_capture *capture)
 {
     return capture->output.name;
+}
+
+const struct tw_rotation_totals *tw_capture_earlier_files(const struct tw_capture *capture)
+{
+    return capture->rotation != NULL ? tw__rotation_totals(capture->rotation) : NULL;
 }
 
 bool tw_capture_set(struct tw_capture *capture, const char *source, const char *name, const char *value,

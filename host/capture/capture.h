@@ -1,6 +1,7 @@
 /* One running capture: sources, each with its link and decoder, feeding one trace. All on one libuv loop. */
 #pragma once
 
+#include "capture/rotation.h"
 #include "decode/decoder.h"
 #include "index/trace.h"
 #include "link/link.h"
@@ -42,9 +43,10 @@ struct tw_capture_setup {
     uv_loop_t *loop;
     const struct tw_source_setup *sources;
     size_t source_count;
-    const char *output;      /* the .twt to write; NULL for a temporary one */
-    const char *live_output; /* stands in for a NULL `output` if a source is live */
-    const char *raw_output;  /* gets the bytes of the only source as they came; may be NULL */
+    const char *output;                 /* the .twt to write; NULL for a temporary one */
+    const char *live_output;            /* stands in for a NULL `output` if a source is live */
+    const char *raw_output;             /* gets the bytes of the only source as they came; may be NULL */
+    struct tw_rotation_limits rotation; /* of `output`; no other thread may then use the trace */
     bool overwrite;
     bool awaits_more; /* it is live, and lasts while its loop has anything to do, for tw_capture_add */
     bool must_end;    /* refuse a source that never ends */
@@ -96,6 +98,9 @@ bool tw_capture_is_live(const struct tw_capture *capture);
 
 /* The file that the trace goes to or went to. NULL if it is temporary, or was removed for being empty. */
 const char *tw_capture_output(const struct tw_capture *capture);
+
+/* NULL unless the output rotates. The trace and the output are then those of the present file. */
+const struct tw_rotation_totals *tw_capture_earlier_files(const struct tw_capture *capture);
 
 /* While the capture runs, change a setting of the live source of this name. A failure ends nothing. */
 TW_MUST_CHECK bool tw_capture_set(struct tw_capture *capture, const char *source, const char *name,

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/guard.h"
 #include "cli/reading.h"
 #include "cli/text.h"
 
@@ -14,6 +14,7 @@ struct check {
     const char *text;
     const GPtrArray *budgets;
     const struct tw_snapshot *baseline;
+    struct tw_staged junit;
 };
 
 static const char *text_of(const json_t *object, const char *key)
@@ -56,18 +57,19 @@ static GString *describe(const json_t *report)
     return out;
 }
 
-static bool write_junit(const struct tw_args *args, const json_t *report, struct tw_error *err)
+static bool write_junit(struct check *check, const json_t *report, struct tw_error *err)
 {
-    g_autoptr(GString) xml = tw_check_junit(report, args->sources[0].name);
+    g_autoptr(GString) xml = tw_check_junit(report, check->args->sources[0].name);
     g_autoptr(GError) error = NULL;
-    return g_file_set_contents_full(args->junit, xml->str, (gssize)xml->len, G_FILE_SET_CONTENTS_NONE, 0666,
-                                    &error) ||
-           tw_fail(err, TW_ERR_IO, "%s", error->message);
+    return (g_file_set_contents_full(check->junit.path, xml->str, (gssize)xml->len, G_FILE_SET_CONTENTS_NONE,
+                                     0666, &error) ||
+            tw_fail(err, TW_ERR_IO, "%s", error->message)) &&
+           tw_staged_commit(&check->junit, err);
 }
 
 static bool judge(void *context, const struct tw_snapshot *snapshot, struct tw_error *err)
 {
-    const struct check *check = context;
+    struct check *check = context;
     json_auto_t *report =
         tw_report_check(&(struct tw_query){.snapshot = snapshot}, check->baseline, check->budgets, 0, err);
     if (report == NULL) {
@@ -79,7 +81,7 @@ static bool judge(void *context, const struct tw_snapshot *snapshot, struct tw_e
         tw_console_write(TW_STDOUT, describe(report));
     }
     const json_t *counts = json_object_get(report, "counts");
-    return (check->args->junit == NULL || write_junit(check->args, report, err)) &&
+    return (check->args->junit == NULL || write_junit(check, report, err)) &&
            (json_is_true(json_object_get(report, "passed")) ||
             tw_fail(err, TW_ERR_MISMATCH, "the budgets are not met: %lld failed, %lld unproven, %lld passed",
                     json_integer_value(json_object_get(counts, "fail")),
@@ -95,20 +97,15 @@ static bool take_baseline(void *context, const struct tw_snapshot *baseline, str
                              : tw_read_alone(check->args, 0, judge, check, err);
 }
 
-static bool are_one_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static bool check_operands(const struct tw_args *args, struct tw_error *err)
 {
     if (args->budgets == NULL || args->source_count != (args->baseline != NULL ? 2 : 1)) {
         return tw_fail(err, TW_ERR_USAGE, "check needs one TRACE and --budgets FILE");
     }
     if (args->junit != NULL &&
-        (are_one_file(args->junit, args->budgets) || are_one_file(args->junit, args->sources[0].name) ||
-         are_one_file(args->junit, args->sources[args->source_count - 1].name))) {
+        (tw__same_file(args->junit, args->budgets) || tw__same_file(args->junit, args->sources[0].elf_path) ||
+         tw__same_file(args->junit, args->sources[0].name) ||
+         tw__same_file(args->junit, args->sources[args->source_count - 1].name))) {
         return tw_fail(err, TW_ERR_USAGE, "--junit %s would overwrite an input", args->junit);
     }
     return args->junit == NULL || !args->view ||
@@ -129,9 +126,21 @@ static bool run(const struct tw_args *args, struct tw_error *err)
     bool is_read = !ferror(file) || tw_fail(err, TW_ERR_IO, "%s: %s", args->budgets, g_strerror(errno));
     fclose(file);
     g_autoptr(GPtrArray) budgets = is_read ? tw_budgets_parse(args->budgets, text, size, err) : NULL;
-    struct check check = {args, text, budgets, NULL};
-    return budgets != NULL && (args->baseline != NULL ? tw_read_alone(args, 1, take_baseline, &check, err)
-                                                      : take_baseline(&check, NULL, err));
+    struct check check = {.args = args, .text = text, .budgets = budgets};
+    if (budgets == NULL ||
+        (args->junit != NULL && !tw_staged_open(&check.junit, args->junit, NULL, args->force, err))) {
+        return false;
+    }
+    tw_guard_staged(args->junit != NULL ? &check.junit : NULL);
+    bool ok = args->baseline != NULL ? tw_read_alone(args, 1, take_baseline, &check, err)
+                                     : take_baseline(&check, NULL, err);
+    if (args->junit != NULL) {
+        tw_staged_discard(&check.junit);
+        tw_guard_staged(NULL);
+        tw_staged_name_in(&check.junit, err);
+        tw_staged_close(&check.junit);
+    }
+    return ok;
 }
 
 const struct tw_command tw_command_check = {
@@ -144,10 +153,11 @@ const struct tw_command tw_command_check = {
         "the trace lacks, or a gap, is no pass. Budgets look like this:\n\n"
         "  zone control:\n    p99: 120 us, baseline + 10%\n    period: 0.9 ms .. 1.1 ms\n"
         "  cpu:\n    load: 70%\n  stack *:\n    headroom: 128 B",
-    .examples = "  tracewire check run.twt --budgets budgets.yaml --junit report.xml\n"
+    .examples = "  tracewire check run.twt --budgets budgets.yaml --junit report.xml -f\n"
                 "  tracewire check run.twt --budgets budgets.yaml --baseline main.twt\n",
     .options = (const struct tw_option *const[]){&tw_option_budgets, &tw_option_baseline, &tw_option_junit,
-                                                 &tw_option_elf, &tw_option_format, &tw_option_json,
-                                                 &tw_option_view, &tw_option_port, &tw_option_no_open, NULL},
+                                                 &tw_option_force, &tw_option_elf, &tw_option_format,
+                                                 &tw_option_json, &tw_option_view, &tw_option_port,
+                                                 &tw_option_no_open, NULL},
     .run = run,
 };

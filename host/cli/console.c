@@ -4,14 +4,18 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <uv.h>
 
+#include "cli/meter.h"
 #include "cli/text.h"
 
 #define MAX_BACKLOG (16 << 20)
 
-#define ERASE_LINE "\r\033[K"
+#define SILENCE_US 1000000
+#define REDRAW_US 250000
+
 #define WRAP_OFF "\033[?7l" /* a status that wrapped could not be erased */
 #define WRAP_ON "\033[?7h"
 
@@ -30,6 +34,11 @@ static struct {
     atomic_size_t backlog; /* bytes */
     atomic_int stdout_error;
     char *status;
+
+    struct tw_meter meter;
+    bool shows_work, is_meter_drawn;
+    bool is_line_begun;   /* by output, which the meter must not erase */
+    int64_t meter_due_us; /* monotonic */
 } console;
 
 /* Returns an errno value, or 0. */
@@ -49,16 +58,61 @@ static int write_all(int fd, const char *bytes, size_t size)
     return 0;
 }
 
+/* The writer draws the meter, as the thread that works has no time to. The lock is held. */
+static void tend_meter(void)
+{
+    int64_t now_us = g_get_monotonic_time();
+    g_autofree char *text = NULL;
+    if (!console.shows_work && console.is_meter_drawn) {
+        text = g_strdup(TW_ERASE_LINE);
+    } else if (console.shows_work && now_us >= console.meter_due_us) {
+        g_autofree char *line = tw_meter_read(&console.meter);
+        text = console.is_line_begun ? NULL : g_strconcat(TW_ERASE_LINE WRAP_OFF, line, WRAP_ON, NULL);
+        console.meter_due_us = now_us + REDRAW_US;
+    }
+    if (text != NULL) {
+        console.is_meter_drawn = console.shows_work;
+        uv_mutex_unlock(&console.lock);
+        write_all(STDERR_FILENO, text, strlen(text));
+        uv_mutex_lock(&console.lock);
+    }
+}
+
+/* Whether the meter must be erased first. What goes into a pipe may reach the same screen, as by a pager. */
+static bool make_way_for(const struct piece *piece)
+{
+    struct stat status;
+    if (piece->size == 0 ||
+        (piece->stream == TW_STDOUT && fstat(STDOUT_FILENO, &status) == 0 &&
+         (S_ISREG(status.st_mode) || (S_ISCHR(status.st_mode) && !isatty(STDOUT_FILENO))))) {
+        return false;
+    }
+    console.shows_work &= piece->stream == TW_STDERR || isatty(STDOUT_FILENO);
+    console.is_line_begun = piece->stream == TW_STDOUT && piece->bytes[piece->size - 1] != '\n';
+    console.meter_due_us = g_get_monotonic_time() + SILENCE_US;
+    bool was_drawn = console.is_meter_drawn;
+    console.is_meter_drawn = false;
+    return was_drawn;
+}
+
 static void write_pieces(void *unused)
 {
     (void)unused;
     uv_mutex_lock(&console.lock);
     for (;;) {
-        while (g_queue_is_empty(&console.pieces)) {
-            uv_cond_wait(&console.queued, &console.lock);
+        for (tend_meter(); g_queue_is_empty(&console.pieces); tend_meter()) {
+            if (console.shows_work || console.is_meter_drawn) {
+                uv_cond_timedwait(&console.queued, &console.lock, UINT64_C(1000) * REDRAW_US);
+            } else {
+                uv_cond_wait(&console.queued, &console.lock);
+            }
         }
         struct piece *piece = g_queue_pop_head(&console.pieces);
+        bool erases = piece == NULL ? console.is_meter_drawn : make_way_for(piece);
         uv_mutex_unlock(&console.lock);
+        if (erases) {
+            write_all(STDERR_FILENO, TW_ERASE_LINE, strlen(TW_ERASE_LINE));
+        }
         if (piece == NULL) {
             return;
         }
@@ -105,7 +159,7 @@ static void enqueue(enum tw_stream stream, GString *text)
 
 static void draw_status(const char *line)
 {
-    GString *text = g_string_new(ERASE_LINE);
+    GString *text = g_string_new(TW_ERASE_LINE);
     if (line != NULL) {
         g_string_append(text, WRAP_OFF);
         tw_text_safe(text, line);
@@ -164,6 +218,18 @@ void tw_console_status(const char *line)
         console.status = g_strdup(line);
         draw_status(line);
     }
+}
+
+void tw_console_show_work(bool is_shown)
+{
+    uv_mutex_lock(&console.lock);
+    if (is_shown && !console.shows_work) {
+        tw_meter_start(&console.meter);
+        console.meter_due_us = console.meter.started_us + SILENCE_US;
+    }
+    console.shows_work = is_shown && tw_console_is_terminal(TW_STDERR);
+    uv_cond_signal(&console.queued);
+    uv_mutex_unlock(&console.lock);
 }
 
 bool tw_console_is_terminal(enum tw_stream stream)

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 
+#define TW_ERASE_LINE "\r\033[K"
+
 enum tw_stream {
     TW_STDOUT = 1,
     TW_STDERR = 2,
@@ -26,6 +28,9 @@ void tw_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Keep a line at the bottom of stderr, which must be a terminal, until the next call. NULL removes it. */
 void tw_console_status(const char *line);
+
+/* While this is set and stderr is a terminal, a second of silence there brings a line of progress. */
+void tw_console_show_work(bool is_shown);
 
 bool tw_console_is_terminal(enum tw_stream stream);
 bool tw_console_has_colour(enum tw_stream stream);

@@ -2,8 +2,17 @@
 
 #include <glib.h>
 #include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/work.h"
+#include "cli/console.h"
+
+static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
 
 static const struct tw_staged *volatile unfinished;
+static const char *volatile last_words = "";
+static void (*volatile loops_handler)(int);
 
 static void on_signal(int number)
 {
@@ -12,17 +21,45 @@ static void on_signal(int number)
         tw_staged_discard(staged);
     }
     signal(number, SIG_DFL);
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
     raise(number);
+}
+
+/* Only a terminal is told: a pipe that nobody reads would keep the program alive. */
+void tw_guard_signals(void)
+{
+    last_words = tw_console_is_terminal(TW_STDERR) ? TW_ERASE_LINE "tracewire: interrupted\n" : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction former;
+        if (sigaction(numbers[i], NULL, &former) == 0 && former.sa_handler != SIG_IGN) {
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+        }
+    }
 }
 
 void tw_guard_staged(const struct tw_staged *staged)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     unfinished = staged;
-    for (size_t i = 0; staged != NULL && i < G_N_ELEMENTS(numbers); i++) {
-        struct sigaction former;
-        if (sigaction(numbers[i], NULL, &former) == 0 && former.sa_handler != SIG_IGN) {
-            sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+    if (staged != NULL) {
+        tw_guard_signals();
+    }
+}
+
+static void interrupt_work(int number)
+{
+    tw_work_interrupt();
+    loops_handler(number);
+}
+
+void tw_guard_work(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
+            action.sa_handler != SIG_DFL && action.sa_handler != interrupt_work) {
+            loops_handler = action.sa_handler;
+            action.sa_handler = interrupt_work;
+            sigaction(numbers[i], &action, NULL);
         }
     }
 }

@@ -5,11 +5,14 @@
 #include <string.h>
 
 #include "analysis/flows/rules.h"
+#include "cli/command.h"
 #include "cli/manual/entry.h"
 #include "decode/timeline.h"
 #include "model/names.h"
 
 #define MAX_SECONDS 1e9
+#define MIN_SIZE 1e5
+#define MAX_SIZE 1e18
 
 /* ---- The options ---- */
 
@@ -88,6 +91,24 @@ static bool store_seconds(const struct tw_option *option, const char *text, void
     return true;
 }
 
+static bool store_size(const struct tw_option *option, const char *text, void *field, struct tw_error *err)
+{
+    char *end;
+    double bytes = g_ascii_strtod(text, &end);
+    g_autofree char *unit = g_strstrip(g_ascii_strup(end, -1));
+    if (g_regex_match_simple("^[KMGT](I?B)?$", unit, 0, 0)) {
+        bytes *= pow(unit[1] == 'I' ? 1024 : 1000, (double)strcspn("BKMGT", (char[]){unit[0], '\0'}));
+    } else if (unit[0] != '\0' && strcmp(unit, "B") != 0) {
+        bytes = 0;
+    }
+    if (!(bytes >= MIN_SIZE && bytes <= MAX_SIZE)) {
+        return tw_fail(err, TW_ERR_USAGE, "--%s %s: must be a size of at least 100 kB, such as 500MB or 2GiB",
+                       option->name, text);
+    }
+    *(uint64_t *)field = (uint64_t)bytes;
+    return true;
+}
+
 #define OPTION(id, name, letter, value, field, store, help) \
     const struct tw_option id = {name, letter, value, help, offsetof(struct tw_args, field), store}
 
@@ -118,6 +139,13 @@ OPTION(tw_option_token, "token", 0, "TOKEN", token, store_text,
 static OPTION(flow_option, "flow", 0, "NAME=KIND:REGEX", flow_rules, store_item,
               "find a flow's ids in each message, text, zone or value; repeatable");
 static OPTION(help_option, "help", 'h', NULL, help, store_flag, "print this help");
+
+OPTION(tw_option_disk_budget, "disk-budget", 0, "SIZE", rotation.budget_bytes, store_size,
+       "rotate, and delete this capture's oldest files to stay under this size");
+OPTION(tw_option_rotate_seconds, "rotate-seconds", 0, "SECONDS", rotation.file_ms, store_seconds,
+       "begin a new, numbered file after this long");
+OPTION(tw_option_rotate_size, "rotate-size", 0, "SIZE", rotation.file_bytes, store_size,
+       "begin a new, numbered file at about this size, such as 100MB");
 
 OPTION(tw_option_baseline, "baseline", 0, "TRACE", baseline, store_file,
        "what limits on change compare with; it is source 2");
@@ -311,12 +339,31 @@ static const struct tw_option *find_option(const struct tw_option *const *option
     return code == help_option.letter ? &help_option : NULL;
 }
 
+/* If one other command has the option, name it. */
+static bool refuse_option(const char *word, struct tw_error *err)
+{
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    const char *owner = NULL;
+    unsigned owners = 0;
+    for (const struct tw_command *const *command = tw_commands; *command != NULL; command++) {
+        for (const struct tw_option *const *at = (*command)->options; at != NULL && *at != NULL; at++) {
+            if (g_str_has_prefix(name, "--") && strcmp(name + 2, (*at)->name) == 0) {
+                owner = (*command)->name;
+                owners++;
+            }
+        }
+    }
+    return owners == 1
+               ? tw_fail(err, TW_ERR_USAGE, "%s: no such option; only `tracewire %s` has it", word, owner)
+               : tw_fail(err, TW_ERR_USAGE, "%s: no such option", word);
+}
+
 static bool take(struct tw_args *args, const struct tw_option *const *options, int code, const char *word,
                  char **argv, struct tw_error *err)
 {
     const struct tw_option *option = find_option(options, code == '?' || code == ':' ? optopt : code);
     if (option == NULL) {
-        return tw_fail(err, TW_ERR_USAGE, "%s: no such option", word);
+        return refuse_option(word, err);
     }
     if (code == '?') {
         return tw_fail(err, TW_ERR_USAGE, "--%s takes no value", option->name);

@@ -17,6 +17,7 @@ struct tw_args {
     int port;                 /* -1 if not given */
     int level;                /* an enum tw_level, or -1 if not given */
     uint64_t duration_ms;     /* 0 if not given */
+    struct tw_rotation_limits rotation;
     bool help, force, json, send_enable, no_open;
 
     GPtrArray *metadata_paths; /* as given; NULL if none is */
@@ -70,6 +71,8 @@ extern const struct tw_option tw_option_at, tw_option_by, tw_option_end, tw_opti
     tw_option_start, tw_option_zone;
 
 extern const struct tw_option tw_option_all, tw_option_client_address, tw_option_client_port;
+
+extern const struct tw_option tw_option_disk_budget, tw_option_rotate_seconds, tw_option_rotate_size;
 
 extern const struct tw_option tw_option_csv_table, tw_option_track;
 

@@ -7,13 +7,15 @@
 
 #include <string.h>
 
+#define FILES_IN_BUDGET 8 /* unless their size is given */
+
 static json_t *summary(const struct tw_forwarding *forwarding)
 {
     const struct tw_session *session = &forwarding->session;
     struct tw_overview overview;
     tw_session_overview(session, &overview);
     uint64_t bytes = tw_session_bytes(session);
-    const char *output = session->args->output;
+    const char *output = tw_capture_output(session->capture);
     json_t *json = json_pack("{so? sI sI sI sI sI sI sI sf}", "output",
                              output != NULL ? tw_report_text(output, strlen(output)) : NULL, "events",
                              (json_int_t)overview.events, "lost", (json_int_t)overview.lost, "gaps",
@@ -21,6 +23,11 @@ static json_t *summary(const struct tw_forwarding *forwarding)
                              "duration_ns", (json_int_t)(overview.end_ns - overview.start_ns), "input_bytes",
                              (json_int_t)bytes, "file_bytes", (json_int_t)overview.file_bytes,
                              "compression_ratio", tw_compression_ratio(bytes, overview.file_bytes));
+    const struct tw_rotation_totals *earlier = tw_capture_earlier_files(session->capture);
+    if (earlier != NULL) {
+        json_object_set_new(json, "files", json_integer((json_int_t)earlier->files + 1));
+        json_object_set_new(json, "deleted_files", json_integer((json_int_t)earlier->deleted_files));
+    }
     if (session->args->remote != NULL) {
         json_object_set_new(json, "forwarded_bytes", json_integer((json_int_t)forwarding->totals.forwarded));
         json_object_set_new(json, "unforwarded_bytes", json_integer((json_int_t)forwarding->totals.missed));
@@ -80,8 +87,26 @@ static bool has_tracy_client(const struct tw_args *args)
     return false;
 }
 
-static bool run(const struct tw_args *args, struct tw_error *err)
+static bool settle_rotation(struct tw_args *args, struct tw_error *err)
 {
+    struct tw_rotation_limits *limits = &args->rotation;
+    if (limits->file_bytes == 0) {
+        limits->file_bytes = limits->budget_bytes / FILES_IN_BUDGET;
+    }
+    if (tw_rotates(limits) && (args->output == NULL || args->raw_output != NULL)) {
+        return tw_fail(err, TW_ERR_USAGE, "only a trace can rotate: give -o FILE.twt, and no --raw");
+    }
+    return limits->budget_bytes == 0 || limits->file_bytes <= limits->budget_bytes / 2 ||
+           tw_fail(err, TW_ERR_USAGE, "--disk-budget must have room for two files of --rotate-size");
+}
+
+static bool run(const struct tw_args *given, struct tw_error *err)
+{
+    struct tw_args *args = &(struct tw_args){0};
+    *args = *given;
+    if (!settle_rotation(args, err)) {
+        return false;
+    }
     if (args->output == NULL && args->raw_output == NULL && args->remote == NULL) {
         return tw_fail(err, TW_ERR_USAGE, "record needs a file to write: add -o FILE.twt");
     }
@@ -131,12 +156,14 @@ const struct tw_command tw_command_record = {
     .examples = "  tracewire record serial:/dev/ttyACM0@921600 --elf firmware.elf -o run.twt -s 10\n"
                 "  tracewire record tcp:left:7000 tcp:right:7000 --elf 1=l.elf --elf 2=r.elf -o both.twt\n"
                 "  tracewire record --all rover -o services.twt\n"
+                "  tracewire record --all rover -o night.twt --rotate-seconds 600 --disk-budget 2GB\n"
                 "  tracewire record -a device.local -p 8086 -s 30 -f -o camera.twt\n"
                 "  tracewire record serial:/dev/ttyACM0 --raw trace.ctf --send-to-remote localhost:5000\n",
-    .options = (const struct tw_option *const[]){&tw_option_output, &tw_option_force, &tw_option_seconds,
-                                                 &tw_option_raw, &tw_option_send_to_remote,
-                                                 &tw_option_send_enable, &tw_option_level, &tw_option_elf,
-                                                 &tw_option_format, &tw_option_json, &tw_option_all,
-                                                 &tw_option_client_address, &tw_option_client_port, NULL},
+    .options =
+        (const struct tw_option *const[]){
+            &tw_option_output, &tw_option_force, &tw_option_seconds, &tw_option_rotate_size,
+            &tw_option_rotate_seconds, &tw_option_disk_budget, &tw_option_raw, &tw_option_send_to_remote,
+            &tw_option_send_enable, &tw_option_level, &tw_option_elf, &tw_option_format, &tw_option_json,
+            &tw_option_all, &tw_option_client_address, &tw_option_client_port, NULL},
     .run = run,
 };

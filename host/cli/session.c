@@ -2,9 +2,12 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "analysis/flows/rules.h"
+#include "base/work.h"
 #include "cli/console.h"
+#include "cli/guard.h"
 #include "cli/models.h"
 #include "cli/services.h"
 #include "cli/text.h"
@@ -90,6 +93,9 @@ static void on_published(void *context)
 static void on_received(void *context, const uint8_t *bytes, size_t size)
 {
     struct tw_session *session = context;
+    if (session->input_size > 0) {
+        tw_work_tell("reading", tw_session_bytes(session), session->input_size);
+    }
     if (session->received != NULL) {
         session->received(session, bytes, size);
     }
@@ -120,6 +126,9 @@ static void catch_signals(struct tw_session *session)
             uv_signal_start(&session->signals[i], on_signal, numbers[i]);
         }
     }
+    if (!tw_capture_is_live(session->capture)) { /* what came live is worth any wait */
+        tw_guard_work();
+    }
 }
 
 /* With no file left to finish, a signal may as well end the process, in the midst of a long query too. */
@@ -128,6 +137,8 @@ static void release_signals(struct tw_session *session)
     for (size_t i = 0; i < G_N_ELEMENTS(session->signals); i++) {
         uv_signal_stop(&session->signals[i]);
     }
+    tw_guard_signals();
+    session->interrupted |= tw_work_is_interrupted();
 }
 
 /* ---- The session ---- */
@@ -154,6 +165,20 @@ static bool show_flow_rules(struct tw_session *session, struct tw_error *err)
     }
     g_autofree char *text = json_dumps(list, JSON_COMPACT);
     return tw_capture_document(session->capture, TW_FLOW_RULES_DOCUMENT, text, err);
+}
+
+static uint64_t input_size(const struct tw_session *session)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < tw_capture_source_count(session->capture); i++) {
+        const char *path = tw_capture_link(session->capture, i)->path;
+        struct stat status;
+        if (path == NULL || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+            return 0;
+        }
+        size += (uint64_t)status.st_size;
+    }
+    return size;
 }
 
 static void warn(const char *text)
@@ -184,13 +209,18 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .output = args->output,
         .live_output = session->live_output,
         .raw_output = args->raw_output,
+        .rotation = args->rotation,
         .overwrite = args->force,
         .awaits_more = session->awaits_more || args->all,
         .must_end = session->must_end,
         .totals_only = session->totals_only,
         .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received},
     };
+    tw_guard_signals();
+    tw_console_show_work(true);
     session->capture = tw_capture_open(&setup, err);
+    tw_console_show_work(session->capture != NULL &&
+                         (session->must_end || !tw_capture_is_live(session->capture)));
     if (session->capture == NULL || !show_models(session, err) || !show_flow_rules(session, err)) {
         return false;
     }
@@ -200,6 +230,7 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
             return false;
         }
     }
+    session->input_size = input_size(session);
     catch_signals(session); /* not sooner: opening an unfinished .twt reads all of it */
     if (session->prints_messages) {
         session->transcript = tw_transcript_new(MAX(args->level, TW_LEVEL_TRACE), args->json);
@@ -259,6 +290,11 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
         tw_services_suggest(session->fleet);
     }
     tw_console_status(NULL);
+    bool reads_on = session->must_end || (session->prints_messages && !tw_capture_is_live(session->capture));
+    tw_console_show_work(reads_on);
+    if (reads_on) {
+        release_signals(session);
+    }
     ok = ok && (tw_capture_is_live(session->capture) || show_flow_rules(session, err)); /* a piped .twt */
     if (ok && (session->must_end || session->prints_messages) && tw_session_bytes(session) == 0) {
         ok = examine_opened_trace(session, err);
@@ -267,7 +303,6 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
 
     /* What came before a failure is printed too, as it would have been from a live source. */
     if (session->prints_messages && !tw_capture_is_live(session->capture) && !session->interrupted) {
-        release_signals(session);
         struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
         ok &= tw_transcript_print_trace(session->transcript, snapshot, err);
         tw_snapshot_release(snapshot);
@@ -335,6 +370,7 @@ void tw_session_close(struct tw_session *session)
     if (session->loop.data == NULL) {
         return;
     }
+    tw_console_show_work(false);
     g_clear_pointer(&session->transcript, tw_transcript_free);
     g_clear_pointer(&session->capture, tw_capture_close);
     uv_walk(&session->loop, close_handle, NULL);
@@ -349,6 +385,14 @@ void tw_session_overview(const struct tw_session *session, struct tw_overview *o
     struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
     tw_query_overview(snapshot, out);
     tw_snapshot_release(snapshot);
+    const struct tw_rotation_totals *earlier = tw_capture_earlier_files(session->capture);
+    if (earlier != NULL && earlier->files > 0) {
+        out->start_ns = earlier->start_ns;
+        out->events += earlier->events;
+        out->lost += earlier->lost;
+        out->gap_count += (uint64_t)earlier->gaps;
+        out->file_bytes += earlier->file_bytes;
+    }
 }
 
 uint64_t tw_session_bytes(const struct tw_session *session)
@@ -367,9 +411,9 @@ bool tw_session_report(struct tw_session *session,
 {
     session->must_end = true;
     bool ok = tw_session_open(session, err) && tw_session_run(session, err) &&
-              tw_session_check_result(session, err);
+              tw_session_check_result(session, err) &&
+              (!tw_work_is_interrupted() || tw_fail(err, TW_ERR_CANCELLED, "interrupted"));
     if (ok) {
-        release_signals(session);
         struct tw_snapshot *snapshot = tw_trace_snapshot(tw_capture_trace(session->capture));
         ok = report(session->args, snapshot, err);
         tw_snapshot_release(snapshot);

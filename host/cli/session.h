@@ -31,6 +31,7 @@ struct tw_session {
     struct tw_transcript *transcript;
     bool echoing; /* the transcript is printed as things come */
     struct tw_throttle problems;
+    uint64_t input_size; /* of the sources, if all are files; else 0 */
 };
 
 /* Close the session after a failure too. */
@@ -48,6 +49,7 @@ TW_MUST_CHECK bool tw_session_check_files(struct tw_session *session, struct tw_
 void tw_session_wait_for_signal(struct tw_session *session);
 void tw_session_close(struct tw_session *session);
 
+/* Its start and its counts of events, losses, gaps and bytes are over all files of a rotation. */
 void tw_session_overview(const struct tw_session *session, struct tw_overview *out);
 uint64_t tw_session_bytes(const struct tw_session *session); /* received, over all sources */
 

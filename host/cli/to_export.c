@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include "cli/exporters.h"
-#include "cli/guard.h"
 #include "cli/part.h"
 #include "cli/range.h"
 #include "cli/session.h"
@@ -62,7 +61,6 @@ static bool export_snapshot(const struct tw_args *args, const struct tw_snapshot
         return tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted before its end", args->sources[0].name);
     }
     g_autofree bool *tracks = NULL;
-    tw_guard_staged(self->staged); /* the session had taken the signals */
     if (tw_part_range(args, snapshot, &self->setup.query, err) &&
         tw_part_tracks(args, snapshot, &tracks, err)) {
         self->setup.tracks = tracks;

@@ -88,7 +88,9 @@ static bool write_zephelin(const struct tw_args *args, const char *path, uint64_
         setup.options.build_dir = DEFAULT_BUILD_DIR;
     }
 
+    tw_console_show_work(true);
     bool ok = tw_zephelin_convert_file(&setup, path, events, err);
+    tw_console_show_work(false);
     if (problems > MAX_PROBLEMS_TOLD) {
         tw_say("%s more gaps or notices were not shown; `tracewire info` counts them",
                tw_count(problems - MAX_PROBLEMS_TOLD).text);

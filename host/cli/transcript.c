@@ -299,7 +299,9 @@ bool tw_transcript_print_trace(struct tw_transcript *transcript, const struct tw
         if (!tw_query_run(snapshot, id, &run)) {
             continue; /* its definition was in a damaged part of the file */
         }
-        if (!g_hash_table_add(sources, (char *)run.run.source)) {
+        /* A file of a rotation names the runs of earlier files, and holds nothing of them. */
+        bool is_here = run.tally.bytes > 0 || run.tally.events > 0 || run.end_ns > run.start_ns;
+        if (is_here && !g_hash_table_add(sources, (char *)run.run.source)) {
             struct interruption restart = {true, {.run = id}, run.start_ns, run.start_ns};
             g_array_append_val(transcript->interruptions, restart);
         }

@@ -1,5 +1,6 @@
 #include "index/node.h"
 
+#include "base/work.h"
 #include "store/shared.h"
 
 void tw_ref_put(GByteArray *out, const struct tw_ref *ref)
@@ -47,6 +48,7 @@ const struct tw_chunk *tw_load_block(const struct tw_loader *loader, tw_stream_i
         struct tw_bytes in = tw_bytes_of(chunk->data + ref->position, chunk->size - ref->position);
         if (tw_block_parse(&in, block) && block->stream == stream &&
             block->bounds.first_serial == ref->bounds.first_serial) {
+            tw_work_count_events(block->bounds.count);
             return chunk;
         }
     }

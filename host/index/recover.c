@@ -1,5 +1,6 @@
 /* Opening a file that has no usable footer: take the last saved state, if there is one, and replay the
  * chunks after it. The nodes that this makes go to a temporary file (store/file.h). */
+#include "base/work.h"
 #include "index/writer.h"
 #include "store/entries.h"
 #include "store/shared.h"
@@ -39,6 +40,7 @@ static uint64_t load_last_state(struct tw_trace *trace)
     g_autoptr(GArray) states = g_array_new(false, false, sizeof(struct tw_chunk_place));
     struct tw_chunk_place place = {.end = TW_FILE_HEADER_SIZE};
     while (tw_chunk_next(trace->file, tw_file_size(trace->file), &place) && check_understood(trace, &place)) {
+        tw_work_tell("searching the unfinished file", place.offset, tw_file_size(trace->file));
         if (place.found == TW_PLACE_CHUNK && tw_chunk_is(place.kind, TW_CHUNK_STATE)) {
             g_array_append_val(states, place);
         }
@@ -214,6 +216,7 @@ void tw_recover(struct tw_trace *trace)
 
     struct tw_chunk_place place = {.end = load_last_state(trace)};
     while (!tw_trace_failed(trace) && tw_chunk_next(trace->file, tw_file_size(trace->file), &place)) {
+        tw_work_tell("recovering the unfinished file", place.offset, tw_file_size(trace->file));
         replay_place(&recovery, &place);
     }
     cut_open_spans(&recovery);

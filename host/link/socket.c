@@ -9,6 +9,7 @@ enum {
     KEEPALIVE_IDLE_S = 4,
     KEEPALIVE_INTERVAL_S = 2,
     KEEPALIVE_PROBES = 3,
+    SILENCE_MS = 1000 * (KEEPALIVE_IDLE_S + KEEPALIVE_PROBES * KEEPALIVE_INTERVAL_S),
 };
 
 bool tw__endpoint_parse(const struct tw_link *link, const char *address, struct tw_endpoint *endpoint,
@@ -110,6 +111,11 @@ void tw__connection_read(struct tw_connection *connection)
         uv_fileno((uv_handle_t *)connection->tcp, &fd) == 0) {
         setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){KEEPALIVE_INTERVAL_S}, sizeof(int));
         setsockopt(fd, IPPROTO_TCP, TCP_KEEPCNT, &(int){KEEPALIVE_PROBES}, sizeof(int));
+        /* No probe goes out while a byte of ours is unacknowledged, and that is retried for a quarter of an
+         * hour. The limit would also drop a relay's server for pausing, so that is spared. */
+        if (connection->link->type != &tw__link_server) {
+            setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){SILENCE_MS}, sizeof(int));
+        }
     }
     uv_read_start((uv_stream_t *)connection->tcp, lend_buffer, on_read);
 }

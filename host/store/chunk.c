@@ -3,6 +3,7 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include "base/work.h"
 #include "store/maxima.h"
 #include "store/shared.h"
 
@@ -171,6 +172,7 @@ static uint64_t find_header(const struct tw_file *file, uint64_t offset, uint64_
             }
         }
         offset += starts;
+        tw_work_tell("searching past damage", offset, limit);
     }
     return limit;
 }

@@ -58,7 +58,7 @@ Dwarf *tw_code_dwarf(struct tw_code *code)
 {
     if (!code->has_tried_dwarf) {
         code->has_tried_dwarf = true;
-        code->dwarf = dwarf_begin_elf(tw_elf_handle(code->elf), DWARF_C_READ, NULL);
+        code->dwarf = tw_elf_dwarf(tw_elf_handle(code->elf));
     }
     return code->dwarf;
 }

@@ -1,5 +1,6 @@
 #include "symbols/elf.h"
 
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -67,6 +68,15 @@ void tw_elf_detach(struct tw_elf *elf)
 Elf *tw_elf_handle(struct tw_elf *elf)
 {
     return elf->elf;
+}
+
+Dwarf *tw_elf_dwarf(Elf *elf)
+{
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (dwarf != NULL && dwelf_dwarf_gnu_debugaltlink(dwarf, &(const char *){0}, &(const void *){0}) > 0) {
+        g_clear_pointer(&dwarf, dwarf_end);
+    }
+    return dwarf;
 }
 
 bool tw_elf_section(struct tw_elf *elf, const char *name, struct tw_elf_section *section)

@@ -8,6 +8,7 @@
 
 struct tw_elf;
 struct Elf;
+struct Dwarf;
 
 /* Valid until the file is closed. */
 struct tw_elf_section {
@@ -25,6 +26,10 @@ void tw_elf_detach(struct tw_elf *elf);
 
 /* libelf's handle, for libdw. */
 struct Elf *tw_elf_handle(struct tw_elf *elf);
+
+/* NULL if it has no DWARF, or has moved a part of it to another file: libdw would open any path that an ELF
+ * names for that, be it a pipe or a device. */
+struct Dwarf *tw_elf_dwarf(struct Elf *elf);
 
 /* False if there is no such section, or its bytes are not in the file. */
 bool tw_elf_section(struct tw_elf *elf, const char *name, struct tw_elf_section *section);

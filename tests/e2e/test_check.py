@@ -228,4 +228,16 @@ def test_junit_keeps_hostile_names_as_text(check, tmp_path):
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert [case[0].tag for case in suite] == ["failure", "system-out", "error"]
     assert suite[0].get("name") == "zone ]]><a b=\"&\\u0001\\uffff': duration max at most"
-    assert "overwrite" in check(budgets, "--junit", "run.twt", status=2)
+    assert "overwrite" in check(budgets, "--junit", "run.twt", "-f", status=2)
+
+
+def test_junit_replaces_a_file_only_for_force_and_a_result(tracewire, folder, tmp_path):
+    (tmp_path / "b.yaml").write_text("zone control: {max: 1 s}")
+    (tmp_path / "r.xml").write_text("earlier")
+    options = "--budgets", "b.yaml", "--junit", "r.xml"
+    assert "add -f" in tracewire("check", folder / "run.twt", *options, status=1, cwd=tmp_path).stderr
+    tracewire("check", "absent.twt", *options, "-f", status=1, cwd=tmp_path)
+    assert (tmp_path / "r.xml").read_text() == "earlier"
+    tracewire("check", folder / "run.twt", *options, "-f", cwd=tmp_path)
+    assert ET.parse(tmp_path / "r.xml").find("testsuite").get("failures") == "0"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["b.yaml", "r.xml"]

@@ -250,6 +250,18 @@ def test_text_from_a_trace_stays_text(program, tmp_path):
     assert printed("info", name).count(ESCAPED) == 3
     assert printed("info", f"{name}.absent").count(ESCAPED) == 1
     assert printed("record", name, "-o", f"{name}.twt").count(ESCAPED) == 1
+    (tmp_path / "b.yaml").write_text("zone *: {max: 1 ns}")
+    for command in [
+        ("explain", name, name),
+        ("stats", name, "--search", "a"),
+        ("query", name, "SELECT name, file, track_name FROM zones"),
+        ("query", name, "SELECT text FROM messages"),
+        ("diff", name, f"{name}.twt"),
+        ("check", name, "--budgets", "b.yaml"),
+        ("convert", name, "-o", f"{name}.csv"),
+        ("record", name, "-o", name, "--rotate-seconds", "1", "--level", "info"),
+    ]:
+        assert r"a\x1b[2J" in printed(*command), command
     for command in ("info", "log", "stats"):
         assert r"a\u001B[2J\u0007\r\n\u009B" in printed(command, name, "--json")
 

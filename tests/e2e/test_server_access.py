@@ -1,10 +1,13 @@
 """Who the server answers, and with what."""
 
+import contextlib
 import re
 import socket
+from pathlib import Path
 
 import pytest
 
+from live import PATIENCE
 from scene import known_target
 
 pytest_plugins = ["serving"]
@@ -58,6 +61,39 @@ def test_a_token_guards_the_page_and_the_api(serve, options):
         for wrong in "", token[:-1], token[:-1] + "x", token + "0":
             assert server.request(path, token=wrong).status == 401
         assert server.request(path, token=token).status == 200
+
+
+def test_every_route_has_the_guards(serve):
+    server = serve(known_target(), "--token", "sesame")
+    source = (Path(__file__).resolve().parents[2] / "host" / "server" / "api.c").read_text()
+    routes = [*re.findall(r'{"(GET|POST)", "(/api/[^"]+)"', source), ("POST", "/api/open")]
+    assert {"/api/control", "/api/services", "/api/export", "/api/query"} < {path for _, path in routes}
+    for method, path in routes:
+        assert server.request(path, method).status == 401
+        for header in (
+            {"Origin": "http://other.test"},
+            {"Host": "other.test"},
+            {"Sec-Fetch-Site": "same-site"},
+        ):
+            assert server.request(path, method, header, token="sesame").status == 403
+        other = "POST" if method == "GET" else "GET"
+        assert server.request(path, other, token="sesame").status == 405, "a link must change nothing"
+
+
+@pytest.mark.parametrize("padding", [0, 40_000])
+def test_the_body_of_a_refused_request_is_not_taken_for_another(serve, padding):
+    server = serve(known_target())
+    inner = b"GET /api/info HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    body = b"\r\n" * padding + inner
+    head = b"POST /api/control HTTP/1.1\r\nHost: localhost\r\nOrigin: http://other.test\r\n"
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+        connection.sendall(head + b"Content-Length: %d\r\n\r\n" % len(body))
+        answers = connection.recv(1 << 16)
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(body + b"GET /absent HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+            while more := connection.recv(1 << 16):
+                answers += more
+    assert re.findall(rb"HTTP/1.1 (\d+)", answers) in ([b"403"], [b"403", b"404"])
 
 
 def test_only_embedded_files_are_served_under_a_strict_policy(serve, tmp_path):

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/work.h"
+
 #define PIECE_SIZE (64 << 10)
 
 static void queue(struct tw_ctf_lane *lane, struct tw_ctf_item *item, const void *data, size_t size)
@@ -81,6 +83,7 @@ bool tw__ctf_lane_read(struct tw_ctf_lane *lane, struct tw_error *err)
     g_byte_array_set_size(lane->bytes, 0);
     lane->next = 0;
     lane->offset += (uint64_t)size;
+    tw_work_count_bytes((uint64_t)size);
     if (size > 0) {
         tw_ctf_stream_feed(lane->stream, piece, (size_t)size);
         return true;

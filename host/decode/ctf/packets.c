@@ -6,6 +6,7 @@
 #include "decode/ctf/state.h"
 
 #define MAX_WRITERS 4096
+#define UUID_SIZE 16
 
 struct key {
     uint64_t stream, instance, cpu;
@@ -67,6 +68,40 @@ static uint64_t growth(uint64_t before, uint64_t now, unsigned bits)
     return bits >= 32 && step > tw__ctf_mask(bits) / 2 ? 0 : step;
 }
 
+static bool is_uuid(const struct tw_tsdl_member *member)
+{
+    const struct tw_tsdl_type *type = member->type;
+    return strcmp(tw__tsdl_plain(member->name), "uuid") == 0 && type->kind == TW_TSDL_ARRAY &&
+           type->length == UUID_SIZE && type->element->bits == 8 && type->align <= 32;
+}
+
+/* The metadata of another trace mostly still decodes, to wrong names and values. Every writer puts the UUID
+ * straight after the magic number. */
+static void check_uuid(struct tw_ctf_stream *self)
+{
+    const struct tw_tsdl *schema = &self->metadata->schema;
+    const struct tw_tsdl_type *header = schema->packet_header;
+    uint64_t offset = self->cursor.origin;
+    if (schema->uuid == NULL || header == NULL || header->member_count < 2 ||
+        header->members[0].type->bits != 32 || !is_uuid(&header->members[1]) || offset < self->input.base ||
+        offset + 4 + UUID_SIZE > self->input.end) {
+        return;
+    }
+    g_autoptr(GString) found = g_string_new(NULL);
+    for (unsigned i = 0; i < UUID_SIZE; i++) {
+        bool has_dash = i == 4 || i == 6 || i == 8 || i == 10;
+        g_string_append_printf(found, "%s%02x", has_dash ? "-" : "",
+                               *tw__ctf_bytes_at(&self->input, offset + 4 + i));
+    }
+    if (g_ascii_strcasecmp(found->str, schema->uuid) != 0) {
+        tw__ctf_outbox_notice(
+            &self->outbox, TW_LEVEL_WARN, offset,
+            "the packets are of the trace %s, but the metadata is of %.36s; names and values "
+            "may be wrong",
+            found->str, schema->uuid);
+    }
+}
+
 void tw__ctf_note_packet(struct tw_ctf_stream *self, const struct tw_ctf_stream_class *stream)
 {
     const uint8_t *bits = stream->roles.bits;
@@ -77,6 +112,11 @@ void tw__ctf_note_packet(struct tw_ctf_stream *self, const struct tw_ctf_stream_
     self->cpu = bits[TW_REG_CPU] != 0 && cpu <= INT32_MAX ? (int32_t)cpu : TW_CTF_NO_CPU;
     if (writer->known && writer->offset == offset) {
         return;
+    }
+
+    if (!self->has_checked_uuid) {
+        self->has_checked_uuid = true;
+        check_uuid(self);
     }
 
     uint64_t discarded = field(self, stream, TW_REG_DISCARDED),

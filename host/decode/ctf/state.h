@@ -48,6 +48,7 @@ struct tw_ctf_stream {
     bool booted;   /* a boot banner came after the last event */
     bool tied;     /* the last choice among events of one id was between equals */
     bool origin_dropped;
+    bool has_checked_uuid;
     unsigned late_notices;
     char first_cause[192];
 

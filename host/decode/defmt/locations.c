@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 
 #include "decode/defmt/table.h"
+#include "symbols/elf.h"
 
 #define MAX_NESTING 128
 
@@ -42,7 +43,7 @@ static void search(Dwarf_Die *parent, const char *folder, GHashTable *statements
 
 void tw__defmt_locate(Elf *elf, GHashTable *statements)
 {
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = tw_elf_dwarf(elf);
     Dwarf_CU *unit = NULL;
     Dwarf_Die root;
     while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {

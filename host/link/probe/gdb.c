@@ -41,6 +41,12 @@ static void expand_runs(GString *reply)
     }
 }
 
+/* A letter alone does not tell: the first of a server's features may begin with it too. */
+static bool has_status(const char *packet, const char *letters)
+{
+    return packet[0] != '\0' && strchr(letters, packet[0]) != NULL && g_ascii_isxdigit(packet[1]);
+}
+
 /* TCP damages nothing, so a wrong checksum is not worth asking again. */
 static bool receive_packet(struct tw_debug_server *server)
 {
@@ -53,7 +59,7 @@ static bool receive_packet(struct tw_debug_server *server)
         return tw__server_lose(server, "this port does not speak the GDB protocol");
     }
     expand_runs(server->reply);
-    if (server->reply->str[0] == 'W' || server->reply->str[0] == 'X') {
+    if (has_status(server->reply->str, "WX")) {
         return tw__server_lose(server, "the target has exited");
     }
     return tw__server_send(server, "+");
@@ -61,7 +67,7 @@ static bool receive_packet(struct tw_debug_server *server)
 
 static bool is_stop(const char *packet)
 {
-    return packet[0] == 'T' || packet[0] == 'S';
+    return has_status(packet, "TS");
 }
 
 static bool is_console_output(const char *packet)

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define CONNECT_TIMEOUT_MS 45000 /* or a client that only answers pings would keep its place for ever */
+
 enum packet_type {
     CONNECT = '0',
     DISCONNECT = '1',
@@ -52,10 +54,12 @@ static void answer_connect(struct tw_peer *peer, const struct packet *packet)
 
 bool tw_rpc_accept(struct tw_peer *peer)
 {
+    int64_t deadline_ms = tw_now_ms() + CONNECT_TIMEOUT_MS;
     for (;;) {
         g_autofree char *message = NULL;
-        if (tw_peer_receive(peer, TW_NEVER, &message) == TW_PEER_GONE) {
-            return false;
+        enum tw_peer_news news = tw_peer_receive(peer, deadline_ms, &message);
+        if (news == TW_PEER_WOKEN) {
+            continue;
         }
         struct packet packet = parse(message != NULL ? message : "");
         if (packet.type == CONNECT) {
@@ -63,6 +67,9 @@ bool tw_rpc_accept(struct tw_peer *peer)
             if (packet.space_size == 0) {
                 return true;
             }
+        }
+        if (news != TW_PEER_MESSAGE) {
+            return false;
         }
     }
 }

@@ -35,8 +35,10 @@ static bool take_trace(struct tw_parser *parser, const struct tw_attribute *attr
         schema->order = tw__attribute_order(parser, attribute);
     } else if (is(attribute, "packet.header")) {
         schema->packet_header = as_struct(parser, attribute);
+    } else if (is(attribute, "uuid")) {
+        schema->uuid = attribute->text;
     } else {
-        return is_unused(attribute, "major minor uuid name");
+        return is_unused(attribute, "major minor name");
     }
     return true;
 }

@@ -73,6 +73,7 @@ struct tw_tsdl_event {
 struct tw_tsdl {
     enum tw_tsdl_order order; /* native until a trace block states it */
     const struct tw_tsdl_type *packet_header;
+    const char *uuid; /* NULL if the trace block has none */
     GArray *clocks, *streams, *events;
     GHashTable *environment; /* name -> uint64_t, of the integers only */
     GHashTable *names;       /* the types declared at the top level */
