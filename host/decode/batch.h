@@ -31,7 +31,14 @@ static inline uint8_t *tw_batch_room(struct tw_batch *batch, size_t size)
 
 static inline void tw_batch_add(struct tw_batch *batch, struct tw_event event)
 {
-    batch->events[batch->count++] = event;
+    /* By the member: copied whole, it is built on the stack, and the wide loads wait for the narrow stores. */
+    struct tw_event *to = &batch->events[batch->count++];
+    to->time = event.time;
+    to->args = event.args;
+    to->args_size = event.args_size;
+    to->track = event.track;
+    to->site = event.site;
+    to->kind = event.kind;
     if (batch->count == TW_BATCH_EVENTS) {
         tw_batch_flush(batch);
     }

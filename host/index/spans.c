@@ -32,6 +32,9 @@ static void close_all(struct tw_stack *stack, uint64_t time, enum tw_ending endi
 
 static tw_id switched_to(const struct tw_record *record)
 {
+    if (record->args_size == 2 && record->args[0] == TW_VALUE_UINT && record->args[1] < 0x80) {
+        return record->args[1];
+    }
     struct tw_value_reader in = tw_values(record->args, record->args_size);
     struct tw_value value;
     bool is_id = tw_value_next(&in, &value) && (value.type == TW_VALUE_UINT || value.type == TW_VALUE_INT);
