@@ -31,7 +31,8 @@ static inline uint8_t *tw_batch_room(struct tw_batch *batch, size_t size)
 
 static inline void tw_batch_add(struct tw_batch *batch, struct tw_event event)
 {
-    /* By the member: copied whole, it is built on the stack, and the wide loads wait for the narrow stores. */
+    /* By the member: copied whole, it is built on the stack, and the wide loads wait for the narrow stores.
+     */
     struct tw_event *to = &batch->events[batch->count++];
     to->time = event.time;
     to->args = event.args;

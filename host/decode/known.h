@@ -62,7 +62,9 @@ static inline __attribute__((always_inline)) void *tw_known_find(struct tw_known
     struct tw_key **slot = &known->recent[mixed * 0x9e3779b97f4a7c15 >> (64 - TW_KNOWN_CACHE_BITS)];
     /* Spelt so that the compiler does not put the key in memory to compare two members at once. */
     struct tw_key *recent = *slot;
-    return recent != NULL && ((recent->number ^ key.number) | (recent->group ^ key.group) | (recent->size ^ key.size)) == 0 &&
+    return recent != NULL &&
+                   ((recent->number ^ key.number) | (recent->group ^ key.group) |
+                    (recent->size ^ key.size)) == 0 &&
                    tw_same_text(recent->text, key.text, key.size)
                ? recent
                : tw__known_find(known, key.number, key.group, key.size, key.text, slot);

@@ -5,7 +5,7 @@
 
 #include "decode/ctf/cursor.h"
 
-#define TW_CTF_BATCH 128
+#define TW_CTF_BATCH 512
 #define TW_CTF_BATCH_BYTES (32 << 10)
 
 struct tw_ctf_outbox {
