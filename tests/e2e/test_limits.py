@@ -214,6 +214,16 @@ def test_a_target_in_a_boot_loop(capped, tmp_path):
     assert "60,000" in done.stdout + done.stderr
 
 
+def test_a_thread_for_each_request_and_a_gap_after_each(capped, tmp_path):
+    target = wire.Target()
+    elf = target.write_elf(tmp_path / "elf")
+    for time in range(50_000):
+        target.switch(time, 1 + time)
+        target.drop(time, 1)
+    facts = json.loads(capped("info", target.take(), "--elf", elf, "--json", status=0, mib=768).stdout)
+    assert facts["gaps"] == 50_000
+
+
 # ---- CTF ----
 
 TYPES = b"/* CTF 1.8 */ typealias integer { size = 8; } := u8; trace { byte_order = le; };"

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/query.h"
@@ -22,11 +23,12 @@ fuzz_target fuzz_native, fuzz_black_box, fuzz_linux, fuzz_linux_box, fuzz_psf, f
     fuzz_defmt, fuzz_recognise, fuzz_twt, fuzz_sql, fuzz_budgets, fuzz_api, fuzz_tflite, fuzz_tvm,
     fuzz_settings, fuzz_itm, fuzz_gdb, fuzz_openocd, fuzz_discovery, fuzz_socketio, fuzz_commands;
 
-#define CHECK(condition)                                                         \
-    do {                                                                         \
-        if (!(condition)) {                                                      \
-            g_error("%s:%d: does not hold: %s", __FILE__, __LINE__, #condition); \
-        }                                                                        \
+#define CHECK(condition)                                                            \
+    do {                                                                            \
+        if (!(condition)) {                                                         \
+            g_critical("%s:%d: does not hold: %s", __FILE__, __LINE__, #condition); \
+            abort();                                                                \
+        }                                                                           \
     } while (0)
 
 /* A call fails if, and only if, it says why. */

@@ -71,6 +71,7 @@ static char **requests(void)
     if (all == NULL) {
         CHECK(g_file_get_contents(TW_TESTS_DIR "/fuzz/requests.txt", &text, NULL, NULL));
         all = g_strsplit_set(g_strstrip(text), " \n", -1);
+        CHECK(all != NULL);
     }
     return all;
 }

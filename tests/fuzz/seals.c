@@ -13,7 +13,7 @@
 
 /* Loop with `at` at each place where the text `marker` begins `room` bytes or more. */
 #define EACH_MARKER(at, input, marker, room)                                               \
-    for (uint8_t *at = (input)->data, *at##_end = (at) + (input)->len;                     \
+    for (uint8_t * (at) = (input)->data, *at##_end = (at) + (input)->len;                  \
          ((at) = memmem(at, (size_t)(at##_end - (at)), marker, strlen(marker))) != NULL && \
          (size_t)(at##_end - (at)) >= (room);                                              \
          (at)++)
@@ -132,10 +132,11 @@ void seal_lz4(GByteArray *input)
     while (rest.size > 0) {
         part = take_part(&rest);
         int size = LZ4_compressBound((int)part.size);
-        g_autofree char *block = g_malloc(size);
+        char *block = g_malloc(size);
         size = LZ4_compress_default((const char *)part.at, block, (int)part.size, size);
         g_byte_array_append(out, (const uint8_t *)&size, sizeof size);
         g_byte_array_append(out, (const uint8_t *)block, (guint)size);
+        g_free(block);
     }
     replace(input, out);
 }

@@ -38,14 +38,13 @@ void tw_kernel_set_low_is_urgent(struct tw_kernel *kernel, bool low_is_urgent)
 
 void tw_kernel_break(struct tw_kernel *kernel)
 {
-    struct tw_kernel_thread *thread;
-    TW_EACH_KNOWN(thread, &kernel->threads)
-    {
+    for (struct tw_kernel_thread *thread; (thread = kernel->listed_threads) != NULL;
+         thread->is_listed = false) {
+        kernel->listed_threads = thread->next_listed;
         tw__thread_forget(kernel, thread);
     }
-    struct tw_object *object;
-    TW_EACH_KNOWN(object, &kernel->objects)
-    {
+    for (struct tw_object *object; (object = kernel->listed_objects) != NULL; object->is_listed = false) {
+        kernel->listed_objects = object->next_listed;
         tw__object_forget(object);
     }
     for (uint32_t i = 0; i < kernel->cpu_count; i++) {

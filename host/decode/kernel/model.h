@@ -14,6 +14,8 @@ struct tw_meter {
 
 struct tw_object {
     struct tw_key key;
+    bool is_listed;
+    struct tw_object *next_listed;
     enum tw_kernel_class class;
     uint32_t generation;
     tw_id track;                 /* 0 until its first event */
@@ -48,6 +50,8 @@ struct tw_wait {
 
 struct tw_kernel_thread {
     struct tw_key key;
+    bool is_listed;
+    struct tw_kernel_thread *next_listed;
     tw_id track, state_track, held_site;
     char *name;
     uint64_t time;             /* of the last event on its state track */
@@ -97,6 +101,10 @@ struct tw_kernel {
 
     bool sees_ready, sees_blocking; /* until either, the source may have nothing but switches */
     const struct tw_kernel_thread *just_readied, *just_prioritised; /* by the last event */
+
+    /* Those that were looked up since the last break. The others have nothing to forget at the next. */
+    struct tw_kernel_thread *listed_threads;
+    struct tw_object *listed_objects;
 
     tw_id state_sites[TW_STATE_COUNT];
     tw_id *call_sites[TW_CALL_COUNT]; /* by the low byte of the code */
@@ -165,7 +173,14 @@ static inline void tw__kernel_put(struct tw_kernel *kernel, tw_id track, uint64_
 
 static inline struct tw_kernel_thread *tw__kernel_thread(struct tw_kernel *kernel, tw_id track)
 {
-    return track != 0 ? tw_known_find(&kernel->threads, (struct tw_key){.number = track}) : NULL;
+    struct tw_kernel_thread *thread =
+        track != 0 ? tw_known_find(&kernel->threads, (struct tw_key){.number = track}) : NULL;
+    if (thread != NULL && G_UNLIKELY(!thread->is_listed)) {
+        thread->is_listed = true;
+        thread->next_listed = kernel->listed_threads;
+        kernel->listed_threads = thread;
+    }
+    return thread;
 }
 
 /* The thread with this handle; NULL if the decoder knows none. */

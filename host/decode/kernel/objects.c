@@ -99,8 +99,12 @@ static void renew(struct tw_kernel *kernel, struct tw_object *object, uint64_t t
     if (!object->is_named_anew) {
         g_clear_pointer(&object->name, g_free);
     }
-    *object =
-        (struct tw_object){object->key, TW_CLASS_DECLARED, object->generation + 1, .name = object->name};
+    *object = (struct tw_object){.key = object->key,
+                                 .is_listed = object->is_listed,
+                                 .next_listed = object->next_listed,
+                                 .class = TW_CLASS_DECLARED,
+                                 .generation = object->generation + 1,
+                                 .name = object->name};
 }
 
 static struct tw_object *find(struct tw_kernel *kernel, enum tw_kernel_class class, uint64_t handle)
@@ -112,6 +116,11 @@ static struct tw_object *find(struct tw_kernel *kernel, enum tw_kernel_class cla
     if (object == NULL) {
         object = tw_known_add(&kernel->objects, key, sizeof *object);
         object->class = TW_CLASS_DECLARED;
+    }
+    if (!object->is_listed) {
+        object->is_listed = true;
+        object->next_listed = kernel->listed_objects;
+        kernel->listed_objects = object;
     }
     return object;
 }

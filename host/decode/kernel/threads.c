@@ -21,7 +21,8 @@ static struct tw_kernel_thread *thread_for(struct tw_kernel *kernel, tw_id track
 {
     struct tw_kernel_thread *thread = tw__kernel_thread(kernel, track);
     if (thread == NULL && track != 0) {
-        thread = tw_known_add(&kernel->threads, (struct tw_key){.number = track}, sizeof *thread);
+        tw_known_add(&kernel->threads, (struct tw_key){.number = track}, sizeof *thread);
+        thread = tw__kernel_thread(kernel, track);
         thread->track = track;
         thread->name = g_strdup("thread");
     }

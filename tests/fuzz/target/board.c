@@ -11,7 +11,7 @@ struct tw__state tw__lanes[TW__LANE_COUNT];
 struct tw__control tw__control;
 volatile uint32_t tw__rejected;
 
-static const uint8_t *unread, *end;
+static const uint8_t *unread, *unread_end;
 static unsigned acts;
 static bool has_strayed;
 
@@ -47,8 +47,9 @@ void tw__report(enum tw_problem problem)
     acts++;
 }
 
-void tw__record2(uint32_t header, uint32_t address, uint32_t size)
+void tw__record2(uint32_t header, uint32_t a, uint32_t b)
 {
+    uint32_t address = a, size = b;
     has_strayed |= (uint16_t)header == TW_WATCH_ACCEPTED &&
                    (address < ALLOWED_START || (uint64_t)address + size > ALLOWED_START + ALLOWED_SIZE);
     acts++;
@@ -62,7 +63,7 @@ bool board_watches_what_it_may_not(void)
 static size_t read_bytes(void *context, uint8_t *bytes, size_t size)
 {
     (void)context;
-    if (unread == end || size == 0) {
+    if (unread == unread_end || size == 0) {
         return 0;
     }
     *bytes = *unread++;
@@ -76,7 +77,7 @@ unsigned board_receive(const uint8_t *bytes, size_t size)
         tw_watch_allow((const void *)ALLOWED_START, ALLOWED_SIZE);
     }
     acts = 0;
-    for (unread = bytes, end = bytes + size; unread < end;) {
+    for (unread = bytes, unread_end = bytes + size; unread < unread_end;) {
         tw__remote_listen();
     }
     return acts;
@@ -89,9 +90,9 @@ bool tw_is_recording(void)
     __builtin_trap();
 }
 
-void tw__record1(uint32_t header, uint32_t word)
+void tw__record1(uint32_t header, uint32_t a)
 {
-    (void)header, (void)word;
+    (void)header, (void)a;
     __builtin_trap();
 }
 
@@ -101,8 +102,8 @@ void tw__record(uint32_t header, const uint32_t *words)
     __builtin_trap();
 }
 
-volatile uint32_t *tw__reader_erase(volatile uint32_t *end_of_record)
+volatile uint32_t *tw__reader_erase(volatile uint32_t *end)
 {
-    (void)end_of_record;
+    (void)end;
     __builtin_trap();
 }
