@@ -17,6 +17,7 @@ enum how {
     RECONNECTS = 4,    /* at one of them */
     OWN_COMPANION = 8, /* it is the data's first part */
     QUESTIONS = 16,    /* are asked of the trace */
+    ALL_QUESTIONS = 0xf0,
 };
 
 #define PAUSES 4
@@ -167,7 +168,7 @@ static void try_both_ways(const struct trial *trial)
         g_error("%s", err.text);
     }
     if (trial->how & QUESTIONS) {
-        ask_questions(indexed, next_random(&seed));
+        ask_questions(indexed, next_random(&seed), (trial->how & ALL_QUESTIONS) == ALL_QUESTIONS);
     }
     tw_trace_close(indexed);
     tw_trace_close(counted);

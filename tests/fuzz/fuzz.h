@@ -63,8 +63,8 @@ sealer seal_frames, seal_packets, seal_boxes, seal_linux_box, seal_lz4, seal_gzi
 
 /* ---- questions.c and traces.c ---- */
 
-/* Ask what the viewer's first screen does, and a few more things, which `seed` picks. */
-void ask_questions(struct tw_trace *trace, uint64_t seed);
+/* Ask what the viewer's first screen does, and a few more things, which `seed` picks, or all. */
+void ask_questions(struct tw_trace *trace, uint64_t seed, bool all);
 
 /* A small trace, open for as long as the program runs. */
 struct tw_trace *golden_trace(void);

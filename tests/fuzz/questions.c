@@ -8,7 +8,7 @@
 #define MAX_TRACKS 24u
 #define MAX_DEPTH 3u
 #define PIXELS 50
-#define REQUESTS_AT_ONCE 3
+#define REQUESTS_AT_ONCE 3u
 
 static const char budgets[] = "zone: {p99: 1 us, period jitter: 1 us, self total: 1 us}\n"
                               "interrupt: {load: 1%}\nthread: {response: 1 us, busy: 1%}\nflow: {max: 1 us}\n"
@@ -76,7 +76,7 @@ static char **requests(void)
     return all;
 }
 
-void ask_questions(struct tw_trace *trace, uint64_t seed)
+void ask_questions(struct tw_trace *trace, uint64_t seed, bool all)
 {
     struct tw_snapshot *snapshot = tw_trace_snapshot(trace);
     struct tw_hub *hub = open_hub(trace, snapshot);
@@ -89,8 +89,9 @@ void ask_questions(struct tw_trace *trace, uint64_t seed)
     g_autofree char *range = g_strdup_printf("start_ns=%" PRId64 "&end_ns=%" PRId64,
                                              overview.start_ns + margin_ns, overview.end_ns - margin_ns + 1);
     draw(hub, snapshot, range, third_ns);
-    for (int i = 0; i < REQUESTS_AT_ONCE; i++) {
-        g_autoptr(GString) request = g_string_new(requests()[next_random(&seed) % g_strv_length(requests())]);
+    guint count = g_strv_length(requests());
+    for (guint i = 0; i < (all ? count : REQUESTS_AT_ONCE); i++) {
+        g_autoptr(GString) request = g_string_new(requests()[all ? i : next_random(&seed) % count]);
         g_autofree char *id = g_strdup_printf("%u", 1 + next_random(&seed) % MAX(overview.track_count, 1));
         g_string_replace(request, "@", id, 0);
         g_string_append_printf(request, "%s%s", g_str_has_suffix(request->str, "?") ? "" : "&", range);

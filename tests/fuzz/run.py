@@ -16,7 +16,7 @@ sys.path += [str(ROOT / folder) for folder in ("tests", "tests/e2e", "tools")]
 from seeds import RUNS, Workshop  # noqa: E402
 
 SHORT_RUNS = 200
-SLOW_RUNS = {"linux-box": 20}  # A box has 4 MiB, which ASan has to map and poison.
+SLOW_RUNS = {"linux-box": 20, "extremes": 10}  # One maps 4 MiB each time, and the other asks everything.
 LIMITS = [
     "-timeout=60",
     "-rss_limit_mb=2048",

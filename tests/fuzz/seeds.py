@@ -23,7 +23,7 @@ GOLDEN, CORPUS = ROOT / "tests/golden", ROOT.parent / "shared/corpus"
 
 # As in fuzz.h and decoders.c.
 SEPARATOR = b"\xfe~~\xfd"
-UNSEALED, LIVE, RECONNECTS, OWN_COMPANION, QUESTIONS = 1, 2, 4, 8, 16
+UNSEALED, LIVE, RECONNECTS, OWN_COMPANION, QUESTIONS, ALL_QUESTIONS = 1, 2, 4, 8, 16, 0xF0
 NO_COMPANION = 255
 
 RUNS = {}
@@ -66,7 +66,7 @@ class Workshop:
 
     def trace_of(self, target, seed):
         """The uncompressed .twt file that a decoder makes of it."""
-        self.run_once(target, bytes([seed[0] & ~QUESTIONS]) + seed[1:], f"--keep={self.folder}/kept.twt")
+        self.run_once(target, bytes([seed[0] & ~ALL_QUESTIONS]) + seed[1:], f"--keep={self.folder}/kept.twt")
         return (self.folder / "kept.twt").read_bytes()
 
     def exports_of(self, trace):
@@ -138,6 +138,20 @@ def native(shop):
         yield from shop.ways(path.read_bytes()[6000:8000], is_live=False)
 
 
+@run("native", "extremes")
+def extremes(shop):
+    """Real streams whose clocks are absurd, so that every query meets the ends of the timeline."""
+    elf, made = every_record(shop)
+    for firmware, stream in [(elf, made), (None, golden("zephyr/objects-m3.bin")[:5000])]:
+        frames = [[*wire.read_numbers(frame[:-5])] for frame in stream.split(b"\0")[:-1] if len(frame) > 16]
+        for hz, leap in [(1, 0), (1, 2**26), (1, 2**31 - 1), (2**32 - 1, 0)]:
+            data = b""
+            for number, (version, identity, _, *rest) in enumerate(frames):
+                rest[5] = (rest[5] + leap * min(number, 2)) % 2**32  # The quarter wraps.
+                data += wire.seal(wire.numbers(version, identity, hz, *rest))
+            yield from shop.ways(data, firmware, ALL_QUESTIONS, is_live=False)
+
+
 @run("native", "elf")
 def elf(shop):
     yield with_own(*every_record(shop))
@@ -188,6 +202,7 @@ def twt(shop):
     ]
     for trace in [golden("version-1.twt"), *(shop.trace_of(*pair) for pair in made)]:
         yield from (b"\1" + trace, b"\1" + trace[:-20])
+    yield b"\xff" + golden("version-1.twt")
 
 
 @run("commands")
@@ -280,6 +295,13 @@ def tef(shop):
         stories.append([event for event in firsts.values() if len(str(event)) < 2500][:16])
     for events in stories:
         yield from shop.ways(json.dumps(events, separators=",:").encode(), how=UNSEALED, is_live=False)
+    far = 2**62 // 1000
+    for times in ([-far, 0, far - 9], [-far, -far + 1, 1 - far]):
+        events = [event | {"ts": ts, "dur": far - ts} for ts in times for event in stories[0][:9]]
+        events += [
+            dict(name="c", ph="C", ts=ts, args={"v": v}) for ts in times for v in (1e308, -1e308, 2**63)
+        ]
+        yield from shop.ways(json.dumps(events).encode(), how=UNSEALED | ALL_QUESTIONS, is_live=False)
     text = json.dumps({"traceEvents": stories[0][:6], "displayTimeUnit": "ns"}, indent=1).encode()
     yield from shop.ways(b"booting\n" + text, how=UNSEALED)
     yield from shop.ways(text[:300] + SEPARATOR + text[300:], is_live=False)

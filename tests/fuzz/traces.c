@@ -57,7 +57,7 @@ void fuzz_twt(struct bytes input)
     struct tw_trace *trace = tw_trace_open(file_of(0, (struct bytes){data->data, data->len}), &err);
     CHECK_OUTCOME(trace != NULL, &err);
     if (trace != NULL) {
-        ask_questions(trace, XXH3_64bits_withSeed(input.at, input.size, choice));
+        ask_questions(trace, XXH3_64bits_withSeed(input.at, input.size, choice), choice == UINT8_MAX);
         if (option("export") != NULL) {
             export_seeds(trace);
         }

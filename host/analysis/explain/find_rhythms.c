@@ -112,7 +112,7 @@ static void report_storm(const struct rhythm *rhythm)
     struct tw_survey *survey = rhythm->survey;
     struct tw_sample storm = tw_stretch(rhythm->storm.track, rhythm->storm.start_ns, rhythm->storm.end_ns);
     struct tw_period run = tw_sheet_period(&survey->sheet, survey->sheet.tracks[storm.track].run);
-    double load = load_of(&rhythm->storm);
+    double load = MIN(load_of(&rhythm->storm), 1); /* times are held at the end of the timeline */
     double usual_ns = (double)(run.end_ns - run.start_ns) / (double)MAX(rhythm->count, 1) * STORM_ENTRIES;
     if (load >= 0.9 || (load >= 0.25 && (double)storm.ns <= usual_ns / 2)) {
         json_t *finding = tw_finding_add(survey, TW_FOUND_STORM, (int64_t)(load * 1e6), storm,

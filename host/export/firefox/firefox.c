@@ -394,7 +394,8 @@ static void write_firefox(struct tw_export *export)
                            .run_threads = run_threads,
                            .stacks = {TW_NO_STACK}};
     if (start_ns < 0 || start_ns > NEAR_NS) {
-        self.origin_ns = (start_ns / NS_PER_MS - (start_ns < 0)) * NS_PER_MS;
+        /* Further down than the timeline reaches, the time to its other end would not fit. */
+        self.origin_ns = MAX(start_ns / NS_PER_MS - (start_ns < 0), INT64_MIN / 2 / NS_PER_MS) * NS_PER_MS;
     }
 
     TW_JSON_LITERAL(export->out, "{\"libs\":[],\"threads\":[");
