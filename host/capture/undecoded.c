@@ -21,8 +21,7 @@ static void do_nothing(struct tw_decoder *decoder)
 static struct tw_decoder *open_undecoded(const struct tw_decoder_setup *setup, struct tw_error *err)
 {
     (void)setup, (void)err;
-    static struct tw_decoder decoder = {
-        .feed = feed, .disconnect = do_nothing, .finish = finish, .free = do_nothing};
+    static struct tw_decoder decoder = {.feed = feed, .finish = finish, .free = do_nothing};
     return &decoder;
 }
 

@@ -9,16 +9,6 @@ enum {
     MAX_COLUMNS = 4096,
 };
 
-enum measure {
-    EXECUTION,
-    RESPONSE,
-    READY,
-    PERIOD,
-    MEASURE_COUNT
-};
-
-static const char *const measures[MEASURE_COUNT] = {"execution", "response", "ready", "period"};
-
 struct bar {
     int64_t start_ns, end_ns;
     struct tw_spread spread;
@@ -30,7 +20,7 @@ struct chart {
     tw_id track;
     int64_t column_ns;
     json_t *bars;
-    enum measure measure;
+    enum tw_job_measure measure;
     struct bar open; /* of jobs */
 };
 
@@ -85,24 +75,15 @@ bool tw_route_lengths(struct tw_request *request)
     return tw_request_answer(request, tw_sheet_close(&chart.sheet));
 }
 
-/* Negative if it is not known. */
-static int64_t measure_of(const struct tw_job *job, enum measure measure)
-{
-    if (measure == EXECUTION || measure == PERIOD) {
-        return measure == EXECUTION ? job->execution_ns : job->period_ns;
-    }
-    return job->has_ready_time ? (measure == READY ? job->running_ns : job->end_ns) - job->start_ns : -1;
-}
-
 static void add_job(void *context, const struct tw_job *job)
 {
     struct chart *chart = context;
-    int64_t ns = job->thread == chart->track ? measure_of(job, chart->measure) : -1;
+    int64_t start;
+    int64_t ns = job->thread == chart->track ? tw_job_measure(job, chart->measure, &start) : -1;
     if (ns < 0) {
         return;
     }
-    int64_t start = chart->measure == PERIOD ? job->start_ns - ns : job->start_ns;
-    int64_t end = chart->measure == EXECUTION ? job->end_ns : start + ns;
+    int64_t end = chart->measure == TW_JOB_EXECUTION ? job->end_ns : start + ns;
     if (chart->open.spread.count == 0 || start - chart->open.start_ns >= chart->column_ns) {
         list_bar(chart, &chart->open, true);
         chart->open = (struct bar){.start_ns = start};
@@ -117,8 +98,8 @@ bool tw_route_jobs(struct tw_request *request)
 {
     struct chart chart = {0};
     const char *name = tw_request_text(request, "measure");
-    while (name != NULL && strcmp(name, measures[chart.measure]) != 0) {
-        if (++chart.measure == MEASURE_COUNT) {
+    while (name != NULL && strcmp(name, tw_job_measure_names[chart.measure]) != 0) {
+        if (++chart.measure == TW_JOB_MEASURE_COUNT) {
             return tw_fail(&request->err, TW_ERR_USAGE,
                            "measure is '%.40s', but must be execution, response, ready or period", name);
         }

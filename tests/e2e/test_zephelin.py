@@ -249,7 +249,7 @@ def test_mock_playback(backend, corpus, name):
 def test_mock_batches_follow_the_speed(backend, tmp_path):
     hour = 3600e6
     events = [{"ph": "B", "name": "a", "tid": 1, "ts": ts} for ts in (16_000, 0, 15_999.5, hour, hour * 1e9)]
-    text = json.dumps({"other": [{"ts": 1}], "traceEvents": events}, indent=1)
+    text = json.dumps({"other": [{"ts": 1}], "traceEvents": events}, indent=1).replace("}\n ]\n}", "},\n ]\n}")
     (tmp_path / "mock.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
     client = backend("--mock-trace-file=mock.json", "--mock-playback-speed=36000").viewer("stream_start")
     client.wait_for_events(4)
@@ -258,7 +258,12 @@ def test_mock_batches_follow_the_speed(backend, tmp_path):
     assert batches == [([0, 15_999.5], 2), ([16_000], 3), ([hour], 4)]
 
 
-def test_a_missing_mock_file_is_an_empty_trace(backend):
-    server = backend("--mock-trace-file", "absent.json", metadata=())
-    server.run.err.wait_for("absent.json: No such file or directory; the mock trace is empty")
+@pytest.mark.parametrize(
+    ("name", "warning"),
+    [("absent.json", "No such file or directory; the mock trace is empty"), ("other.json", ".*no event")],
+)
+def test_a_mock_file_without_events_is_an_empty_trace(backend, tmp_path, name, warning):
+    (tmp_path / "other.json").write_text('{"model": 1}')
+    server = backend("--mock-trace-file", name, metadata=())
+    server.run.err.wait_for(f"{name}: {warning}")
     assert server.viewer("stream_start").succeed("trace.metadata")["data"]["events"] == []

@@ -82,14 +82,16 @@ def test_unknown_words_are_ignored_and_verbosity_is_kept(backend):
         (["--tflm-model-paths", "absent.tflite"], 1, "absent.tflite"),
         (["--frontend-directory", "absent"], 1, "absent: cannot serve the folder"),
         (["--frontend-directory", "."], 1, "holds no index.html"),
-        (["--mock-trace-file", "cut.json"], 1, "is not JSON"),
+        (["--mock-trace-file", "cut.json"], 1, "the text breaks off in an event"),
+        (["--mock-trace-file", "nan.json"], 1, "byte 24: this event is not JSON"),
     ],
 )
 def test_a_bad_setup_is_named(tracewire, corpus, tmp_path, flags, status, text):
     (tmp_path / "cut.json").write_text('[{"ph": "B", "ts": 1}, {"ph"')
+    (tmp_path / "nan.json").write_text('[{"ph": "B", "ts": 1}, \n{"ph": "C", "ts": 2, "args": {"x": NaN}}]')
     words = ["--metadata", corpus / "zephelin/live/metadata", *FREE_PORTS, *flags]
     assert text in tracewire("zephelin", *words, status=status, cwd=tmp_path, env=environment()).stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["cut.json"]
+    assert {path.name for path in tmp_path.iterdir()} == {"cut.json", "nan.json"}
 
 
 def test_a_busy_port_is_named(tracewire, corpus, tmp_path):

@@ -130,15 +130,17 @@ bool tw_query_jobs(const struct tw_query *query, tw_job_visitor *visit, void *co
 #define MAX_KEPT (1u << 20)
 #define MAX_BINS (1u << 20)
 
-enum measure {
-    EXECUTION,
-    RESPONSE,
-    READY,
-    PERIOD,
-    MEASURE_COUNT
-};
+const char *const tw_job_measure_names[] = {"execution", "response", "ready", "period"};
 
-static const char *const keys[MEASURE_COUNT] = {"execution", "response", "ready", "period"};
+int64_t tw_job_measure(const struct tw_job *job, enum tw_job_measure measure, int64_t *start_ns)
+{
+    *start_ns = job->start_ns - (measure == TW_JOB_PERIOD ? MAX(job->period_ns, 0) : 0);
+    if (measure == TW_JOB_EXECUTION || measure == TW_JOB_PERIOD) {
+        return measure == TW_JOB_EXECUTION ? job->execution_ns : job->period_ns;
+    }
+    return job->has_ready_time ? (measure == TW_JOB_READY ? job->running_ns : job->end_ns) - job->start_ns
+                               : -1;
+}
 
 static const struct {
     const char *key;
@@ -153,7 +155,7 @@ struct series {
 
 struct table {
     struct tw_sheet sheet;
-    struct series **threads; /* MEASURE_COUNT of them by track; NULL for one without jobs */
+    struct series **threads; /* TW_JOB_MEASURE_COUNT of them by track; NULL for one without jobs */
     GPtrArray *all;          /* of struct series */
     uint64_t value_count;
     bool is_first_pass;
@@ -177,20 +179,18 @@ static void add_job(void *context, const struct tw_job *job)
 {
     struct table *table = context;
     if (table->threads[job->thread] == NULL) {
-        table->threads[job->thread] = g_new0(struct series, MEASURE_COUNT);
-        for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        table->threads[job->thread] = g_new0(struct series, TW_JOB_MEASURE_COUNT);
+        for (size_t i = 0; i < TW_JOB_MEASURE_COUNT; i++) {
             table->threads[job->thread][i].kept = g_array_new(false, false, sizeof(int64_t));
             g_ptr_array_add(table->all, &table->threads[job->thread][i]);
         }
     }
-    struct series *series = table->threads[job->thread];
-    add_value(table, &series[EXECUTION], job->execution_ns, job->start_ns);
-    if (job->has_ready_time) {
-        add_value(table, &series[RESPONSE], job->end_ns - job->start_ns, job->start_ns);
-        add_value(table, &series[READY], job->running_ns - job->start_ns, job->start_ns);
-    }
-    if (job->period_ns >= 0) {
-        add_value(table, &series[PERIOD], job->period_ns, job->start_ns - job->period_ns);
+    for (enum tw_job_measure measure = 0; measure < TW_JOB_MEASURE_COUNT; measure++) {
+        int64_t start_ns;
+        int64_t ns = tw_job_measure(job, measure, &start_ns);
+        if (ns >= 0) {
+            add_value(table, &table->threads[job->thread][measure], ns, start_ns);
+        }
     }
 }
 
@@ -239,15 +239,15 @@ static bool narrow(struct table *table)
 static void add_row(struct table *table, json_t *list, tw_id thread)
 {
     const struct series *series = table->threads[thread];
-    const struct tw_spread *period = &series[PERIOD].spread;
+    const struct tw_spread *period = &series[TW_JOB_PERIOD].spread;
     json_t *row = tw_sheet_row(&table->sheet, list, thread);
-    tw_row_count(row, "count", series[EXECUTION].spread.count);
-    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+    tw_row_count(row, "count", series[TW_JOB_EXECUTION].spread.count);
+    for (size_t i = 0; i < TW_JOB_MEASURE_COUNT; i++) {
         json_t *figures = tw_row_spread(json_object(), &series[i].spread);
         for (size_t k = 0; k < G_N_ELEMENTS(ranks); k++) {
             tw_row_int_if(figures, ranks[k].key, series[i].spread.count > 0, series[i].percentiles[k].low);
         }
-        json_object_set_new(row, keys[i], figures);
+        json_object_set_new(row, tw_job_measure_names[i], figures);
         g_array_unref(series[i].kept);
     }
     tw_row_int_if(row, "jitter_ns", period->count > 0, period->max - period->min);

@@ -57,6 +57,19 @@ struct tw_job {
     int64_t period_ns;    /* since the start of its thread's job before; -1 if that is not known */
 };
 
+enum tw_job_measure {
+    TW_JOB_EXECUTION,
+    TW_JOB_RESPONSE,
+    TW_JOB_READY,
+    TW_JOB_PERIOD,
+    TW_JOB_MEASURE_COUNT
+};
+
+extern const char *const tw_job_measure_names[TW_JOB_MEASURE_COUNT];
+
+/* Negative if it is not known. `*start_ns` is when the measured stretch began. */
+int64_t tw_job_measure(const struct tw_job *job, enum tw_job_measure measure, int64_t *start_ns);
+
 /* Visit the jobs that lie wholly in the range, as they end, and count those that a gap has cut. */
 typedef void tw_job_visitor(void *context, const struct tw_job *job);
 TW_MUST_CHECK bool tw_query_jobs(const struct tw_query *query, tw_job_visitor *visit, void *context,

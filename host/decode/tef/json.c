@@ -8,6 +8,7 @@ struct tw_json {
     yajl_handle yajl;
     uint64_t offset;    /* of the bytes that YAJL is reading, or will read next */
     uint64_t tokenless; /* bytes fed since the last piece in which a token ended */
+    uint64_t resumptions;
     bool has_token, is_reading, is_resuming, is_done;
 
     unsigned depth;
@@ -19,6 +20,11 @@ struct tw_json {
 uint64_t tw_json_position(const struct tw_json *json)
 {
     return json->offset + (json->is_reading ? yajl_get_bytes_consumed(json->yajl) : 0);
+}
+
+uint64_t tw_json_liberties(const struct tw_json *json)
+{
+    return json->resumptions;
 }
 
 /* ---- YAJL's callbacks, which return 0 to stop it ---- */
@@ -113,6 +119,7 @@ static void resume(struct tw_json *json, bool has_member)
         g_string_append(text, json->containers[depth] == TW_VALUE_MAP ? map : "[");
     }
     g_string_append(text, has_member ? "null " : "");
+    json->resumptions++;
     json->is_resuming = true;
     yajl_parse(json->yajl, (const unsigned char *)text->str, text->len);
     json->is_resuming = false;

@@ -26,5 +26,8 @@ void tw_json_free(struct tw_json *json);
 /* The limit on a token is checked between pieces, so keep them far smaller. */
 void tw_json_feed(struct tw_json *json, const uint8_t *bytes, size_t size);
 
+/* Grows with each thing beyond the standard that is taken. */
+uint64_t tw_json_liberties(const struct tw_json *json);
+
 /* The offset after what has been read. */
 uint64_t tw_json_position(const struct tw_json *json);

@@ -31,7 +31,7 @@ struct tw_tef_parser {
     bool has_list, in_id2;
     unsigned key;
 
-    uint64_t event_offset;
+    uint64_t event_offset, earlier_liberties;
     bool has_field;
     GString *fields[TW_TEF_FIELD_COUNT], *text;
     GByteArray *args;
@@ -83,6 +83,7 @@ static void begin_event(struct tw_tef_parser *parser)
 {
     parser->event_depth = parser->depth;
     parser->event_offset = position(parser) - 1;
+    parser->earlier_liberties = tw_json_liberties(parser->json);
     parser->has_field = false;
     for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
         g_string_truncate(parser->fields[i], 0);
@@ -94,7 +95,10 @@ static void end_event(struct tw_tef_parser *parser)
 {
     parser->event_depth = 0;
     if (parser->has_field && (parser->list_depth > 0 || !parser->has_list)) {
-        struct tw_tef_event event = {parser->event_offset,
+        struct tw_tef_event event = {.offset = parser->event_offset,
+                                     .size = position(parser) - parser->event_offset,
+                                     .is_standard =
+                                         tw_json_liberties(parser->json) == parser->earlier_liberties,
                                      .args = tw_values(parser->args->data, parser->args->len)};
         for (size_t i = 0; i < TW_TEF_FIELD_COUNT; i++) {
             event.fields[i] = parser->fields[i]->str;

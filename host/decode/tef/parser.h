@@ -26,7 +26,8 @@ enum tw_tef_field {
 };
 
 struct tw_tef_event {
-    uint64_t offset;
+    uint64_t offset, size;                  /* of its text */
+    bool is_standard;                       /* any parser of JSON would take that text */
     const char *fields[TW_TEF_FIELD_COUNT]; /* a string's or number's text; empty if there is none */
     struct tw_value_reader args;            /* one value, or none */
 };

@@ -3,141 +3,51 @@
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <yajl/yajl_parse.h>
+
+#include "decode/tef/parser.h"
 
 struct loader {
     struct tw_recording *recording;
-    yajl_handle parser;
-    const char *text;
-    unsigned depth;
-    unsigned list_depth; /* inside the array of events; 0 elsewhere */
-    bool found;
-    enum {
-        OTHER,
-        TRACE_EVENTS,
-        TS,
-        PH
-    } key;                    /* whose value comes next */
-    struct tw_recorded event; /* its `ts` is NaN until it has one */
-    bool is_metadata;
+    struct tw_tef_job job;
 };
 
-static bool is(const unsigned char *text, size_t size, const char *word)
-{
-    return size == strlen(word) && memcmp(text, word, size) == 0;
-}
-
-static bool in_event(const struct loader *loader)
-{
-    return loader->list_depth > 0 && loader->depth == loader->list_depth + 1;
-}
-
-static int on_key(void *context, const unsigned char *text, size_t size)
+static void take_event(void *context, const struct tw_tef_event *event)
 {
     struct loader *loader = context;
-    loader->key = is(text, size, "traceEvents") ? TRACE_EVENTS
-                  : is(text, size, "ts")        ? TS
-                  : is(text, size, "ph")        ? PH
-                                                : OTHER;
-    return true;
-}
-
-static int on_number(void *context, const char *text, size_t size)
-{
-    (void)size;
-    struct loader *loader = context;
-    if (loader->key == TS && in_event(loader)) {
-        loader->event.ts = g_ascii_strtod(text, NULL); /* the file's text is terminated */
+    struct tw_recording *recording = loader->recording;
+    const char *ts = event->fields[TW_TEF_TIME];
+    struct tw_recorded recorded = {ts[0] != '\0' ? g_ascii_strtod(ts, NULL) : NAN,
+                                   recording->content + event->offset, event->size};
+    if (!event->is_standard) { /* its text goes to a browser as it is */
+        tw_tef_fail(&loader->job, TW_ERR_CORRUPT, event->offset,
+                    "this event is not JSON: it has NaN, Infinity or a comma before a bracket");
+    } else if (isfinite(recorded.ts)) {
+        g_array_append_val(recording->events, recorded);
+    } else if (strcmp(event->fields[TW_TEF_PHASE], "M") == 0) {
+        g_array_append_val(recording->metadata, recorded);
     }
-    return true;
 }
 
-static int on_string(void *context, const unsigned char *text, size_t size)
-{
-    struct loader *loader = context;
-    if (loader->key == PH && in_event(loader)) {
-        loader->is_metadata = is(text, size, "M");
-    } else if (loader->key == TS && in_event(loader)) {
-        g_autofree char *digits = g_strndup((const char *)text, size);
-        loader->event.ts = g_ascii_strtod(digits, NULL);
-    }
-    return true;
-}
-
-static int on_object(void *context)
-{
-    struct loader *loader = context;
-    loader->depth++;
-    if (in_event(loader)) {
-        loader->event =
-            (struct tw_recorded){NAN, loader->text + yajl_get_bytes_consumed(loader->parser) - 1, 0};
-        loader->is_metadata = false;
-    }
-    return true;
-}
-
-static int on_object_end(void *context)
-{
-    struct loader *loader = context;
-    if (in_event(loader)) {
-        struct tw_recorded *event = &loader->event;
-        event->size = (size_t)(loader->text + yajl_get_bytes_consumed(loader->parser) - event->text);
-        if (isfinite(event->ts)) {
-            g_array_append_vals(loader->recording->events, event, 1);
-        } else if (loader->is_metadata) {
-            g_array_append_vals(loader->recording->metadata, event, 1);
-        }
-    }
-    loader->depth--;
-    return true;
-}
-
-static int on_array(void *context)
-{
-    struct loader *loader = context;
-    loader->depth++;
-    if (!loader->found && (loader->depth == 1 || (loader->depth == 2 && loader->key == TRACE_EVENTS))) {
-        loader->list_depth = loader->depth;
-        loader->found = true;
-    }
-    loader->key = OTHER;
-    return true;
-}
-
-static int on_array_end(void *context)
-{
-    struct loader *loader = context;
-    if (loader->depth-- == loader->list_depth) {
-        loader->list_depth = 0;
-    }
-    return true;
-}
-
+/* Whatever the importer would warn of is refused, since a playback has no way to tell it. */
 static bool parse(struct tw_recording *recording, const char *path, size_t size, struct tw_error *err)
 {
-    static const yajl_callbacks callbacks = {
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_object,
-        .yajl_map_key = on_key,
-        .yajl_end_map = on_object_end,
-        .yajl_start_array = on_array,
-        .yajl_end_array = on_array_end,
-    };
+    struct loader loader = {.recording = recording};
+    tw_tef_job_init(&loader.job, path, NULL);
     size_t mark = g_str_has_prefix(recording->content, "\xef\xbb\xbf") ? 3 : 0;
-    struct loader loader = {.recording = recording, .text = recording->content + mark};
-    loader.parser = yajl_alloc(&callbacks, NULL, &loader);
-    bool ok = yajl_parse(loader.parser, (const unsigned char *)loader.text, size - mark) == yajl_status_ok;
-    size_t offset = mark + yajl_get_bytes_consumed(loader.parser);
-    if (!ok || yajl_complete_parse(loader.parser) != yajl_status_ok) {
-        unsigned char *text = yajl_get_error(loader.parser, false, NULL, 0);
-        ok = tw_fail(err, TW_ERR_CORRUPT, "%s: byte %zu: is not JSON: %s", path, offset,
-                     g_strchomp((char *)text));
-        yajl_free_error(loader.parser, text);
+    struct tw_tef_parser *parser = tw_tef_parser_new(&loader.job, mark, take_event, &loader);
+    if (tw_tef_parser_feed(parser, (const uint8_t *)recording->content + mark, size - mark)) {
+        tw_tef_parser_finish(parser);
     }
-    yajl_free(loader.parser);
-    return ok && (loader.found || tw_fail(err, TW_ERR_CORRUPT,
-                                          "%s: holds neither an array of events nor `traceEvents`", path));
+    tw_tef_parser_free(parser);
+
+    g_autofree char *warning = tw_tef_gravest_remark(&loader.job);
+    struct tw_error *error = &loader.job.error;
+    if (warning != NULL) {
+        tw_fail(error, TW_ERR_CORRUPT, "%s: cannot be played back: %s", path, warning);
+    }
+    bool ok = error->status == TW_OK || tw_fail(err, error->status, "%s", error->text);
+    tw_tef_job_clear(&loader.job);
+    return ok;
 }
 
 static int by_time(const void *one, const void *other)
