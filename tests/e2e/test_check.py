@@ -102,25 +102,42 @@ def test_a_list_of_events_that_breaks_off_is_no_pass(check, tmp_path, rest, stat
     assert [result["status"] for result in results] == ["unproven" if status else "pass"] * 2
 
 
-def test_a_job_that_waits_for_ever_fails(check, tmp_path):
+A, B = (0x1000, "a"), (0x2000, "b")
+
+
+def sleeper(traced_wakeups=(100, 200, 300)):
+    """Thread a sleeps three times."""
     more = {
         "thread_sched_ready": "thread_id:I name:20s",
         "k_sleep_enter": "timeout:I",
         "k_sleep_exit": "timeout:I ret:i",
     }
-    board, a, b = Board(events=EVENTS | more), (0x1000, "a"), (0x2000, "b")
-    board.switch(0, b, a)
+    board = Board(events=EVENTS | more)
+    board.switch(0, B, A)
     for time in 100, 200, 300:
         board.add(time, "k_sleep_enter", 1)
-        board.switch(time + 1, a, b)
-        board.add(time + 90, "thread_sched_ready", *a)
-        board.switch(time + 91, b, a)
+        board.switch(time + 1, A, B)
+        if time in traced_wakeups:
+            board.add(time + 90, "thread_sched_ready", *A)
+        board.switch(time + 91, B, A)
         board.add(time + 92, "k_sleep_exit", 1, 0)
-    budgets = "thread a: {response: 50 us}"
+    return board
+
+
+def test_a_response_without_its_wakeup_is_no_pass(check, tmp_path):
+    trace = sleeper(traced_wakeups=(100, 300)).save(tmp_path / "trace")
+    results = check(
+        "thread a: {response: 50 us, response max: 5 us, execution: 50 us}", trace=trace, status=1
+    )
+    assert [result["status"] for result in results] == ["unproven", "fail", "pass"]
+
+
+def test_a_job_that_waits_for_ever_fails(check, tmp_path):
+    board, budgets = sleeper(), "thread a: {response: 50 us}"
     assert check(budgets, trace=board.save(tmp_path / "well"))[0]["value"] == 11_000
     board.add(400, "mutex_lock_enter", 0x3000)
     board.add(401, "mutex_lock_blocking", 0x3000)
-    board.switch(402, a, b)
+    board.switch(402, A, B)
     board.pair(900, 901, "mutex_lock", 0x4000)
     assert "not ended" in check(budgets, trace=board.save(tmp_path / "stuck"), status=1)[0]["message"]
 

@@ -21,7 +21,10 @@ static void add_job(void *context, const struct tw_job *job)
             series[i] = tw_gather_series(jobs->set, TW_OF_THREAD, job_measures[i], thread->name, thread->run);
         }
         struct tw_spot spot = {job->start_ns, job->end_ns, job->thread, 0};
-        if (job_measures[i] == TW_MEASURE_PERIOD) {
+        if (job_measures[i] ==
+            TW_MEASURE_RESPONSE) { /* without its wakeup, a job counts from its first run */
+            series[i]->is_lower_bound |= !job->has_ready_time;
+        } else if (job_measures[i] == TW_MEASURE_PERIOD) {
             spot = (struct tw_spot){job->start_ns - job->period_ns, job->start_ns, job->thread, 0};
         }
         if (values[i] >= 0) {
