@@ -49,8 +49,9 @@ static void control(void *unused)
 static void logger(void *unused)
 {
     (void)unused;
+    TickType_t due = xTaskGetTickCount();
     for (uint32_t line = 1;; line++) {
-        vTaskDelay(pdMS_TO_TICKS(23));
+        vTaskDelayUntil(&due, pdMS_TO_TICKS(23));
         xSemaphoreTake(bus, portMAX_DELAY);
         board_work_us(line % 8 == 0 ? 9000 : 200); /* every eighth line fills a page of flash */
         xSemaphoreGive(bus);

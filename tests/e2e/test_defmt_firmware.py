@@ -89,7 +89,7 @@ def test_queued_frames_come_out_in_time_order(tracewire, tmp_path):
 
 def test_cargo_run_shows_the_calls_in_the_viewer(program, browse, tmp_path):  # noqa: F811
     environment = rust_firmware.environment() | {"TRACEWIRE_PROGRAM": str(program)}
-    arguments = ["run", "--quiet", "--locked", "--", "--no-open", "--port", 0, "-o", tmp_path / "motor.twt"]
+    arguments = ["run", "--quiet", "--locked", "--", "--no-open", "--port", 0]
     rust_firmware.build("motor", tmp_path)
     with Running(
         "cargo", *arguments, cwd=rust_firmware.EXAMPLE, env=environment, start_new_session=True

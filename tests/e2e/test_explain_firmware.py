@@ -68,6 +68,7 @@ def test_an_ordinary_step_has_no_cause(tracewire, faulty, steps):
 def test_each_planted_fault_is_found_worst_first(tracewire, faulty):
     found = findings(tracewire, faulty)
     # The recorder's own task is late too, behind the holder that has inherited Control's priority.
+    assert {"job": "Tracewire"} not in [one["about"] for one in of_kind(found, "missed_period")]
     own = [(one["kind"], one["about"]) for one in found if one["about"] != {"job": "Tracewire"}]
     assert own[:8] == [
         ("deadlock", {"thread": "Writer", "object": "Left", "holder": "Reader"}),

@@ -191,6 +191,10 @@ def test_the_example_shows_its_inversion_and_its_leak(tracewire, tmp_path):
     assert leaked["Tmr Svc"] >= 3
     wakers = {row["waker"] for row in trace.table("wakeups")["wakeups"] if row["object"] == "Samples"}
     assert wakers - {None} == {"ADC"}  # nobody, if the timer task happens to have suspended the scheduler
+    found = json.loads(tracewire("explain", elf.with_suffix(".bin"), "--elf", elf, "--json").stdout)[
+        "findings"
+    ]
+    assert [one["about"] for one in found if one["severity"] == "error"] == [{"job": "Control"}]
 
 
 def test_the_example_builds_with_cmake(tmp_path):

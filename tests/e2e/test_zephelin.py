@@ -249,7 +249,9 @@ def test_mock_playback(backend, corpus, name):
 def test_mock_batches_follow_the_speed(backend, tmp_path):
     hour = 3600e6
     events = [{"ph": "B", "name": "a", "tid": 1, "ts": ts} for ts in (16_000, 0, 15_999.5, hour, hour * 1e9)]
-    text = json.dumps({"other": [{"ts": 1}], "traceEvents": events}, indent=1).replace("}\n ]\n}", "},\n ]\n}")
+    text = json.dumps({"other": [{"ts": 1}], "traceEvents": events}, indent=1).replace(
+        "}\n ]\n}", "},\n ]\n}"
+    )
     (tmp_path / "mock.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
     client = backend("--mock-trace-file=mock.json", "--mock-playback-speed=36000").viewer("stream_start")
     client.wait_for_events(4)

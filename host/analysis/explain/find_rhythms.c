@@ -1,4 +1,6 @@
 /* Things that should come at a steady pace: missed periods, and interrupt storms. */
+#include <tracewire/kernel_events.h>
+
 #include "analysis/explain/finding.h"
 
 #define LEARNED 256 /* the period is learnt from the first so many instances */
@@ -248,7 +250,8 @@ void tw_find_rhythms(struct tw_survey *survey)
     bool has_jobs = false;
     for (guint i = 0; i < survey->subjects->len; i++) {
         const struct tw_subject *subject = survey->subjects->pdata[i];
-        for (guint k = 0; subject->kind == TW_SUBJECT_JOB && k < subject->ids->len; k++) {
+        bool may_be_due = subject->kind == TW_SUBJECT_JOB && strcmp(subject->name, TW__TASK_NAME) != 0;
+        for (guint k = 0; may_be_due && k < subject->ids->len; k++) {
             by_thread[g_array_index(subject->ids, tw_id, k)] = new_rhythm(survey, subject);
             has_jobs = true;
         }

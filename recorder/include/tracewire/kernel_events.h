@@ -103,6 +103,9 @@
 /* The second word of a thread's IDLE: low numbers are urgent, which a host without the ELF cannot know. */
 #define TW_KERNEL_IDLE_HAS_HIGHEST_NUMBER 1u
 
+/* Of the task in which a port drains. It comes at intervals, but the host knows that it has no deadline. */
+#define TW__TASK_NAME "Tracewire"
+
 enum tw_kernel_class {
 #define TW__X(name, number, role, noun, put, get) TW_CLASS_##name = (number),
     TW_KERNEL_CLASSES(TW__X)

@@ -40,7 +40,6 @@ void tw__freertos_start(void)
 
 #if TW_FREERTOS_TASK_PRIORITY >= 0
 
-#define TW__TASK_NAME "Tracewire"
 #define TW__TASK_PRIORITY (TW_FREERTOS_TASK_PRIORITY | portPRIVILEGE_BIT)
 
 static void control(void *unused)

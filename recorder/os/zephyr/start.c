@@ -126,7 +126,7 @@ static int start_thread(void)
     int priority = MIN(CONFIG_TRACEWIRE_THREAD_PRIORITY, K_LOWEST_APPLICATION_THREAD_PRIO);
     k_thread_create(&tw__zephyr_thread, stack, K_KERNEL_STACK_SIZEOF(stack), control, NULL, NULL, NULL,
                     priority, 0, K_FOREVER);
-    k_thread_name_set(&tw__zephyr_thread, "Tracewire");
+    k_thread_name_set(&tw__zephyr_thread, TW__TASK_NAME);
     k_thread_start(&tw__zephyr_thread);
     if (setup.clock_hz != 0) {
         tw__zephyr_mind_clock(setup.clock_hz);
