@@ -18,7 +18,7 @@ from playwright.sync_api import Browser
 import viewer
 import workload
 
-SOURCES, ZONES, ROUNDS = 32, 1_000_000, 3
+SOURCES, ZONES, ROUNDS = 32, 500_000, 3
 FIRST_BYTES = 1 << 16  # of each stream, so that the browsers have tracks to show before the clock starts
 
 

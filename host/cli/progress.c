@@ -74,10 +74,11 @@ void tw_progress_say_saved(const struct tw_session *session)
         earlier != NULL && earlier->files > 0
             ? g_strdup_printf("%s up to %s", tw_count_of(earlier->files + 1, "file").text, output)
             : g_strdup(output);
-    tw_say("saved %s: %s over %s, %s lost, %s; %s received, %s on disk, ratio %.2f", files,
+    tw_say("saved %s: %s over %s, %s lost, %s; %s received, %s %s, ratio %.2f", files,
            tw_count_of(overview.events, "event").text, tw_duration(overview.end_ns - overview.start_ns).text,
            tw_count(overview.lost).text, tw_count_of(overview.gap_count, "gap").text, tw_size(bytes).text,
-           tw_size(overview.file_bytes).text, tw_compression_ratio(bytes, overview.file_bytes));
+           tw_size(overview.file_bytes).text, earlier != NULL ? "written" : "on disk",
+           tw_compression_ratio(bytes, overview.file_bytes));
     if (earlier != NULL && earlier->deleted_files > 0) {
         tw_say("to keep the disk budget, the oldest %s of them had to go",
                tw_count(earlier->deleted_files).text);

@@ -1,24 +1,35 @@
-"""What an input names is not opened, and a peer that vanishes is noticed."""
+"""The promises of docs/trust.md that no one feature's tests hold."""
 
 import json
 import os
+import re
 import struct
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import Error
 
 import psf_target
+import zephyr_board
+from api_client import Server
 from live import Board, Collector, Running, messages, reserved_port
 from namespaces import network
 from wire import Target, elf_file
 
+pytest_plugins = ["browsing"]
+
+SERVICE = Path(__file__).resolve().parents[1] / "golden" / "linux-v1.twl"
+
 PEER = """
 import socket, sys
-peer = socket.create_connection(("127.0.0.1", 7000))
-peer.sendall(open(sys.argv[1], "rb").read())
-sys.stdin.read()
+board, service = (socket.create_connection(("127.0.0.1", port)) for port in (7000, 7001))
+board.sendall(open(sys.argv[1], "rb").read())
+service.sendall(open(sys.argv[2], "rb").read()[:400])
+while service.recv(100):
+    print("asked", flush=True)
 """
 
 
@@ -81,21 +92,24 @@ def test_the_metadata_of_another_ctf_trace_is_pointed_out(tracewire, tmp_path, i
 
 @pytest.mark.once
 def test_a_half_open_connection_is_given_up_and_its_data_kept(program, tracewire, tmp_path):
-    """The network goes down under both peers, so no FIN and no reset comes."""
+    """The network goes down under both peers, so no FIN and no reset comes. The host sends nothing to a
+    board, and keeps asking a service for its time, which holds back keepalive."""
     board = Board(tmp_path / "app.elf")
     (tmp_path / "app.bin").write_bytes(board.say(5))
-    options = "--elf", "app.elf", "-o", "run.twt", "--level", "info", "--json"
+    options = "listen:7001", "--elf", "1=app.elf", "-o", "run.twt", "--level", "info", "--json"
     with (
         network("unshare", "--map-root-user") as inside,
         Running(*inside, program, "record", "listen:7000", *options, cwd=tmp_path) as run,
     ):
-        run.port()
-        with Running(*inside, sys.executable, "-c", PEER, tmp_path / "app.bin", stdin=subprocess.PIPE):
+        run.port(2)
+        with Running(*inside, sys.executable, "-c", PEER, tmp_path / "app.bin", SERVICE) as peer:
+            peer.out.wait_for("asked", 3)
             run.out.wait_for("count 5")
             subprocess.run([*inside, "ip", "link", "set", "lo", "down"], check=True)
-            run.err.wait_for("timed out; waiting for the next connection")
+            run.err.wait_for("timed out; waiting for the next connection", 2)
         run.stop()
-    assert messages(tracewire("log", tmp_path / "run.twt", "--json").stdout) == board.said()
+    saved = messages(tracewire("log", tmp_path / "run.twt", "--json").stdout)
+    assert [text for _, text in saved if text.startswith("count")] == [text for _, text in board.said()]
 
 
 def test_a_gdb_server_gets_no_file_and_may_list_any_feature_first(program):
@@ -114,3 +128,32 @@ def test_a_gdb_server_gets_no_file_and_may_list_any_feature_first(program):
             asked.wait_for(r"\$F-1,4,C#")
             link.sendall(packet(b"S02"))
             asked.wait_for(r"\$m1000,")
+
+
+@pytest.mark.once
+def test_markup_stays_text_in_every_panel(program, browse, tmp_path):
+    name = "<img src=x>'\"\x1b"
+    events = zephyr_board.EVENTS | {"thread_sched_ready": zephyr_board.THREAD}
+    board, threads = zephyr_board.Board(events=events), [(n, f"{name}{n}".encode() + b"\xff") for n in (1, 2)]
+    for turn in range(40):
+        old, new, time = threads[turn % 2], threads[1 - turn % 2], 100 * turn + 1
+        board.add(time, "thread_sched_ready", *new)
+        board.switch(time + 1, old, new)
+        board.pair(time + 2, time + 3, "mutex_lock", 0x100)
+        board.pair(time + 4, time + (90 if turn == 30 else 9), "zpl_scope", new[0], name)
+        board.add(time + 95, "named_event", name, turn)
+    with Running(program, "view", board.save(tmp_path / "<img src=x>"), "--no-open", "--port", 0) as run:
+        run.err.wait_for("all is read")
+        page, showing = browse(Server(run)).page, set()
+        page.get_by_role("tab", name="Threads").wait_for()
+        for title in page.get_by_role("tab").all_inner_texts():
+            page.get_by_role("tab").filter(
+                has_text=re.compile(f"^{re.escape(title.split()[0])}")
+            ).first.click()
+            if title in ("Statistics", "Threads"):
+                page.get_by_role("tabpanel").get_by_text("<img src=x>").first.wait_for()
+                showing.add(title)
+            assert page.locator("img[src=x]").count() == 0, title
+        assert showing == {"Statistics", "Threads"}
+        with pytest.raises(Error, match="TrustedHTML"):
+            page.evaluate("document.body.innerHTML = '<b>'")
