@@ -156,7 +156,7 @@ const struct tw_command tw_command_record = {
     .examples = "  tracewire record serial:/dev/ttyACM0@921600 --elf firmware.elf -o run.twt -s 10\n"
                 "  tracewire record tcp:left:7000 tcp:right:7000 --elf 1=l.elf --elf 2=r.elf -o both.twt\n"
                 "  tracewire record --all rover -o services.twt\n"
-                "  tracewire record --all rover -o night.twt --rotate-seconds 600 --disk-budget 2GB\n"
+                "  tracewire record tcp:rover:7000 -o night.twt --rotate-seconds 600 --disk-budget 2GB\n"
                 "  tracewire record -a device.local -p 8086 -s 30 -f -o camera.twt\n"
                 "  tracewire record serial:/dev/ttyACM0 --raw trace.ctf --send-to-remote localhost:5000\n",
     .options =
