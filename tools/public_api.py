@@ -54,7 +54,7 @@ def of_recorder() -> Iterator[str]:
         for name in re.findall(r"(?:defined\(|#ifn?def )(\w+)", path.read_text()):
             if is_public(name) and name not in defined:
                 yield f"recorder option {name}"
-    for name in re.findall(r'PREFIX "(\w+)"', (ROOT / "recorder/os/linux/options.c").read_text()):
+    for name in re.findall(r'(?<!define )PREFIX "(\w+)"', (ROOT / "recorder/os/linux/options.c").read_text()):
         yield f"linux TRACEWIRE_{name}"
     for path in (ROOT / "zephyr").glob("Kconfig*"):
         for name in re.findall(r"(?m)^(?:menu)?config (\w+)", path.read_text()):

@@ -79,6 +79,15 @@ extern const struct tw_option tw_option_csv_table, tw_option_track;
 extern const struct tw_option tw_option_converted, tw_option_instrumentation, tw_option_no_repair,
     tw_option_to, tw_option_trim_metadata, tw_option_zephyr_elf_path;
 
+extern const struct tw_option tw_option_help;
+
+/* Each struct tw_option that links and formats declare, and the rules that find flows in any of them. */
+GArray *tw_source_options(void);
+
+/* `options`, then with `has_input` those of models and `of_sources`, and NULL. */
+GPtrArray *tw_options_with_implied(const struct tw_option *const *options, GArray *of_sources,
+                                   bool has_input);
+
 /* `options` ends in NULL; --help is implied, and with `has_input` the options of sources and models. argv[0]
  * is skipped. Free the result after a failure too. */
 TW_MUST_CHECK bool tw_args_parse(struct tw_args *args, const struct tw_option *const *options, bool has_input,
