@@ -85,6 +85,31 @@ def test_an_even_slowdown_and_a_slower_tail_are_found(diff, tmp_path):
     assert [durations(diff(*runs))["z"][key] for key in ("verdict", "figure")] == ["worse", "p99"]
 
 
+def test_a_computer_that_is_slower_for_most_of_a_run_is_no_regression(diff, tmp_path):
+    rng = random.Random(6)
+    before = wander(rng, 1600, 0, 0.01)
+    after = wander(rng, 1300, 0, 0.01, 170) + wander(rng, 300, 0, 0.01)
+    runs = write(tmp_path / "a.json", {"z": before}), write(tmp_path / "b.json", {"z": after})
+    figures = durations(diff(*runs))["z"]["figures"]
+    assert figures["median"]["change_percent"] > 60
+    assert figures["median"]["verdict"] == figures["mean"]["verdict"] == "unclear"
+
+
+def test_a_busy_computer_needs_a_larger_change(diff, tmp_path):
+    rng = random.Random(7)
+
+    def verdicts(stall):
+        runs = [
+            {"small": wander(rng, 300, 0, 0.01, small), "large": wander(rng, 300, 0, 0.01, large)}
+            | {"other": slowed(rng, [50], stall)[:300]}
+            for small, large in ((100, 100), (108, 120))
+        ]
+        rows = durations(diff(*(write(tmp_path / f"{k}.json", run) for k, run in enumerate(runs))))
+        return rows["small"]["verdict"], rows["large"]["verdict"]
+
+    assert verdicts(500) == ("worse", "worse") and verdicts(3000) == ("unclear", "worse")
+
+
 def slowed(rng, places, duration=400):
     return [duration if i in places else value for i, value in enumerate(wander(rng, 1000, 0, 0.02))]
 
@@ -92,25 +117,28 @@ def slowed(rng, places, duration=400):
 @pytest.mark.parametrize(
     ("before", "stalled", "after", "verdict"),
     [
-        ([], [], [100, 500, 900], "worse"),
-        ([0], [], [100, 500, 900], "worse"),
-        ([], [], [500], "unclear"),
-        ([], [], [500, 501, 502, 503], "unclear"),
-        ([], [300], [100, 500, 900], "unclear"),
-        ([], [300], range(25, 1000, 50), "worse"),
+        ([], 100, [100, 500, 900], "worse"),
+        ([0], 100, [100, 500, 900], "worse"),
+        ([], 100, [500], "unclear"),
+        ([], 100, [500, 501, 502, 503], "unclear"),
+        ([], 230, [100, 500, 900], "unclear"),
+        ([], 230, range(25, 1000, 50), "worse"),
+        ([], 400, range(25, 1000, 50), "unclear"),
     ],
 )
 def test_new_rare_slow_instances(tracewire, diff, tmp_path, before, stalled, after, verdict):
     rng = random.Random(4)
-    old = write(tmp_path / "a.json", {"z": slowed(rng, before), "other": slowed(rng, stalled)})
+    old = write(tmp_path / "a.json", {"z": slowed(rng, before), "other": slowed(rng, [300], stalled)})
     new = write(tmp_path / "b.json", {"z": slowed(rng, after), "other": slowed(rng, [])})
     row = durations(diff(old, new))["z"]
     most = row["figures"]["max"]
-    assert (row["verdict"], most["verdict"], most["after"]) == (verdict, verdict, 400_000)
+    assert (most["verdict"], most["after"]) == (verdict, 400_000)
+    assert row["verdict"] == verdict or row["figure"] == "mean"
     assert most["beyond"] == len(after)
-    assert (durations(diff(new, old))["z"]["verdict"] == "better") == (verdict == "worse")
-    if row["figure"] == "max":
-        assert "far beyond the other run's" in tracewire("diff", old, new).stdout
+    assert durations(diff(new, old))["z"]["figures"]["max"]["verdict"] == verdict.replace("worse", "better")
+    text = tracewire("diff", old, new).stdout
+    assert "far beyond the other run's" in text or row["figure"] == "mean"
+    assert ("new extremes" in text) == (row["verdict"] == "unclear")
 
 
 def test_stalls_that_strike_any_zone_are_no_regression(diff, tmp_path):

@@ -9,6 +9,8 @@
 
 #define RISK 0.01 /* that any interval of a comparison misses */
 #define MIN_WITNESSES 6
+#define BUSY_STALL_NS 1e6 /* on a computer, a stall this long is taken as another program's turn */
+#define BUSY_SLACK 0.1    /* of a time, by which runs on such a computer differ */
 #define MIN_BURSTS 3
 #define CALM_CHANCE 0.15      /* a little more than that of MIN_BURSTS in runs of one length */
 #define INTERRUPT_FRAME 128.0 /* bytes that an interrupt may push at a stack's deepest, in one run only */
@@ -135,7 +137,7 @@ static struct tw_estimate figure_of(const struct tw_series *series, enum tw_figu
         return tw_estimate(series, figure);
     }
     double value = series == NULL ? NAN : figure == TW_FIGURE_MAX ? tw_tail_end(series) : series->min;
-    return (struct tw_estimate){.value = value, .variance = NAN};
+    return (struct tw_estimate){.value = value, .variance = NAN, .quickest = NAN};
 }
 
 /* Returns how many tests the row will have. */
@@ -190,13 +192,16 @@ static double scatter_between_runs(const GArray *rows)
     return fmax(0, pow(TW_MAD_TO_SIGMA * median_of(changes), 2) - median_of(errors));
 }
 
-static void widen(struct row *row, double scatter)
+static void widen(struct row *row, double scatter, bool were_stalled)
 {
     for (enum tw_figure figure = 0; is_time_taken(row) && figure < TW_FIGURE_COUNT; figure++) {
         struct comparison *of = &row->figures[figure];
         double half = scatter * of->before.value * of->before.value / 2;
         of->before.variance += half;
         of->after.variance += half;
+        if (were_stalled && tw_is_of_computer(row->before)) {
+            of->before.slack += BUSY_SLACK * of->before.value;
+        }
     }
 }
 
@@ -220,15 +225,19 @@ struct standards {
     double stall_before, stall_after;
 };
 
-/* A few slow instances are no chance if nothing in the other run was held up nearly as long. */
+/* A few slow instances are no chance if nothing in the other run was held up nearly as long. A computer's
+ * stalls come in any length and number, so there the few need a run with none, and even many must outlast
+ * them. */
 static void judge_tail(const struct row *row, struct comparison *of, const struct standards *standards)
 {
     bool is_worse = of->change > 0;
     struct tw_tail tail =
         is_worse ? tw_tail_beyond(row->after, row->before) : tw_tail_beyond(row->before, row->after);
-    bool was_calm =
-        is_time_taken(row) && tail.excess > 2 * (is_worse ? standards->stall_before : standards->stall_after);
-    bool is_told = tail.chance <= standards->risk ||
+    double stall = is_worse ? standards->stall_before : standards->stall_after;
+    bool outlasts = is_time_taken(row) && tail.excess > 2 * stall;
+    bool is_computer = tw_is_of_computer(row->before) || tw_is_of_computer(row->after);
+    bool was_calm = outlasts && (!is_computer || stall == 0);
+    bool is_told = (tail.chance <= standards->risk && (outlasts || !is_computer)) ||
                    (was_calm && tail.bursts >= MIN_BURSTS && tail.chance <= CALM_CHANCE);
     of->beyond = tail.count;
     of->verdict = tail.count == 0 || fabs(of->change) < of->before.value * standards->threshold ? SAME
@@ -358,7 +367,7 @@ static json_t *compare(const struct tw_series_set *before, const struct tw_serie
     json_int_t counts[VERDICT_COUNT] = {0};
     for (guint i = 0; i < rows->len; i++) {
         struct row *row = &g_array_index(rows, struct row, i);
-        widen(row, scatter);
+        widen(row, scatter, fmin(standards.stall_before, standards.stall_after) >= BUSY_STALL_NS);
         judge(row, &standards);
         counts[row->verdict]++;
     }

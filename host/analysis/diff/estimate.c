@@ -34,20 +34,22 @@ static double figure_of(double *values, size_t count, enum tw_figure figure)
 struct scatter {
     double plain;
     double typical; /* which a few disturbed batches do not move */
+    double least;   /* not a variance, but the least of the figures */
 };
 
 static struct scatter scatter(double *values, size_t count, size_t batches, enum tw_figure figure,
                               double overall)
 {
     double squares[MAX_BATCHES];
-    double sum = 0;
+    double sum = 0, least = INFINITY;
     for (size_t i = 0; i < batches; i++) {
         size_t from = count * i / batches;
         double off = figure_of(values + from, count * (i + 1) / batches - from, figure) - overall;
         sum += squares[i] = off * off;
+        least = fmin(least, overall + off);
     }
     double middle = tw_select(squares, batches, tw_fractional_rank(batches, 50));
-    return (struct scatter){sum / (double)(batches - 1), TW_MAD_TO_SIGMA * TW_MAD_TO_SIGMA * middle};
+    return (struct scatter){sum / (double)(batches - 1), TW_MAD_TO_SIGMA * TW_MAD_TO_SIGMA * middle, least};
 }
 
 static void shuffle(double *values, size_t count)
@@ -73,7 +75,7 @@ struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure fi
     double of_kept = figure_of(shuffled, count, figure);
     bool is_mean = figure == TW_FIGURE_MEAN;
     struct tw_estimate estimate = {is_mean ? tw_series_mean(series) : of_kept, NAN, 0,
-                                   is_mean ? 0 : series->tick};
+                                   is_mean ? 0 : series->tick, NAN};
     if (tw_is_of_computer(series)) {
         estimate.slack = LAYOUT_NS;
     }
@@ -91,6 +93,9 @@ struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure fi
     double drift = fmax(0, seen - 2 * by_chance);
     estimate.variance = in_time.plain / (double)batches + drift / 2;
     estimate.freedom = (double)batches - 1;
+    if (tw_is_of_computer(series) && tw_measures[series->measure].worse > 0 && figure != TW_FIGURE_P99) {
+        estimate.quickest = in_time.least;
+    }
     return estimate;
 }
 
@@ -109,6 +114,15 @@ static double tails(double t, unsigned freedom)
     return 1 - (is_odd ? (angle + sin(angle) * sum) / G_PI_2 : sin(angle) * sum);
 }
 
+/* A neighbour may slow a computer for seconds, but only ever adds time. So a change is in doubt as far as the
+ * quickest batches lack it, and it is no change if they show under a third of it. */
+static double doubt_by_quickest(struct tw_estimate a, struct tw_estimate b)
+{
+    double change = b.value - a.value;
+    double shown = (b.quickest - a.quickest) / change;
+    return isfinite(shown) ? 1.5 * fabs(change) * (1 - CLAMP(shown, 0, 1)) : 0;
+}
+
 double tw_margin(struct tw_estimate a, struct tw_estimate b, double risk)
 {
     double variance = a.variance + b.variance;
@@ -125,5 +139,5 @@ double tw_margin(struct tw_estimate a, struct tw_estimate b, double risk)
         double middle = (low + high) / 2;
         *(tails(middle, freedom) > risk ? &low : &high) = middle;
     }
-    return high * sqrt(variance) + slack;
+    return fmax(high * sqrt(variance) + slack, doubt_by_quickest(a, b));
 }

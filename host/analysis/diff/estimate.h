@@ -19,6 +19,7 @@ struct tw_estimate {
     double variance; /* NaN if there are too few samples to tell */
     double freedom;  /* degrees of */
     double slack;    /* by which the clock's step may have moved it */
+    double quickest; /* its least value in a batch, for a time on a computer; otherwise NaN */
 };
 
 /* A clock of 1 GHz or more belongs to a CPU with caches, and an operating system that has other work. */

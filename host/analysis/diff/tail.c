@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/diff/estimate.h"
 #include "analysis/ranks.h"
 
 #define MIN_SAMPLES 15
@@ -79,7 +78,7 @@ double tw_longest_stall(const struct tw_series_set *set)
         double greatest = greatest_warm(series);
         double usual = percentile_of(series, 90);
         if (greatest > 2 * usual + series->tick) {
-            longest = fmax(longest, tw_is_of_computer(series) ? INFINITY : greatest - usual);
+            longest = fmax(longest, greatest - usual);
         }
         if (series->kind == TW_OF_INTERRUPT) {
             longest = fmax(longest, greatest);

@@ -18,6 +18,5 @@ double tw_tail_end(const struct tw_series *series);
 /* Both must have a tail. */
 struct tw_tail tw_tail_beyond(const struct tw_series *series, const struct tw_series *other);
 
-/* The most time that the run's surroundings are seen to take from anything: infinite on a computer that
- * shows any such stall, as its next may be of any length. */
+/* The most time that the run's surroundings are seen to take from anything. */
 double tw_longest_stall(const struct tw_series_set *set);

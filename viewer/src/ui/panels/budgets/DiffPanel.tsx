@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { App } from '../../../model/app';
 import { Errand } from '../../../model/errand';
-import { plural } from '../../../model/format';
+import { count, plural } from '../../../model/format';
 import { referencesOf } from '../../../model/references';
 import { Histograms, type Bins } from './Histograms';
 import { amount, goTo, isOfSpans, Problem, type Spot, type Unit } from './shared';
@@ -56,7 +56,7 @@ function change(figure: Figure | undefined, bound: Bound, unit: Unit): string {
 }
 
 function interval(figure: Figure | undefined, unit: Unit): string {
-  if (figure?.beyond !== undefined) return `${plural(figure.beyond, 'sample')} far out`;
+  if (figure?.beyond !== undefined) return `${count(figure.beyond)} far out`;
   return figure?.low === null ? '–' : `${change(figure, 'low', unit)} to ${change(figure, 'high', unit)}`;
 }
 
