@@ -72,6 +72,9 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
         result = tw_report_findings(&query, 0, err);
     } else {
         struct tw_subject *subject = tw_subject_choose(snapshot, args->zone, err);
+        if (subject == NULL && g_file_test(args->zone, G_FILE_TEST_EXISTS)) {
+            tw_say("explain takes one trace; join several with `tracewire record A B -o both.twt`");
+        }
         result = subject != NULL ? tw_report_explanation(&query, subject, choice, 0, err) : NULL;
         tw_subject_free(subject);
     }

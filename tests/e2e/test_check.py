@@ -154,6 +154,15 @@ def test_zephelins_samples_are_stacks_and_heaps(check, tmp_path):
     assert [result["status"] for result in results] == ["fail", "pass", "pass", "pass", "fail"]
 
 
+@pytest.mark.parametrize(("ids", "awaited_ms"), [(4, 4), (100, 17.1)])
+def test_a_flow_that_never_arrives_fails(check, tmp_path, ids, awaited_ms):
+    events = [event("s", "m", 1000 * i, id=i % ids) for i in range(30)]
+    events += [event("f", "m", 1000 * i + 100, id=i % ids, tid=2) for i in range(30) if i != 12]
+    (tmp_path / "t.json").write_text(json.dumps(events))
+    (result,) = check("flow m: {max: 1 ms}", trace=tmp_path / "t.json", status=1)
+    assert (result["status"], result["value"]) == ("fail", round(awaited_ms * 10**6))
+
+
 def test_a_zone_that_hangs_fails(check, tmp_path):
     events = [event("X", "a", 0, 1), event("B", "a", 5), event("X", "b", 900, 1, tid=2)]
     (tmp_path / "t.json").write_text(json.dumps(events))

@@ -222,6 +222,7 @@ def test_a_gap_is_said(tracewire, tmp_path):
     ("words", "complaint"),
     [
         (["contrl"], "control"),
+        ([__file__], "join several"),
         (["control", "--start", "5"], "no complete instance"),
         (["control", "--at", "soon"], "--at soon: must be a time"),
         (["--at", "1"], "needs a ZONE"),

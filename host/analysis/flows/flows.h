@@ -31,9 +31,10 @@ struct tw_flow {
     const struct tw_flow_mark *marks; /* the begin, the others by their start, the end */
     uint32_t mark_count;              /* 1 or more */
     int64_t start_ns, end_ns;         /* the latency is their difference */
-    bool is_whole;                    /* it has both of its ends, and so a latency */
-    bool is_open;                     /* others of its name have an end event, and it still awaits its own */
-    bool is_past_limit;               /* it was given up, or marks were, to keep memory bounded */
+    int64_t awaited_ns; /* `end_ns` or, if its end event never came, when its id was used again */
+    bool is_whole;      /* it has both of its ends, and so a latency */
+    bool is_open;       /* others of its name have an end event, and it still awaits its own */
+    bool is_past_limit; /* it was given up, or marks were, to keep memory bounded */
 };
 
 /* Join the marks that lie in the range, so widen it for the flows that cross its edges. Flows come in no

@@ -17,6 +17,7 @@ struct flow {
     GList link;
     struct tw_flow_mark *marks;
     uint32_t count, capacity;
+    int64_t reused_ns; /* when its id was; INT64_MIN if it has not been */
     bool is_over, is_past_limit;
     bool is_in_step; /* it began where the one before it with this id did */
 };
@@ -101,6 +102,8 @@ static void hand_on(struct joiner *joiner, const struct flow *flow)
     for (uint32_t i = 0; !has_end(flow) && i < flow->count; i++) {
         out.end_ns = MAX(out.end_ns, flow->marks[i].end_ns);
     }
+    bool is_lost = kind->has_ends && !has_end(flow) && !joiner->has_gaps;
+    out.awaited_ns = is_lost ? MAX(out.end_ns, flow->reused_ns) : out.end_ns;
     out.is_whole = flow->count > 1 &&
                    (kind->has_begins ? has_begin(flow) : passes(flow, tw_usual_station(kind, false))) &&
                    (kind->has_ends ? has_end(flow) : passes(flow, tw_usual_station(kind, true))) &&
@@ -226,7 +229,7 @@ static struct flow *begin_flow(struct joiner *joiner, struct flow *earlier, stru
                                const char *id, const struct tw_flow_mark *mark)
 {
     struct flow *flow = g_new(struct flow, 1);
-    *flow = (struct flow){kind, g_strdup(id), .link.data = flow};
+    *flow = (struct flow){kind, g_strdup(id), .link.data = flow, .reused_ns = INT64_MIN};
     g_hash_table_add(joiner->by_id, flow);
     g_queue_push_tail_link(&joiner->under_way, &flow->link);
     if (earlier != NULL) {
@@ -239,6 +242,7 @@ static struct flow *begin_flow(struct joiner *joiner, struct flow *earlier, stru
         joiner->mark_count -= earlier->count - kept;
         earlier->count = kept;
         count_ends(earlier, 1);
+        earlier->reused_ns = mark->start_ns;
         set_over(joiner, earlier);
     }
     return flow;
