@@ -86,6 +86,7 @@ def test_the_files_add_up_to_the_input(tracewire, split):
     assert sum("restarted" in tracewire("log", path).stdout for path in parts) == 1
 
 
+@pytest.mark.once
 def test_only_spans_that_cross_a_seam_are_incomplete(split, ask):
     whole, parts = split[:2]
     zones = "SELECT name, start_ns, end_ns, self_ns, depth, args FROM zones WHERE complete"
