@@ -104,3 +104,8 @@ def test_every_subject_adds_up_and_agrees_with_its_histogram(tracewire, corpus, 
 def test_sampled_stacks_are_not_said_to_be_lacking(tracewire, corpus):
     text = tracewire("explain", corpus / "zephelin/tef/advanced.json").stdout
     assert "Low stack" in text and "cannot show starvation" in text and "stack marks" not in text
+
+
+def test_a_frames_wait_is_not_called_work(tracewire, corpus):
+    result = explain(tracewire, corpus / "tracy/pipeline-p82/encoder.client.bin", "frame:h264")
+    assert [part["label"] for part in result["parts"] if part["kind"] == "own"] == ["outside any zone"]

@@ -193,7 +193,10 @@ json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject 
     for (size_t i = 0; i < json_array_size(parts); i++) {
         tw_rows_sort(json_object_get(json_array_get(parts, i), "details"), order);
     }
-    tw_label_parts(parts, "in its own work");
+    /* A frame holds its thread's waits too, which only switches tell from work. */
+    bool may_wait =
+        subject->kind == TW_SUBJECT_FRAME && json_is_false(json_object_get(account, "has_switches"));
+    tw_label_parts(parts, may_wait ? "outside any zone" : "in its own work");
     tell_of_gaps(query, subject, digest, lacks);
     introduce(sentences, subject, digest, json_object_get(result, "instance"), origin_ns);
     tw_tell_parts(sentences, "It", parts, order);
