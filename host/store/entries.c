@@ -208,6 +208,9 @@ static void apply_progress(struct tw_bytes *in, struct tw_catalog *catalog)
     progress.first = tw_get(in);
     progress.last = tw_get(in);
     progress.ended = tw_get(in) != 0;
+    if (progress.first > progress.last) {
+        tw_bytes_fail(in);
+    }
     if (!in->failed && run != NULL) {
         run->progress = progress;
     }

@@ -176,6 +176,14 @@ def test_a_trace_of_one_repeated_text_is_written_within_that_limit(tracewire, tm
     assert len(text) // 256 < (tmp_path / "saved.twt").stat().st_size < len(text) // 200
 
 
+def test_a_run_that_ends_before_it_begins_is_damage(capped):
+    run = b"\1" + blob(b"\1\1\5" + blob(b"\0") * 3)
+    payload = (run + b"\6" + blob(bytes([1, 0, 0, 0, 0, 9, 2, 1]))).ljust(201, b"\0")
+    facts = json.loads(capped("info", trace_file([(1, zstd(payload), 201)]), "--json", status=0).stdout)
+    assert (facts["start_ns"], facts["end_ns"]) == (5 * 10**9, 5 * 10**9)
+    assert "damaged" in facts["notices"][0]["text"]
+
+
 def test_gigabytes_of_definitions_in_a_file(capped):
     def site(number):
         payload = b"\4" + blob(varint(number) + bytes(3) + blob(LONG * 16 + b"\0") + blob(b"\0"))
