@@ -167,8 +167,11 @@ GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot)
              rows[i].site)
             ->count += rows[i].count;
     }
+    g_autoptr(GHashTable) threads =
+        g_hash_table_new(NULL, NULL); /* in Tracy, one may have two state tracks */
     for (tw_id id = 1; id <= overview.track_count; id++) {
-        if (tw_query_track(snapshot, id, &info) && info.track.role == TW_AS_THREAD_STATE) {
+        if (tw_query_track(snapshot, id, &info) && info.track.role == TW_AS_THREAD_STATE &&
+            g_hash_table_add(threads, GUINT_TO_POINTER(info.track.parent))) {
             tw_id thread = info.track.parent;
             if (tw_query_track(snapshot, thread, &info) && info.track.role != TW_AS_IDLE) {
                 list(&listing, TW_SUBJECT_JOB, &no_site, &info.track, thread);
