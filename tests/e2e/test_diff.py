@@ -8,6 +8,7 @@ import struct
 import pytest
 
 import firmware
+from defmt_wire import json_lines, write_elf
 from tef import event
 
 
@@ -177,6 +178,15 @@ def test_a_stack_is_compared_by_its_least_headroom(diff, corpus, tmp_path):
         row = stacks(original, tmp_path / "b.psf")["Logger"]
         least = row["figures"]["min"]
         assert (row["verdict"], least["before"], least["after"]) == (verdict, 856, 4 * words)
+
+
+def test_lost_events_make_no_regression_and_no_hang(tracewire, diff, corpus, tmp_path):
+    runs = [corpus / "defmt" / name / "stream.bin" for name in ("tracer", "tracer-lossy")]
+    elf = write_elf(tmp_path / "app.elf", json_lines(runs[0].with_name("symbols.jsonl").read_text()))
+    report = diff(*runs, "--elf", elf)
+    assert report["counts"]["worse"] == 0 and durations(report)["pid"]["figures"]["max"]["after"] <= 67_000
+    (tmp_path / "b.yaml").write_text("zone pid: {max: 67 us, allow gaps: 38}")
+    tracewire("check", runs[1], "--elf", elf, "--budgets", tmp_path / "b.yaml")
 
 
 def test_a_heaps_growth_is_no_match_for_its_use(diff, corpus):

@@ -223,6 +223,7 @@ static enum verdict verdict_of(const struct comparison *comparison, int worse, d
 struct standards {
     double risk, threshold;
     double stall_before, stall_after;
+    bool has_losses;
 };
 
 /* A few slow instances are no chance if nothing in the other run was held up nearly as long. A computer's
@@ -261,9 +262,11 @@ static void judge(struct row *row, const struct standards *standards)
     while (!row->figures[row->decisive].is_made) {
         row->decisive++;
     }
-    /* A heap that was not seen from its start has only its growth, which is no match for another's use. */
+    /* A heap that was not seen from its start has only its growth, which is no match for another's use.
+     * Events are lost in busy times, so the shares of the time that is left are skewed. */
     bool are_alike = row->before != NULL && row->after != NULL &&
-                     row->before->is_lower_bound == row->after->is_lower_bound;
+                     row->before->is_lower_bound == row->after->is_lower_bound &&
+                     !(standards->has_losses && tw_measures[row->after->measure].is_share);
     for (enum tw_figure figure = 0; figure < TW_FIGURE_COUNT; figure++) {
         struct comparison *of = &row->figures[figure];
         of->margin = are_alike ? tw_margin(of->before, of->after, standards->risk) : NAN;
@@ -362,8 +365,9 @@ static json_t *compare(const struct tw_series_set *before, const struct tw_serie
         intervals += estimate(&g_array_index(rows, struct row, i));
     }
     double scatter = scatter_between_runs(rows);
-    struct standards standards = {RISK / MAX(intervals, 1), threshold / 100, tw_longest_stall(before),
-                                  tw_longest_stall(after)};
+    struct standards standards = {
+        RISK / MAX(intervals, 1), threshold / 100, tw_longest_stall(before), tw_longest_stall(after),
+        tw_series_holes(before, NULL).lost > 0 || tw_series_holes(after, NULL).lost > 0};
     json_int_t counts[VERDICT_COUNT] = {0};
     for (guint i = 0; i < rows->len; i++) {
         struct row *row = &g_array_index(rows, struct row, i);

@@ -124,7 +124,10 @@ static void add_span(void *context, const struct tw_span *span, const struct tw_
     if (span->ending == TW_ENDED) {
         tw_gather_add(spans->set, series->duration, (double)tw_clock_duration(rate, ticks), 1, spot);
     } else if (span->ending == TW_CUT) {
-        tw_gather_unended(spans->set, series->duration, spot);
+        /* Its end may be among the lost events, which some targets report late. */
+        bool may_have_ended =
+            spot.end_ns < spans->run.end_ns && has_gap_between(spans->gaps, spot.end_ns, spot.end_ns + 1);
+        tw_gather_unended(spans->set, series->duration, may_have_ended ? (struct tw_spot){0} : spot);
     }
     if (span->ending == TW_ENDED && series->self != NULL && series->self->is_wanted) {
         tw_gather_add(spans->set, series->self, (double)tw_clock_duration(rate, ticks - opened->nested), 1,
