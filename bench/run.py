@@ -29,6 +29,7 @@ GROUPS = [
     "scale",
     "exports",
     "explain",
+    "diff",
 ]
 MODULES = {"live": "many_sources"}  # where the name is not the group's
 NEED_THE_GENERATOR = {"ctf", "zephelin"}

@@ -11,7 +11,18 @@ pytest_plugins = ["showing", "browsing"]
 
 MAIN, LOCK = 0x100, 0x20000010
 STACK, HEAP, SLAB = 0, 1, 3
-PLAIN_TABS = ["Statistics", "Findings", "Find zone", "CPU", "Messages", "Search", "Budgets", "Query", "Trace"]
+PLAIN_TABS = [
+    "Statistics",
+    "Findings",
+    "Find zone",
+    "CPU",
+    "Messages",
+    "Search",
+    "Budgets",
+    "Query",
+    "Services",
+    "Trace",
+]
 
 
 def started():
@@ -155,20 +166,7 @@ def test_panels_appear_and_follow_as_live_data_comes(show, browse):
     board.add(20, "zpl_memory", STACK, 0x20001000, 250, 750, MAIN)
     board.add(30, "zpl_memory", SLAB, 0x20002000, 64, 64, 0)
     server.send(board)
-    expect(tabs).to_have_text(
-        [
-            "Statistics",
-            "Findings",
-            "Find zone",
-            "CPU",
-            "Memory",
-            "Messages",
-            "Search",
-            "Budgets",
-            "Query",
-            "Trace",
-        ]
-    )
+    expect(tabs).to_have_text([*PLAIN_TABS[:4], "Memory", *PLAIN_TABS[4:]])
     viewer.tab("Memory")
     stack = row(viewer, "stack of main").locator("td")
     expect(stack).to_have_text(["stack of main", "0x20001000", "250 B", "950 B", "1,000 B", "25%", ""])
