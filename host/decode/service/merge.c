@@ -83,9 +83,9 @@ static void find_next(struct tw_service_queue *queue, uint64_t time, uint64_t un
 
 static void hand_on(struct tw_service_merge *merge, struct tw_service_queue *queue, size_t end)
 {
-    const struct tw_service_record *records = queue->records + queue->taken;
     size_t count = end - queue->taken;
     if (count > 0) {
+        const struct tw_service_record *records = queue->records + queue->taken;
         queue->taken = end;
         merge->time = MAX(merge->time, records[count - 1].time);
         const uint8_t *args = queue->args->data;
