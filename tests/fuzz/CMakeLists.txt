@@ -4,6 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fuzz EXCLUDE_FROM_ALL ${sources})
 target_compile_definitions(fuzz PRIVATE TW_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(fuzz PRIVATE tw_cli fuzz_board)
+target_link_options(fuzz PRIVATE -Wl,--wrap=clock_gettime)
 
 # The recorder's own sources, which take addresses to have 32 bits.
 add_library(fuzz_board STATIC EXCLUDE_FROM_ALL target/board.c)

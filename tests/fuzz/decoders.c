@@ -34,13 +34,27 @@ struct link {
     bool is_hung_up;
 };
 
-/* These two take the place of the libraries'. A decoder's clock moves only at the pauses. A trace is not
+/* These take the place of the libraries'. A decoder's clocks move only at the pauses. A trace is not
  * compressed, which is quicker and makes it a seed whose every field can be mutated. */
 static gint64 now_us;
 
 gint64 g_get_monotonic_time(void)
 {
     return now_us;
+}
+
+gint64 g_get_real_time(void)
+{
+    return now_us + INT64_C(1800000000) * G_USEC_PER_SEC;
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
+{
+    (void)clock;
+    *time = (struct timespec){.tv_sec = now_us / G_USEC_PER_SEC};
+    return 0;
 }
 
 size_t ZSTD_compressCCtx(ZSTD_CCtx *cctx, void *dst, size_t dstCapacity, const void *src, size_t srcSize,
