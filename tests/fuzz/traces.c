@@ -110,7 +110,7 @@ void fuzz_budgets(struct bytes input)
     if (budgets != NULL) {
         struct tw_snapshot *snapshot = tw_trace_snapshot(golden_trace());
         json_auto_t *report = tw_report_check(&(struct tw_query){snapshot, INT64_MIN, INT64_MAX, NULL},
-                                              snapshot, budgets, &err);
+                                              snapshot, budgets, 0, &err);
         CHECK_OUTCOME(report != NULL, &err);
         if (report != NULL) {
             g_string_free(tw_check_junit(report, "trace"), true);
