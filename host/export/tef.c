@@ -8,8 +8,8 @@
 #include "export/json_text.h"
 #include "model/names.h"
 
-#define EXACT_NS (INT64_C(1) << 50) /* within this, the next double is still nearest to the same nanosecond \
-                                     */
+/* Within this, the next double is still nearest to the same nanosecond. */
+#define EXACT_NS (INT64_C(1) << 50)
 
 struct tef {
     struct tw_export *export;
