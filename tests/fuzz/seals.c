@@ -57,7 +57,7 @@ void seal_packets(GByteArray *input)
         const uint8_t *next = memmem(payload, left_of(input, payload), TW_LX_MAGIC, sizeof header.magic);
         memcpy(&header, at, sizeof header);
         header.size = (uint16_t)(next != NULL ? (size_t)(next - payload) : left_of(input, payload));
-        header.crc = tw_lx_crc(&header, payload);
+        header.crc = tw_lx_crc_by(tw_wire_crc, &header, payload);
         memcpy(at, &header, sizeof header);
     }
 }

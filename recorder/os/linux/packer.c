@@ -124,9 +124,10 @@ void tw__packer_take(struct tw__slot *slot)
 
     struct bits bits = packet.bits;
     uint64_t time = packet.time, magnitudes = 0;
-    uint32_t count = 0, word;
+    uint32_t count = 0, prediction = packet.prediction, word;
     const unsigned order = packet.head.order;
     for (; record < end && (word = TW__LOAD(&record->word)) != 0; record++, count++) {
+        __builtin_prefetch((const uint8_t *)record + 512); /* it is in the writer's cache */
         uint64_t delta = record->time - time;
         delta = (int64_t)delta < 0 ? 0 : delta; /* the CPU may read its counter a little out of turn */
         time += delta;
@@ -135,13 +136,13 @@ void tw__packer_take(struct tw__slot *slot)
         unsigned length = 1;
         if (word != TW_LX_PLAIN_END) {
             code = length = 2;
-            if (packet.predictions[packet.prediction] != word) {
-                packet.predictions[packet.prediction] = word;
+            if (packet.predictions[prediction] != word) {
+                packet.predictions[prediction] = word;
                 put(&bits, 0, 2);
                 bits = put_long(bits, word, TW_LX_WORD_ORDER);
                 code = length = 0;
             }
-            packet.prediction = tw_lx_prediction(word);
+            prediction = tw_lx_prediction(word);
             if ((word & TW_LX_HAS_ARGS) != 0) {
                 put(&bits, code, length);
                 bits = put_long(bits, record->size, TW_LX_SIZE_ORDER);
@@ -165,6 +166,7 @@ void tw__packer_take(struct tw__slot *slot)
     }
     packet.bits = bits;
     packet.time = time;
+    packet.prediction = prediction;
     packet.magnitudes += magnitudes;
     packet.head.count += count;
     slot->read = (uint32_t)((const uint8_t *)record - start);

@@ -110,28 +110,36 @@ struct tw_lx_dropped {
     uint64_t lane;
 };
 
-static inline uint32_t tw_lx_crc(const struct tw_lx_header *header, const uint8_t *payload)
+/* `step` does what tw_wire_crc does. */
+static inline uint32_t tw_lx_crc_by(uint32_t (*step)(uint32_t, uint32_t), const struct tw_lx_header *header,
+                                    const uint8_t *payload)
 {
     uint32_t words[3], last = 0;
     memcpy(words, header, sizeof words);
-    uint32_t crc = tw_wire_crc(tw_wire_crc(tw_wire_crc(TW_WIRE_CRC_START, words[0]), words[1]), words[2]);
+    uint32_t crc = step(step(step(TW_WIRE_CRC_START, words[0]), words[1]), words[2]);
     size_t whole = header->size & ~3u;
     for (size_t at = 0; at < whole; at += 4) {
         uint32_t word;
         memcpy(&word, payload + at, 4);
-        crc = tw_wire_crc(crc, word);
+        crc = step(crc, word);
     }
     memcpy(&last, payload + whole, header->size & 3u);
-    return tw_wire_crc(crc, last);
+    return step(crc, last);
 }
 
 /* Write the header of a packet whose payload is in place behind it. Returns the packet's size. */
-static inline size_t tw_lx_seal(uint8_t *packet, enum tw_lx_type type, size_t size, uint32_t sequence)
+static inline size_t tw_lx_seal_by(uint32_t (*step)(uint32_t, uint32_t), uint8_t *packet,
+                                   enum tw_lx_type type, size_t size, uint32_t sequence)
 {
     struct tw_lx_header header = {TW_LX_MAGIC, TW_LX_VERSION, (uint8_t)type, (uint16_t)size, sequence, 0};
-    header.crc = tw_lx_crc(&header, packet + sizeof header);
+    header.crc = tw_lx_crc_by(step, &header, packet + sizeof header);
     memcpy(packet, &header, sizeof header);
     return sizeof header + size;
+}
+
+static inline size_t tw_lx_seal(uint8_t *packet, enum tw_lx_type type, size_t size, uint32_t sequence)
+{
+    return tw_lx_seal_by(tw_wire_crc, packet, type, size, sequence);
 }
 
 enum tw_lx_finding {
@@ -153,7 +161,8 @@ static inline enum tw_lx_finding tw_lx_find(const uint8_t *bytes, size_t size, s
     if (size - sizeof *header < header->size) {
         return TW_LX_PART_OF_PACKET;
     }
-    return tw_lx_crc(header, bytes + sizeof *header) == header->crc ? TW_LX_WHOLE_PACKET : TW_LX_NO_PACKET;
+    return tw_lx_crc_by(tw_wire_crc, header, bytes + sizeof *header) == header->crc ? TW_LX_WHOLE_PACKET
+                                                                                    : TW_LX_NO_PACKET;
 }
 
 /* ---- Definitions ---- */
