@@ -15,6 +15,7 @@ from limits import FLOORS, LIMITS, TIMED_LIMITS
 GROUPS = [
     "m3",
     "cpus",
+    "worst",
     "black_box",
     "functions",
     "rtos",
