@@ -149,6 +149,7 @@ static void open_span(struct tw_tef_lanes *lanes, struct tw_tef_item span)
     struct lane *lane = lane_at(lanes, index);
     if (lane == NULL) {
         warn(lanes, &span, "a span is left out, as 1,024 others overlap it");
+        lanes->job->lost++;
         return;
     }
     const struct tw_tef_item *parent = innermost(lane);

@@ -52,6 +52,7 @@ static bool read_time(struct reading *self)
     if (!tw_fine_time_parse(text, &self->time) || !tw_fine_time_round(self->time, &self->item.start)) {
         remark(self, TW_LEVEL_WARN,
                "an event is left out, as its \"ts\" is not microseconds within 146 years of 0", text);
+        self->import->job.lost++;
         return false;
     }
     self->item.end = self->item.start = restored(self, self->item.start, TW_TEF_TIME_REST);
