@@ -53,7 +53,7 @@ char *tw_gap_text(enum tw_gap_cause cause, uint64_t lost)
         [TW_GAP_FILE] = "the file is damaged",
         [TW_GAP_UNPAIRED] = "the traced program left out an end",
         [TW_GAP_STOPPED] = "recording was stopped",
-        [TW_GAP_OVERWRITTEN] = "the black box overwrote these events",
+        [TW_GAP_OVERWRITTEN] = "newer events overwrote these",
     };
     const char *why = (unsigned)cause < TW_GAP_CAUSE_COUNT ? causes[cause] : "the cause is unknown";
     return lost > 0 ? g_strdup_printf("%s; %s lost", why, tw_count_of(lost, "event").text) : g_strdup(why);

@@ -165,7 +165,7 @@ enum tw_gap_cause {
     TW_GAP_FILE,        /* a part of the .twt file is damaged */
     TW_GAP_UNPAIRED,    /* the traced program left out an end, so what was open is not known */
     TW_GAP_STOPPED,     /* recording was stopped */
-    TW_GAP_OVERWRITTEN, /* a black box has recorded newer events over these */
+    TW_GAP_OVERWRITTEN, /* a black box or ring has recorded newer events over these */
     TW_GAP_CAUSE_COUNT
 };
 

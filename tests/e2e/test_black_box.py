@@ -14,7 +14,7 @@ from limits import LIMITS
 
 pytestmark = pytest.mark.once
 
-OVERWRITTEN = "gap: the black box overwrote these events"
+OVERWRITTEN = "gap: newer events overwrote these"
 HZ = 25_000_000
 
 

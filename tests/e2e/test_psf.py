@@ -79,7 +79,7 @@ def test_every_layout_and_timer(read, options):
 def test_dumps(read, options):
     target = taking_turns(**options)
     ring = read(b"\x01" * 333 + target.ring(1024) + bytes(50))
-    assert 10 < ring.info["events"] < 100
+    assert 10 < ring.info["events"] < 100 and ring.info["gaps"] == 1
     assert ring.messages()[-1]["text"] == "-19000 by b"
     for position in (0, 4000):
         rtt = read(target.rtt(read=position))

@@ -68,6 +68,7 @@ def test_every_expected_figure(read, corpus, name):
     expected.pop("counts_known_by_construction", None)
     if expected["container"] == "ring":
         del expected["base_address"]  # It is not in the dump, and is not needed.
+        expected["gaps"] += expected["ring"]["tail"] > 0  # The corpus does not count what was overwritten.
     if "restart_offset" in expected:
         whole = read(data)
         assert whole.info["notices"][0]["offset"] == expected["valid_up_to_offset"]

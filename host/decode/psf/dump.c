@@ -98,7 +98,7 @@ static bool read_share(const struct dump *dump, const uint8_t *share, size_t sha
     }
     bool has_wrapped = head < tail || (head == tail && free == 0 && header->version < 12);
     g_autoptr(GByteArray) events = unroll(share + data_at, tail, size - slack, head, has_wrapped);
-    reader->is_joining = has_wrapped || tail > 0;
+    reader->is_overwritten = has_wrapped || tail > 0;
     reader->has_time = false;
     reader->time = reader->latest = 0;
     return read_part(dump, events, (size_t)(share - dump->bytes) + data_at + tail, err);

@@ -229,8 +229,10 @@ static inline void deliver(struct tw_psf_reader *reader, const uint8_t *at, cons
     if (!is_next(reader, NULL, head) || core->follows_damage) {
         event.lost = core->is_known ? step_of(reader, core->last + 1, head->counter) : 0;
         event.follows_gap =
-            event.lost > 0 || (!core->is_known && (reader->is_joining || core->follows_damage));
-        event.cause = core->follows_damage ? TW_GAP_LINK : core->is_known ? TW_GAP_DROPPED : TW_GAP_JOINED;
+            event.lost > 0 || (!core->is_known && (reader->is_overwritten || core->follows_damage));
+        event.cause = core->follows_damage ? TW_GAP_LINK
+                      : core->is_known     ? TW_GAP_DROPPED
+                                           : TW_GAP_OVERWRITTEN;
     }
     core->is_known = true;
     core->follows_damage = false;

@@ -24,7 +24,7 @@ struct tw_psf_reader {
         uint16_t last;
         uint64_t time;
     } cores[TW_PSF_MAX_CORES];
-    bool is_joining; /* the first event of each core comes after others that are lost */
+    bool is_overwritten; /* the first event of each core comes after others that are lost */
 
     uint64_t wrap, most_back; /* a step back of up to `most_back` is not a wrap */
     bool has_time, has_ticked;

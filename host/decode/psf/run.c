@@ -211,7 +211,7 @@ void tw_psf_run_event(struct tw_psf_run *run, const struct tw_psf_event *given)
     if (run->kernel == NULL) {
         begin(run, &event);
     }
-    if (event.follows_gap && (event.cause != TW_GAP_JOINED || run->tally.events > 0)) {
+    if (event.follows_gap) {
         uint64_t start = MIN(core->has_events ? core->time : run->first_time, event.time);
         add_gap(run, (struct tw_gap){0, event.cause, start, event.time, event.lost, .offset = event.offset});
         run->tally.last_tick = MAX(run->tally.last_tick, event.time);

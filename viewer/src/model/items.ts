@@ -154,7 +154,7 @@ const GAP_CAUSES = [
   { title: 'File damaged', why: 'This part of the trace file cannot be read.' },
   { title: 'End missing', why: 'The traced program left out an end, so what was open is not known.' },
   { title: 'Stopped', why: 'Recording was stopped here.' },
-  { title: 'Overwritten', why: 'The black box overwrote these events.' },
+  { title: 'Overwritten', why: 'Newer events overwrote these.' },
 ];
 
 export const causeOf = (gap: GapItem): { title: string; why: string } =>
