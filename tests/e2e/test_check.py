@@ -8,6 +8,7 @@ import pytest
 from control_loop import control_loop, noisy, save
 from tef import event
 from traced import Traced
+from wire import Target
 from zephyr_board import EVENTS, Board
 
 DURATIONS = [*noisy(1, 1999), 190]
@@ -102,6 +103,13 @@ def test_a_list_of_events_that_breaks_off_is_no_pass(check, tmp_path, rest, stat
     assert [result["status"] for result in results] == ["unproven" if status else "pass"] * 2
 
 
+@pytest.mark.parametrize("time", [None, "n/a", 1e30])
+def test_an_event_without_a_usable_time_is_no_pass(check, tmp_path, time):
+    (tmp_path / "t.json").write_text(json.dumps([event("X", "a", 0, 1), event("X", "a", time, 900)]))
+    results = check("zone a: {max: 1 us}\nlosses: {events: 0}", trace=tmp_path / "t.json", status=1)
+    assert [result["status"] for result in results] == ["unproven", "fail"]
+
+
 A, B = (0x1000, "a"), (0x2000, "b")
 
 
@@ -169,15 +177,109 @@ def test_a_zone_that_hangs_fails(check, tmp_path):
     assert "not ended" in check("zone a: {max: 10 us}", trace=tmp_path / "t.json", status=1)[0]["message"]
 
 
+@pytest.fixture
+def figures(check, tmp_path):
+    """Of each limit on a trace of these events that ends at 100 ms, the status and the value in us."""
+
+    def run(events, budgets, *options):
+        (tmp_path / "t.json").write_text(json.dumps([*events, event("i", "end", 100_000, tid=9)]))
+        return [
+            (result["status"], result["value"] / 1000)
+            for result in check(budgets, *options, trace=tmp_path / "t.json", status=1)
+        ]
+
+    return run
+
+
+def test_a_loop_that_stops_fails_its_period(figures):
+    events = [event("X", "a", 1000 * i, 10) for i in range(20)]
+    limits = "period: 1 ms, period jitter: 1 ms, period mean: 4 ms, period p99: 1 ms, period p95: 1 ms"
+    expected = [("fail", 81_000), ("fail", 80_000), ("fail", 5000), ("fail", 81_000), ("pass", 1000)]
+    assert figures(events, f"zone a: {{{limits}}}") == expected
+    allowing = "zone a: {period: 1 ms, allow unended: 81 ms}\nzone a*: {period: 1 ms, allow unended: 80 ms}"
+    assert figures(events, allowing) == [("pass", 1000), ("fail", 81_000)]
+
+    events += [event("X", "a", 1000 * i, 10, tid=2) for i in range(100)]
+    assert figures(events, "zone a: {period: 1 ms}") == [("fail", 81_000)], "another thread goes on"
+
+
+def test_a_hang_counts_in_every_figure_that_it_raises(figures):
+    events = [event("X", "a", 0, 10), event("X", "a", 20, 10), event("B", "a", 10_000)]
+    events += [event("X", "child", 20_000, 30_000), event("B", "child", 90_000)]
+    limits = "self: 1 ms, p90: 1 ms, total: 1 ms, median: 1 ms, self max: 50 ms"
+    expected = [("fail", 50_000), ("fail", 90_000), ("fail", 90_020), ("pass", 10), ("pass", 10)]
+    assert figures(events, f"zone a: {{{limits}}}") == expected
+
+
+def test_a_flow_of_a_rule_that_never_arrives_fails(figures):
+    events = [event("X", f"make {i}", 1000 * i, 10) for i in range(30)]
+    events += [event("X", f"use {i}", 1000 * i + 100, 10, tid=2) for i in range(29)]
+    assert figures(events, "flow m: {max: 1 ms}", "--flow", r"m=zone:\w+ (\d+)") == [("fail", 71_000)]
+
+
+def test_frames_and_interrupts_that_stop_fail(check, tracewire, tmp_path):
+    target = Target()
+    frame, zone = target.frame_set("screen"), target.zone("other")
+    for time in range(0, 5000, 1000):
+        target.event(time, frame)
+        target.irq_enter(time + 10, 20)
+        target.irq_exit(time + 20, 20)
+    target.begin(8990, zone)
+    target.end(9000)
+    budgets = "frame: {max: 1 ms, period: 1 ms}\ninterrupt: {period: 1 ms}"
+    results = check(budgets, trace=save(tracewire, target, tmp_path / "t.twt"), status=1)
+    assert [result["value"] for result in results] == [5_000_000, 5_000_000, 4_990_000]
+
+
+def test_a_thread_that_is_never_woken_again_fails_its_period(check, tmp_path):
+    board, budgets = sleeper(), "thread a: {period: 100 us}"
+    assert check(budgets, trace=board.save(tmp_path / "well"))[0]["value"] == 100_000
+    board.add(400, "k_sleep_enter", 1)
+    board.switch(401, A, B)
+    board.pair(900, 901, "mutex_lock", 0x4000)
+    (result,) = check(budgets, trace=board.save(tmp_path / "asleep"), status=1)
+    assert result["message"].startswith("it has stopped") and result["value"] == 511_000
+
+
+def test_a_job_that_spins_or_starves_fails(check, tmp_path):
+    board = sleeper()
+    for time in range(400, 1000, 20):
+        board.switch(time, A, B)
+        board.switch(time + 10, B, A)
+    budgets = "thread a: {response: 50 us, execution: 50 us, ready: 50 us}"
+    results = check(budgets, trace=board.save(tmp_path / "spins"), status=1)
+    assert [result["value"] for result in results] == [600_000, 299_000, 1000]
+
+    board.add(1000, "k_sleep_enter", 1)
+    board.switch(1001, A, B)
+    board.add(1100, "thread_sched_ready", *A)
+    board.pair(1900, 1901, "mutex_lock", 0x4000)
+    assert (
+        check("thread a: {ready: 50 us}", trace=board.save(tmp_path / "starves"), status=1)[0]["value"]
+        == 801_000
+    )
+
+
+def test_a_wrapped_ring_is_no_pass(check, corpus):
+    budgets = "losses: {events: 0, gaps: 0}\ncpu: {load: 100%}"
+    assert len(check(budgets, trace=corpus / "percepio/freertos_ring_v12.bin")) == 3, "it is not yet full"
+    results = check(budgets, trace=corpus / "percepio/freertos_ring.bin", status=1)
+    assert [result["status"] for result in results] == ["unproven", "fail", "unproven"]
+    assert "overwritten" in results[2]["message"]
+
+
 @pytest.mark.parametrize(
     ("budgets", "said"),
     [
+        ("zone control:\n  allow unended: 5", "must be a time"),
         ("zone control:\n  p9g: 1 ms", ":2: p9g: no such key"),
         ("zone control:\n  p999: 1 ms", "no such key"),
         ("zone control:\n\n  max: 120", ":3: 120: this figure is a time"),
         ("zone control:\n  max: 1,5 ms", "comma"),
         ("zone control:\n  max: +10%", "baseline + 10%"),
         ("zone control:\n  count: 5", "at least 5"),
+        ("zone control:\n  max:\u00a01 ms", ":2: put a space after"),
+        ("zone control:\n  max:1 ms", ":2: put a space after"),
         ("zone control:\n  max:", "no limit"),
         ("zone control:\nmax: 1 ms", "no limit"),
         ("zoen control:\n  max: 1 ms", "a subject starts with"),

@@ -93,7 +93,7 @@ static struct tw_budget *new_budget(const struct reader *reader, const char *sub
             const char *name = subject + length + strspn(subject + length, " \t");
             struct tw_budget *budget = g_new(struct tw_budget, 1);
             *budget = (struct tw_budget){kind, g_strdup(*name != '\0' ? name : "*"),
-                                         g_array_new(false, false, sizeof(struct tw_limit)), 0};
+                                         g_array_new(false, false, sizeof(struct tw_limit)), 0, 0};
             return budget;
         }
         g_string_append_printf(kinds, "%s%s", kind > 0 ? ", " : "", word);
@@ -116,6 +116,10 @@ static bool read_subjects(struct reader *reader, GPtrArray *budgets)
         if (!advance(reader) ||
             (reader->event.type == YAML_MAPPING_START_EVENT && !read_limits(reader, budget, "", 1))) {
             return false;
+        }
+        if (scalar(reader) != NULL && strchr(scalar(reader), ':') != NULL) {
+            return refuse(reader, line_of(reader),
+                          "put a space after the key's colon, and not a no-break one");
         }
         if (budget->limits->len == 0) {
             return refuse(reader, line,

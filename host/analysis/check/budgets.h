@@ -37,6 +37,7 @@ struct tw_budget {
     char *name; /* may have the wildcards * and ? */
     GArray *limits;
     uint64_t gaps_allowed;
+    double unended_allowed_ns; /* what has no end is not judged until it has lasted longer */
 };
 
 /* An array of struct tw_budget. NULL, with a TW_ERR_USAGE that names the file and the line, unless all of it

@@ -5,6 +5,7 @@
 
 #include "analysis/check/worst.h"
 #include "analysis/explain/wording.h"
+#include "analysis/ranks.h"
 #include "analysis/zones/nearest.h"
 #include "model/names.h"
 
@@ -113,26 +114,65 @@ static bool is_in_doubt(struct result *result, const struct tw_series_set *set,
                                tw_moment(holes.first.start_ns, origin_ns).text);
         return true;
     }
-    if (series->is_lower_bound) {
+    bool is_lower_bound = series->is_lower_bound || series->lacks_partials;
+    if (is_lower_bound) {
         g_string_append_printf(result->message, ", but %s shows only a part: the true figure may be higher",
                                whose);
     }
-    return series->is_lower_bound;
+    return is_lower_bound;
+}
+
+/* The least that the figure is if these count too, with what was seen of them. NAN if they cannot raise it.
+ */
+static double figure_with(struct check *check, const struct result *result, struct tw_overdue overdue)
+{
+    const struct tw_series *series = result->series;
+    uint64_t count = series->count + overdue.count;
+    uint64_t rank = tw_fractional_rank(count, result->limit->percent);
+    double ranked = INFINITY;
+    switch (result->limit->statistic) {
+    case TW_STAT_MAX:
+        return overdue.longest.least;
+    case TW_STAT_MEAN:
+        return (series->total + overdue.total) / (double)count;
+    case TW_STAT_TOTAL:
+        return series->total + overdue.total;
+    case TW_STAT_JITTER:
+        return series->count > 0 ? overdue.longest.least - series->min : NAN;
+    case TW_STAT_PERCENTILE:
+        return rank > series->count || tw_series_ranked(check->trace, series, rank, &ranked, check->err)
+                   ? fmin(ranked, overdue.shortest)
+                   : NAN;
+    default:
+        return NAN;
+    }
 }
 
 /* What never ended has lasted at least as long as it was seen to. */
-static bool has_overrun(struct result *result)
+static bool has_overrun(struct check *check, struct result *result)
 {
-    struct tw_spot unended = result->series != NULL ? result->series->unended : (struct tw_spot){0};
-    double seen = (double)(unended.end_ns - unended.start_ns);
-    if (result->limit->statistic != TW_STAT_MAX || result->limit->is_floor || unended.track == 0 ||
-        !(seen > result->bound) || seen <= result->value) {
+    const struct tw_limit *limit = result->limit;
+    if (result->series == NULL || limit->is_floor || isnan(result->bound)) {
         return false;
     }
-    result->value = seen;
-    result->spot = unended;
-    append_amount(result->message, "one has not ended after ", TW_UNIT_NS, seen);
+    double bar = limit->statistic == TW_STAT_TOTAL ? 0 : result->bound;
+    struct tw_overdue overdue =
+        tw_series_overdue(result->series, fmax(bar, result->budget->unended_allowed_ns));
+    double least = overdue.count > 0 ? figure_with(check, result, overdue) : NAN;
+    if (!(least > result->bound) || least <= result->value) {
+        return false;
+    }
+    result->value = least;
+    result->spot = overdue.longest.spot;
+    append_amount(result->message,
+                  limit->measure == TW_MEASURE_PERIOD ? "it has stopped: none begins in the run's last "
+                                                      : "one has not ended after ",
+                  TW_UNIT_NS, overdue.longest.least);
+    if (limit->statistic != TW_STAT_MAX) {
+        append_amount(result->message, ", which makes this at least ", TW_UNIT_NS, least);
+    }
     append_amount(result->message, ", over the limit of ", TW_UNIT_NS, result->bound);
+    g_string_append(result->message, " (\"allow unended: TIME\" excuses a planned stop)");
     return true;
 }
 
@@ -172,7 +212,7 @@ static enum status judge(struct check *check, struct result *result)
             (limit->basis == TW_BOUND_PERCENT ? fabs(result->baseline) * limit->amount / 100 : limit->amount);
     }
     result->value = has_figure(series, limit) ? figure_of(check, check->trace, series, limit) : NAN;
-    if (has_overrun(result)) {
+    if (has_overrun(check, result)) {
         return FAIL;
     }
     if (series == NULL || isnan(result->value) || isnan(result->bound)) {

@@ -212,6 +212,12 @@ bool tw_budget_add(struct tw_budget *budget, const char *key_text, const char *v
         budget->gaps_allowed = count;
         return is_count || tw_fail(err, TW_ERR_USAGE, "%s: must be how many gaps are allowed", value);
     }
+    if (g_ascii_strcasecmp(key_text, "allow unended") == 0) {
+        enum tw_unit unit = TW_UNIT_NONE;
+        return parse_quantity(text, &budget->unended_allowed_ns, &unit, err) &&
+               ((unit == TW_UNIT_NS && budget->unended_allowed_ns >= 0) ||
+                tw_fail(err, TW_ERR_USAGE, "%s: must be a time, such as 200 ms", value));
+    }
     struct key key;
     if (!parse_key(budget->kind, key_text, &key, err)) {
         return false;

@@ -31,7 +31,7 @@ struct tw_flow {
     const struct tw_flow_mark *marks; /* the begin, the others by their start, the end */
     uint32_t mark_count;              /* 1 or more */
     int64_t start_ns, end_ns;         /* the latency is their difference */
-    int64_t awaited_ns; /* `end_ns` or, if its end event never came, when its id was used again */
+    int64_t awaited_ns; /* `end_ns` or, if it never arrived, when its id was used again or else INT64_MAX */
     bool is_whole;      /* it has both of its ends, and so a latency */
     bool is_open;       /* others of its name have an end event, and it still awaits its own */
     bool is_past_limit; /* it was given up, or marks were, to keep memory bounded */

@@ -102,12 +102,12 @@ static void hand_on(struct joiner *joiner, const struct flow *flow)
     for (uint32_t i = 0; !has_end(flow) && i < flow->count; i++) {
         out.end_ns = MAX(out.end_ns, flow->marks[i].end_ns);
     }
-    bool is_lost = kind->has_ends && !has_end(flow) && !joiner->has_gaps;
-    out.awaited_ns = is_lost ? MAX(out.end_ns, flow->reused_ns) : out.end_ns;
+    bool has_arrived = kind->has_ends ? has_end(flow) : passes(flow, tw_usual_station(kind, true));
+    bool is_lost = !has_arrived && !joiner->has_gaps;
+    out.awaited_ns = !is_lost ? out.end_ns : flow->is_over ? MAX(out.end_ns, flow->reused_ns) : INT64_MAX;
     out.is_whole = flow->count > 1 &&
                    (kind->has_begins ? has_begin(flow) : passes(flow, tw_usual_station(kind, false))) &&
-                   (kind->has_ends ? has_end(flow) : passes(flow, tw_usual_station(kind, true))) &&
-                   !has_gap_at_origin(joiner, &out);
+                   has_arrived && !has_gap_at_origin(joiner, &out);
     joiner->is_stopped = !joiner->visit(joiner->context, &out);
 }
 

@@ -18,8 +18,8 @@ struct worker {
 
 struct search {
     struct tw_sweep sweep;
-    struct worker *workers; /* by the thread's track */
-    tw_job_visitor *visit;
+    struct worker *workers;          /* by the thread's track */
+    tw_job_visitor *visit, *unended; /* the second may be NULL */
     void *context;
 };
 
@@ -53,6 +53,23 @@ static void end_job(struct search *search, struct worker *worker)
     worker->is_in_job = false;
 }
 
+/* The thread's state is last known at this time. */
+static void lose_sight(struct search *search, tw_id thread, int64_t time)
+{
+    struct worker *worker = &search->workers[thread];
+    if (search->unended == NULL || !worker->is_in_job || worker->is_in_doubt) {
+        return;
+    }
+    const struct tw_sheet *sheet = search->sweep.sheet;
+    struct tw_job *job = &worker->job;
+    job->end_ns = tw_sheet_period(sheet, sheet->tracks[thread].run).end_ns;
+    job->running_ns = worker->has_run ? job->running_ns : job->end_ns;
+    job->execution_ns = worker->busy_ns - worker->busy_before;
+    if (time >= job->end_ns) {
+        search->unended(search->context, job);
+    }
+}
+
 static bool is_between_jobs(enum tw_state state)
 {
     return state == TW_STATE_BLOCKED || state == TW_STATE_SLEEPING || state == TW_STATE_SUSPENDED;
@@ -79,6 +96,7 @@ static void on_state(void *context, tw_id track, int64_t time, uint32_t code_bef
     enum tw_state before =
         tw_state_of(worker->is_in_doubt && !was_unknown ? worker->code_before_doubt : code_before);
     if (is_cut || was_unknown) {
+        lose_sight(search, thread, time);
         search->sweep.sheet->left_out += worker->is_in_job;
         worker->is_in_job = worker->has_previous = false;
     }
@@ -99,15 +117,20 @@ static void on_state(void *context, tw_id track, int64_t time, uint32_t code_bef
     }
 }
 
-static void find_jobs(struct tw_sheet *sheet, tw_job_visitor *visit, void *context)
+static void find_jobs(struct tw_sheet *sheet, tw_job_visitor *visit, tw_job_visitor *unended, void *context)
 {
-    struct search search = {
-        .workers = g_new0(struct worker, sheet->track_count + 1), .visit = visit, .context = context};
+    struct search search = {.workers = g_new0(struct worker, sheet->track_count + 1),
+                            .visit = visit,
+                            .unended = unended,
+                            .context = context};
     sheet->left_out = 0;
     sheet->query.end_ns++; /* a job that ends with the range is in it, though the event that ends it is not */
     tw_sweep_open(&search.sweep, sheet,
                   (struct tw_sweep_visitor){&search, .slice = on_slice, .state = on_state});
     tw_sweep_run(&search.sweep);
+    for (tw_id thread = 1; thread <= sheet->track_count; thread++) {
+        lose_sight(&search, thread, INT64_MAX);
+    }
     tw_sweep_close(&search.sweep);
     sheet->query.end_ns--;
     g_free(search.workers);
@@ -118,8 +141,18 @@ bool tw_query_jobs(const struct tw_query *query, tw_job_visitor *visit, void *co
 {
     struct tw_sheet sheet;
     tw_sheet_open(&sheet, query, err);
-    find_jobs(&sheet, visit, context);
+    find_jobs(&sheet, visit, NULL, context);
     *left_out = sheet.left_out;
+    json_decref(tw_sheet_close(&sheet));
+    return sheet.ok;
+}
+
+bool tw_query_begun_jobs(const struct tw_query *query, tw_job_visitor *visit, tw_job_visitor *unended,
+                         void *context, struct tw_error *err)
+{
+    struct tw_sheet sheet;
+    tw_sheet_open(&sheet, query, err);
+    find_jobs(&sheet, visit, unended, context);
     json_decref(tw_sheet_close(&sheet));
     return sheet.ok;
 }
@@ -228,7 +261,7 @@ static bool narrow(struct table *table)
         tw_percentile_begin(open->pdata[i], MAX(MAX_BINS / open->len, 16));
     }
     if (open->len > 0) {
-        find_jobs(&table->sheet, add_job, table);
+        find_jobs(&table->sheet, add_job, NULL, table);
     }
     for (guint i = 0; i < open->len; i++) {
         tw_percentile_end(open->pdata[i]);
@@ -258,7 +291,7 @@ json_t *tw_report_jobs(const struct tw_query *query, struct tw_error *err)
     struct table table = {.all = g_ptr_array_new(), .is_first_pass = true};
     tw_sheet_open(&table.sheet, query, err);
     table.threads = g_new0(struct series *, table.sheet.track_count + 1);
-    find_jobs(&table.sheet, add_job, &table);
+    find_jobs(&table.sheet, add_job, NULL, &table);
     table.is_first_pass = false;
     for (guint i = 0; i < table.all->len; i++) {
         bracket(table.all->pdata[i]);

@@ -74,3 +74,7 @@ int64_t tw_job_measure(const struct tw_job *job, enum tw_job_measure measure, in
 typedef void tw_job_visitor(void *context, const struct tw_job *job);
 TW_MUST_CHECK bool tw_query_jobs(const struct tw_query *query, tw_job_visitor *visit, void *context,
                                  uint64_t *left_out, struct tw_error *err);
+
+/* The same, and `unended` gets each job that is under way when its run ends, as if it ended then. */
+TW_MUST_CHECK bool tw_query_begun_jobs(const struct tw_query *query, tw_job_visitor *visit,
+                                       tw_job_visitor *unended, void *context, struct tw_error *err);

@@ -11,7 +11,9 @@ static bool add_flow(void *context, const struct tw_flow *flow)
         series = tw_gather_series(set, TW_OF_FLOW, TW_MEASURE_LATENCY, flow->name, flow->marks[i].run);
         series->is_lower_bound |= flow->is_past_limit;
     }
-    struct tw_spot spot = {flow->start_ns, flow->is_open ? set->sheet.query.end_ns - 1 : flow->awaited_ns,
+    int64_t last_ns = set->sheet.query.end_ns - 1;
+    struct tw_spot spot = {flow->start_ns,
+                           flow->is_open || flow->awaited_ns == INT64_MAX ? last_ns : flow->awaited_ns,
                            flow->marks[0].track, flow->marks[0].depth};
     if (flow->is_whole) {
         tw_gather_add(set, series, (double)(spot.end_ns - spot.start_ns), 1, spot);

@@ -14,7 +14,7 @@ struct tw_series_set {
     const void *context;
     GPtrArray *all;
     GHashTable *by_key;
-    size_t kept_count;
+    size_t kept_count, partial_count;
     struct tw_holes *holes; /* by run */
     uint32_t run_count;
 
@@ -32,7 +32,16 @@ struct tw_series *tw_gather_series(struct tw_series_set *set, enum tw_series_kin
 
 void tw_gather_add(struct tw_series_set *set, struct tw_series *series, double value, double weight,
                    struct tw_spot spot);
+void tw_gather_partial(struct tw_series_set *set, struct tw_series *series, double least,
+                       struct tw_spot spot);
+
+/* An instance with no end: it is left out, and its length is a partial sample. */
 void tw_gather_unended(struct tw_series_set *set, struct tw_series *series, struct tw_spot spot);
+
+/* The period from a track's last start to the end of its run. If a gap lies between, it counts from there,
+ * or from `changed_ns`, the last time at which a start may have gone unnoticed, if that is later. */
+void tw_gather_last_period(struct tw_series_set *set, struct tw_series *series, tw_id track, int64_t start_ns,
+                           int64_t changed_ns);
 
 /* A failure shows in the sheet. */
 void tw_gather_spans(struct tw_series_set *set);

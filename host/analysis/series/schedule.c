@@ -1,36 +1,68 @@
 /* Samples from the schedule: jobs, and the load of threads, interrupts and CPUs. */
 #include "analysis/series/gather.h"
 
-static const enum tw_measure job_measures[] = {TW_MEASURE_RESPONSE, TW_MEASURE_EXECUTION, TW_MEASURE_READY,
-                                               TW_MEASURE_PERIOD};
+static const enum tw_measure job_measures[TW_JOB_MEASURE_COUNT] = {
+    [TW_JOB_EXECUTION] = TW_MEASURE_EXECUTION,
+    [TW_JOB_RESPONSE] = TW_MEASURE_RESPONSE,
+    [TW_JOB_READY] = TW_MEASURE_READY,
+    [TW_JOB_PERIOD] = TW_MEASURE_PERIOD,
+};
+
+struct worker {
+    struct tw_series *series[TW_JOB_MEASURE_COUNT]; /* NULL until it has a job */
+    int64_t last_start_ns;
+    bool has_unended_job;
+};
 
 struct jobs {
     struct tw_series_set *set;
-    struct tw_series *(*threads)[G_N_ELEMENTS(job_measures)]; /* by track */
+    struct worker *workers; /* by track */
 };
+
+/* What is known of a job once it has begun. */
+static struct worker *begin_job(const struct jobs *jobs, const struct tw_job *job)
+{
+    static const enum tw_job_measure order[] = {TW_JOB_RESPONSE, TW_JOB_EXECUTION, TW_JOB_READY,
+                                                TW_JOB_PERIOD};
+    struct worker *worker = &jobs->workers[job->thread];
+    const struct tw_track *thread = &jobs->set->sheet.tracks[job->thread];
+    for (size_t i = 0; i < G_N_ELEMENTS(order) && worker->series[order[i]] == NULL; i++) {
+        worker->series[order[i]] =
+            tw_gather_series(jobs->set, TW_OF_THREAD, job_measures[order[i]], thread->name, thread->run);
+    }
+    worker->last_start_ns = job->start_ns;
+    if (job->period_ns >= 0) {
+        tw_gather_add(jobs->set, worker->series[TW_JOB_PERIOD], (double)job->period_ns, 1,
+                      (struct tw_spot){job->start_ns - job->period_ns, job->start_ns, job->thread, 0});
+    }
+    return worker;
+}
 
 static void add_job(void *context, const struct tw_job *job)
 {
     const struct jobs *jobs = context;
-    struct tw_series **series = jobs->threads[job->thread];
-    const struct tw_track *thread = &jobs->set->sheet.tracks[job->thread];
-    const int64_t values[] = {job->end_ns - job->start_ns, job->execution_ns,
-                              job->has_ready_time ? job->running_ns - job->start_ns : -1, job->period_ns};
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        if (series[i] == NULL) {
-            series[i] = tw_gather_series(jobs->set, TW_OF_THREAD, job_measures[i], thread->name, thread->run);
-        }
-        struct tw_spot spot = {job->start_ns, job->end_ns, job->thread, 0};
-        if (job_measures[i] ==
-            TW_MEASURE_RESPONSE) { /* without its wakeup, a job counts from its first run */
-            series[i]->is_lower_bound |= !job->has_ready_time;
-        } else if (job_measures[i] == TW_MEASURE_PERIOD) {
-            spot = (struct tw_spot){job->start_ns - job->period_ns, job->start_ns, job->thread, 0};
-        }
-        if (values[i] >= 0) {
-            tw_gather_add(jobs->set, series[i], (double)values[i], 1, spot);
-        }
+    struct tw_series **series = begin_job(jobs, job)->series;
+    struct tw_spot spot = {job->start_ns, job->end_ns, job->thread, 0};
+
+    /* Without its wakeup, a job counts from its first run. */
+    series[TW_JOB_RESPONSE]->is_lower_bound |= !job->has_ready_time;
+    tw_gather_add(jobs->set, series[TW_JOB_RESPONSE], (double)(job->end_ns - job->start_ns), 1, spot);
+    tw_gather_add(jobs->set, series[TW_JOB_EXECUTION], (double)job->execution_ns, 1, spot);
+    if (job->has_ready_time) {
+        tw_gather_add(jobs->set, series[TW_JOB_READY], (double)(job->running_ns - job->start_ns), 1, spot);
     }
+}
+
+static void add_unended_job(void *context, const struct tw_job *job)
+{
+    const struct jobs *jobs = context;
+    struct worker *worker = begin_job(jobs, job);
+    struct tw_spot spot = {job->start_ns, job->end_ns, job->thread, 0};
+    worker->has_unended_job = true;
+    tw_gather_unended(jobs->set, worker->series[TW_JOB_RESPONSE], spot);
+    tw_gather_partial(jobs->set, worker->series[TW_JOB_EXECUTION], (double)job->execution_ns, spot);
+    tw_gather_partial(jobs->set, worker->series[TW_JOB_READY], (double)(job->running_ns - job->start_ns),
+                      spot);
 }
 
 static void note_span(void *last, const struct tw_span_item *span)
@@ -38,19 +70,22 @@ static void note_span(void *last, const struct tw_span_item *span)
     *(struct tw_span_item *)last = *span;
 }
 
-/* A thread that is still in a job at the end, as in a deadlock, has been for at least its last state. */
-static void add_unended_job(const struct jobs *jobs, tw_id states)
+static void finish_worker(const struct jobs *jobs, const struct worker *worker, tw_id states)
 {
     struct tw_sheet *sheet = &jobs->set->sheet;
     tw_id thread = sheet->tracks[states].parent;
     int64_t end_ns = tw_sheet_period(sheet, sheet->tracks[states].run).end_ns;
     struct tw_query at_end = {sheet->query.snapshot, end_ns - 1, end_ns, sheet->query.cancel};
-    struct tw_span_item last = {0};
+    struct tw_span_item last = {.start_ns = INT64_MIN};
     sheet->ok = sheet->ok && tw_query_spans(&at_end, states, 0, 0, note_span, &last, sheet->err);
+    tw_gather_last_period(jobs->set, worker->series[TW_JOB_PERIOD], thread, worker->last_start_ns,
+                          last.start_ns);
+
+    /* A job whose start a gap has taken has lasted for at least its last state. */
     enum tw_state state = tw_state_of(tw_sheet_code(sheet, last.label));
     bool is_in_job = state != TW_STATE_UNKNOWN && state != TW_STATE_BLOCKED && state < TW_STATE_SLEEPING;
-    if (is_in_job && jobs->threads[thread][0] != NULL) {
-        tw_gather_unended(jobs->set, jobs->threads[thread][0],
+    if (is_in_job && !worker->has_unended_job) {
+        tw_gather_unended(jobs->set, worker->series[TW_JOB_RESPONSE],
                           (struct tw_spot){last.start_ns, last.end_ns, thread, 0});
     }
 }
@@ -58,15 +93,15 @@ static void add_unended_job(const struct jobs *jobs, tw_id states)
 static void gather_jobs(struct tw_series_set *set)
 {
     struct tw_sheet *sheet = &set->sheet;
-    struct jobs jobs = {set, g_malloc0_n(sheet->track_count + 1, sizeof *jobs.threads)};
-    uint64_t left_out;
-    sheet->ok = sheet->ok && tw_query_jobs(&sheet->query, add_job, &jobs, &left_out, sheet->err);
+    struct jobs jobs = {set, g_new0(struct worker, sheet->track_count + 1)};
+    sheet->ok = sheet->ok && tw_query_begun_jobs(&sheet->query, add_job, add_unended_job, &jobs, sheet->err);
     for (tw_id id = 1; id <= sheet->track_count; id++) {
-        if (sheet->tracks[id].role == TW_AS_THREAD_STATE) {
-            add_unended_job(&jobs, id);
+        const struct worker *worker = &jobs.workers[sheet->tracks[id].parent];
+        if (sheet->tracks[id].role == TW_AS_THREAD_STATE && worker->series[TW_JOB_PERIOD] != NULL) {
+            finish_worker(&jobs, worker, id);
         }
     }
-    g_free(jobs.threads);
+    g_free(jobs.workers);
 }
 
 /* ---- Load ---- */

@@ -27,6 +27,7 @@ static void free_series(void *object)
     g_free(series->name);
     g_array_unref(series->runs);
     g_array_unref(series->kept);
+    g_array_unref(series->partials);
     g_free(series);
 }
 
@@ -52,6 +53,7 @@ struct tw_series *tw_gather_series(struct tw_series_set *set, enum tw_series_kin
         *series = (struct tw_series){kind, measure, g_utf8_make_valid(name, -1),
                                      g_array_new(false, false, sizeof(tw_id)),
                                      .kept = g_array_new(false, false, sizeof(struct tw_sample))};
+        series->partials = g_array_new(false, false, sizeof(struct tw_partial));
         series->is_wanted = set->wants(set->context, kind, measure, series->name);
         g_ptr_array_add(set->all, series);
         g_hash_table_add(set->by_key, series);
@@ -159,16 +161,6 @@ void tw_gather_add(struct tw_series_set *set, struct tw_series *series, double v
     }
 }
 
-void tw_gather_unended(struct tw_series_set *set, struct tw_series *series, struct tw_spot spot)
-{
-    if (set->again == NULL) {
-        series->left_out++;
-        if (spot.end_ns - spot.start_ns > series->unended.end_ns - series->unended.start_ns) {
-            series->unended = spot;
-        }
-    }
-}
-
 /* ---- Passes ---- */
 
 static bool pass(struct tw_series_set *set, struct tw_error *err)
@@ -233,7 +225,12 @@ const GPtrArray *tw_series_all(const struct tw_series_set *set)
 bool tw_series_percentile(struct tw_series_set *set, const struct tw_series *series, double percent,
                           double *out, struct tw_error *err)
 {
-    uint64_t rank = tw_fractional_rank(series->count, percent);
+    return tw_series_ranked(set, series, tw_fractional_rank(series->count, percent), out, err);
+}
+
+bool tw_series_ranked(struct tw_series_set *set, const struct tw_series *series, uint64_t rank, double *out,
+                      struct tw_error *err)
+{
     if (series->kept->len == series->count) {
         g_autofree double *values = g_new(double, series->count);
         for (guint i = 0; i < series->kept->len; i++) {

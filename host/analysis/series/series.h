@@ -82,6 +82,12 @@ struct tw_sample {
     double value;
 };
 
+/* A sample that was still growing when it was last seen. */
+struct tw_partial {
+    double least;
+    struct tw_spot spot;
+};
+
 struct tw_series {
     enum tw_series_kind kind;
     enum tw_measure measure;
@@ -97,6 +103,9 @@ struct tw_series {
     uint64_t left_out;      /* instances with no end, and samples that are no number */
     struct tw_spot unended; /* the longest of the former, as far as it was seen */
     bool is_lower_bound;    /* the trace cannot show all of it */
+
+    GArray *partials;    /* of struct tw_partial: those instances, and each track's last period or frame */
+    bool lacks_partials; /* there were too many to keep */
 
     /* In time order: all the samples or, if there are too many, a random choice of them. */
     GArray *kept;
@@ -134,6 +143,18 @@ struct tw_series *tw_series_find(const struct tw_series_set *set, enum tw_series
 /* The exact percentile of a series that has samples. If not all were kept, this reads the trace again. */
 TW_MUST_CHECK bool tw_series_percentile(struct tw_series_set *set, const struct tw_series *series,
                                         double percent, double *out, struct tw_error *err);
+
+/* Likewise the sample of this rank, from 1 to their count. */
+TW_MUST_CHECK bool tw_series_ranked(struct tw_series_set *set, const struct tw_series *series, uint64_t rank,
+                                    double *out, struct tw_error *err);
+
+/* The partial samples that are over `bar` already. */
+struct tw_overdue {
+    uint64_t count;
+    double total, shortest;
+    struct tw_partial longest;
+};
+struct tw_overdue tw_series_overdue(const struct tw_series *series, double bar);
 
 /* What a run may lack. */
 struct tw_holes {

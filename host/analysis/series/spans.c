@@ -20,6 +20,8 @@ struct spans {
     tw_id gaps_run;
     GArray *gaps; /* of struct tw_period: that run's, in order and apart */
 
+    GPtrArray *periods; /* the series that have had a start on this track */
+
     struct tw_period run;
     int64_t stretch_ns;
     int64_t busy_ns[TW_SHARE_SAMPLES];
@@ -92,6 +94,9 @@ static void add_period(struct spans *spans, struct tw_series *series, struct tw_
         previous->end_ns = spot.start_ns;
         tw_gather_add(spans->set, series, (double)(spot.start_ns - previous->start_ns), 1, *previous);
     }
+    if (previous->track != spot.track) {
+        g_ptr_array_add(spans->periods, series);
+    }
     *previous = spot;
 }
 
@@ -128,6 +133,12 @@ static void add_span(void *context, const struct tw_span *span, const struct tw_
         bool may_have_ended =
             spot.end_ns < spans->run.end_ns && has_gap_between(spans->gaps, spot.end_ns, spot.end_ns + 1);
         tw_gather_unended(spans->set, series->duration, may_have_ended ? (struct tw_spot){0} : spot);
+        if (series->self != NULL && !may_have_ended) {
+            tw_gather_partial(spans->set, series->self,
+                              (double)tw_clock_duration(rate, ticks - MIN(opened->nested, ticks)), spot);
+        }
+    } else {
+        tw_gather_partial(spans->set, series->duration, (double)(spot.end_ns - spot.start_ns), spot);
     }
     if (span->ending == TW_ENDED && series->self != NULL && series->self->is_wanted) {
         tw_gather_add(spans->set, series->self, (double)tw_clock_duration(rate, ticks - opened->nested), 1,
@@ -167,11 +178,20 @@ static void read_track(struct spans *spans, const struct tw_track *track)
     memset(spans->busy_ns, 0, sizeof spans->busy_ns);
     sheet->ok = sheet->ok && tw_scope_scan_spans(&spans->scope, add_span, spans, sheet->err);
     for (uint32_t depth = 0; depth < spans->scope.view->open_count; depth++) {
-        const struct tw_open_span *open = &spans->scope.view->open[depth];
-        enum tw_ending ending = open->kind == TW_EVENT_FRAME ? TW_OUTLASTED : TW_CUT;
-        add_span(spans, &(struct tw_span){open, tw_scope_open_item(&spans->scope, depth).end, depth, ending},
+        struct tw_open_span open = spans->scope.view->open[depth];
+        uint64_t end = tw_scope_open_item(&spans->scope, depth).end;
+        if (depth + 1 < spans->scope.view->open_count) {
+            open.nested += end - spans->scope.view->open[depth + 1].start;
+        }
+        add_span(spans,
+                 &(struct tw_span){&open, end, depth, open.kind == TW_EVENT_FRAME ? TW_OUTLASTED : TW_CUT},
                  NULL);
     }
+    for (guint i = 0; i < spans->periods->len; i++) {
+        struct tw_series *series = spans->periods->pdata[i];
+        tw_gather_last_period(spans->set, series, spans->track, series->previous.start_ns, INT64_MIN);
+    }
+    g_ptr_array_set_size(spans->periods, 0);
     if (track->kind == TW_TRACK_THREAD) {
         add_busy_shares(spans, track);
     }
@@ -198,7 +218,9 @@ void tw_gather_spans(struct tw_series_set *set)
     tw_query_overview(sheet->query.snapshot, &overview);
     g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(struct tw_period));
     struct site_series *sites = g_new0(struct site_series, overview.site_count + 1);
-    struct spans spans = {.set = set, .sites = sites, .site_count = overview.site_count, .gaps = gaps};
+    g_autoptr(GPtrArray) periods = g_ptr_array_new();
+    struct spans spans = {
+        .set = set, .sites = sites, .site_count = overview.site_count, .gaps = gaps, .periods = periods};
     for (spans.track = 1; sheet->ok && spans.track <= sheet->track_count; spans.track++) {
         const struct tw_track *track = &sheet->tracks[spans.track];
         if (track->run != 0 && track->kind != TW_TRACK_CPU && track->kind != TW_TRACK_STATE &&
