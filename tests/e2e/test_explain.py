@@ -1,11 +1,13 @@
 """Accounts and findings of traces in which every time is known."""
 
 import collections
+import itertools
 import json
 import random
 
 import pytest
 
+import psf_target
 import workload
 from api_client import Server
 from black_boxes import GOLDEN
@@ -143,6 +145,51 @@ def test_a_loop_with_no_kernel_misses_its_period(tracewire, tmp_path):
         "Missed period: turn, due every 1.000 ms, came late once in 49"
     ]
     assert titles(steady[:20] + steady[35:]) == []  # a pause
+
+
+def bursts(rests, length=10):
+    """The starts of bursts of turns, which are 1 ms apart but for these rests."""
+    return list(
+        itertools.accumulate(step for rest in [*rests, 1000] for step in [1000] * (length - 1) + [rest])
+    )[:-1]
+
+
+@pytest.mark.parametrize(
+    ("starts", "filler", "is_late"),
+    [
+        (bursts([5000] * 5), None, False),
+        (bursts([5000] * 5), 4000, True),
+        (bursts([2000] * 5), None, True),
+        (bursts([5000] * 2), None, True),
+        (bursts([5000, 5000, 8000, 5000]), None, True),
+        (bursts([5000, 5000, 1000, 5000]), None, True),
+        (bursts([5000, 5000, 5000, 1000, 1000]), None, True),
+    ],
+    ids=["rests", "other work", "a lost turn", "few", "unequal", "uneven", "for a while"],
+)
+def test_only_regular_rests_are_taken_as_meant(tracewire, tmp_path, starts, filler, is_late):
+    events = [event("X", "turn", start, 100) for start in starts]
+    events += [event("X", "flush", start + 200, filler) for start in starts[8:-10:10] if filler]
+    result = json.loads(tracewire("explain", write(tmp_path, events), "--json").stdout)
+    assert [one["kind"] for one in result["findings"]] == ["missed_period"] * is_late
+    assert any("rests for 5.000 ms in every 14.00 ms" in note for note in result["notes"]) != is_late
+
+
+def test_a_task_that_sleeps_between_bursts_misses_nothing(tracewire, tmp_path):
+    def kinds(starts):
+        task, idle = 0x20000100, 0x20000200
+        target = psf_target.Target({task: "task", idle: "IDLE"})
+        target.add(0, psf_target.START, psf_target.NO_TASK)
+        for start in starts:
+            target.add(start, psf_target.READY, task)
+            target.add(start + 10, psf_target.ACTIVATE, task, 1)
+            target.add(start + 100, 0x7A, 1)  # vTaskDelay
+            target.add(start + 110, psf_target.ACTIVATE, idle, 0)
+        (tmp_path / "t.psf").write_bytes(target.stream())
+        return [one["kind"] for one in findings(tracewire, tmp_path / "t.psf")]
+
+    assert kinds(bursts([5000] * 5)) == []
+    assert kinds(bursts([5000, 1000, 1000])) == ["missed_period"]
 
 
 def test_a_flow_between_threads_waits_for_its_receiver(tracewire, tmp_path):

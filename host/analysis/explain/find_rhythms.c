@@ -2,6 +2,7 @@
 #include <tracewire/kernel_events.h>
 
 #include "analysis/explain/finding.h"
+#include "analysis/explain/rests.h"
 
 #define LEARNED 256 /* the period is learnt from the first so many instances */
 #define MIN_PERIODS 10
@@ -18,6 +19,7 @@ struct rhythm {
     uint64_t count, overruns, skips;
     tw_id track;
     struct tw_sample previous, overrun, skip;
+    struct tw_rests rests;         /* the skips, if they should prove to be meant */
     struct tw_sample burst, storm; /* their `ns` is the time in the handler */
 };
 
@@ -37,10 +39,13 @@ static void check_period(struct rhythm *rhythm, const struct tw_sample *sample)
     if (is_in_step && previous->ns <= limit && interval >= late &&
         !tw_survey_has_gap(rhythm->survey, sample->track, previous->start_ns, sample->start_ns)) {
         rhythm->skips++;
+        tw_rests_add(&rhythm->rests, previous->start_ns, sample->start_ns);
         if (interval > rhythm->skip.ns) {
             rhythm->skip = tw_stretch(sample->track, previous->start_ns, sample->start_ns);
         }
     }
+    rhythm->rests.first_ns = previous->track == 0 ? sample->start_ns : rhythm->rests.first_ns;
+    rhythm->rests.last_ns = sample->start_ns;
     rhythm->previous = *sample;
 }
 
@@ -141,7 +146,9 @@ static void report(struct rhythm *rhythm)
         tw_finding_explain(finding, rhythm->subject);
     } else if (rhythm->overruns == 0 && rhythm->skips > 0 &&
                !tw_survey_has_told(rhythm->survey, TW_FOUND_MISSED_PERIOD + 1, &rhythm->skip,
-                                   rhythm->skip.ns)) {
+                                   rhythm->skip.ns) &&
+               !tw_rests_excuse(rhythm->survey, &rhythm->rests, rhythm->subject, rhythm->period_ns,
+                                &rhythm->skip)) {
         json_t *finding = tw_finding_add(rhythm->survey, TW_FOUND_MISSED_PERIOD, rhythm->skip.ns,
                                          rhythm->skip, "Missed period: %s, due every %s, came late %s in %s",
                                          name, tw_duration(rhythm->period_ns).text,
