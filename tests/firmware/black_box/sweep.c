@@ -1,6 +1,7 @@
 /* Puts interrupts on every instruction of overwriting, with the intruders of tests/firmware/sweep, and dumps
  * the box after each trial or in the middle of it. tests/e2e/test_black_box_sweep.py decodes every dump. */
 #include "../sweep/sweep.h"
+#include "../random.h"
 
 #include "dump.h"
 
@@ -409,15 +410,6 @@ static void ticks(void)
     sweep(with_another_quarter_due, tw_tick, TIMER, false, log_after_a_quarter, conclude);
     sweep(with_a_log_like_a_count, tw_tick, TIMER, false, log_once, conclude);
 }
-
-static uint32_t random_below(uint32_t limit)
-{
-    static uint32_t seed = 1;
-    seed = seed * 1664525u + 1013904223u;
-    return (uint32_t)((uint64_t)seed * limit >> 32);
-}
-
-#define ANY(array) (array)[random_below(COUNT(array))]
 
 /* Four writers at once can hold every block, so that events are dropped. */
 static void at_random(void)

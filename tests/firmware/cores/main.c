@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "../file_transport.h"
+#include "../random.h"
 
 #define HARTS 2
 #define THREADS 5
@@ -35,12 +36,6 @@ static uint32_t count(uint32_t *word, uint32_t more)
     return __atomic_add_fetch(word, more, __ATOMIC_SEQ_CST);
 }
 
-static uint32_t random_below(uint32_t *seed, uint32_t limit)
-{
-    *seed = *seed * 1664525u + 1013904223u;
-    return (uint32_t)((uint64_t)*seed * limit >> 32);
-}
-
 static void log_next(uint32_t who)
 {
     uint32_t number = who << CONTEXT_SHIFT | contexts[who].logs++;
@@ -50,7 +45,7 @@ static void log_next(uint32_t who)
 /* Ever more slowly, so that a hart fills no buffer while the host holds the other up. */
 static void arm_timer(uint32_t hart)
 {
-    BOARD_COMPARE(hart) = board_now() + contexts[THREADS + hart].logs + random_below(&harts[hart].seed, 1000);
+    BOARD_COMPARE(hart) = board_now() + contexts[THREADS + hart].logs + random_from(&harts[hart].seed, 1000);
 }
 
 struct board_frame *trap_handler(struct board_frame *frame)
@@ -95,7 +90,7 @@ static void take_turn(uint32_t who, uint32_t *seed)
 {
     contexts[who].zones++;
     TW_ZONE("turn");
-    for (uint32_t burst = FLOOD && random_below(seed, 200) == 0 ? 200 : 1; burst > 0; burst--) {
+    for (uint32_t burst = FLOOD && random_from(seed, 200) == 0 ? 200 : 1; burst > 0; burst--) {
         log_next(who);
     }
     tw_tick();

@@ -1,4 +1,5 @@
 /* The sweeps. */
+#include "../random.h"
 #include "sweep.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -233,15 +234,6 @@ static void atomic_steps(void)
     sweep(with_exact_room, record_two_words, false, (struct intrusion[]){{SYSTICK, 0, lap_the_ring}, {0}}, 0);
     sweep(with_room, record_two_words, false, (struct intrusion[]){{SYSTICK, 0, other_thread_laps}, {0}}, 0);
 }
-
-static uint32_t random_below(uint32_t limit)
-{
-    static uint32_t seed = 1;
-    seed = seed * 1664525u + 1013904223u;
-    return (uint32_t)((uint64_t)seed * limit >> 32);
-}
-
-#define ANY(array) (array)[random_below(COUNT(array))]
 
 /* What no sweep thought of: three intrusions at once, chosen by a seeded generator. */
 static void at_random(void)

@@ -8,13 +8,6 @@
 #define SYSTICK_CONTROL BOARD_REGISTER(0xe000e010u)
 #define SYSTICK_RELOAD BOARD_REGISTER(0xe000e014u)
 
-uint32_t random_below(uint32_t limit)
-{
-    static uint32_t state = 1;
-    state = state * 1664525u + 1013904223u;
-    return (state >> 8) % limit;
-}
-
 void emit(uint8_t byte)
 {
     while (tw_uart_write(&board_uart, &byte, 1) == 0) {

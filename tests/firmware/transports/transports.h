@@ -4,6 +4,8 @@
 
 #include <board.h>
 
+#include "../random.h"
+
 struct transport {
     const char *name;
     void (*set_up)(struct tw_setup *setup);
@@ -12,8 +14,6 @@ struct transport {
 };
 
 extern const struct transport modelled[], itm_model[], probed[]; /* each ends in a NULL name */
-
-uint32_t random_below(uint32_t limit);
 
 /* What a model puts on the wire goes to the board's UART. */
 void emit(uint8_t byte);

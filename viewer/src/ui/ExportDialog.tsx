@@ -6,6 +6,7 @@ import { Export, FORMATS, TABLES, type Scope } from '../model/export';
 import { bytes, count, duration, plural } from '../model/format';
 import { lengthOf } from '../model/range';
 import { Button } from './Button';
+import { SearchBox } from './SearchBox';
 import './export.css';
 
 const SCOPES: [Scope, string][] = [
@@ -76,13 +77,7 @@ function Tracks({ choice }: { choice: Export }): VNode {
   return (
     <div>
       <div class="line">
-        <input
-          type="search"
-          aria-label="Find tracks"
-          placeholder="Find tracks"
-          value={filter.value}
-          onInput={(event) => (filter.value = event.currentTarget.value)}
-        />
+        <SearchBox label="Find tracks" text={filter.value} onText={(text) => (filter.value = text)} />
         <Button label="All" hint="Choose the listed tracks" onClick={() => choice.choose(ids, true)} />
         <Button label="None" hint="Leave out the listed tracks" onClick={() => choice.choose(ids, false)} />
       </div>

@@ -7,6 +7,7 @@ import type { Params } from '../../model/client';
 import type { Range } from '../../model/range';
 import { LEVELS, type MessagePage } from '../../model/types';
 import { Button } from '../Button';
+import { SearchBox } from '../SearchBox';
 import { isSame, MessageTable } from './MessageTable';
 
 const PAGE_SIZE = 100;
@@ -126,13 +127,7 @@ export function MessagesPanel({ app }: { app: App }): VNode {
             </option>
           ))}
         </select>
-        <input
-          type="search"
-          placeholder="Filter"
-          aria-label="Filter"
-          value={text}
-          onInput={(event) => setFilter(app, text, event.currentTarget.value)}
-        />
+        <SearchBox label="Filter" text={text.value} onText={(typed) => setFilter(app, text, typed)} />
         <div class="group pager">
           {turn('Oldest', {}, ready?.older)}
           {turn('Older', { before: ready?.older ?? '' }, ready?.older)}

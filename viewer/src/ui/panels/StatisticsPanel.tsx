@@ -6,6 +6,7 @@ import { lengthOf } from '../../model/range';
 import { rowsOf, STATS_KINDS, type KindedRow, type StatsKind } from '../../model/statistics';
 import { spanTint } from '../../model/tint';
 import { Swatch } from '../Icon';
+import { SearchBox } from '../SearchBox';
 import { CountCell, TimeCell, type TimeColumn } from './cells';
 import { Choice } from './scoped';
 import { findZone } from './zones/state';
@@ -108,13 +109,7 @@ export function StatisticsPanel({ app }: { app: App }): VNode {
             <option key={name}>{name}</option>
           ))}
         </select>
-        <input
-          type="search"
-          placeholder="Filter"
-          aria-label="Filter"
-          value={filter}
-          onInput={(event) => (filter.value = event.currentTarget.value)}
-        />
+        <SearchBox label="Filter" text={filter.value} onText={(text) => (filter.value = text)} />
       </div>
       <div class="body" role="tabpanel">
         <table class="statistics">

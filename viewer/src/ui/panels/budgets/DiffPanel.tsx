@@ -5,6 +5,7 @@ import type { App } from '../../../model/app';
 import { Errand } from '../../../model/errand';
 import { count, plural } from '../../../model/format';
 import { referencesOf } from '../../../model/references';
+import { SearchBox } from '../../SearchBox';
 import { Histograms, type Bins } from './Histograms';
 import { amount, goTo, isOfSpans, Problem, type Spot, type Unit } from './shared';
 
@@ -131,13 +132,7 @@ export function DiffPanel({ app }: { app: App }): VNode {
           />
           %
         </label>
-        <input
-          type="search"
-          placeholder="Filter"
-          aria-label="Filter"
-          value={filter}
-          onInput={(event) => (filter.value = event.currentTarget.value)}
-        />
+        <SearchBox label="Filter" text={filter.value} onText={(text) => (filter.value = text)} />
       </div>
       <div class="halves" role="tabpanel">
         <div class="body">

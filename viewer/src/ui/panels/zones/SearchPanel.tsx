@@ -5,6 +5,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { App } from '../../../model/app';
 import { shortPlace } from '../../../model/format';
 import type { Matches, Named } from '../../../model/zones';
+import { SearchBox } from '../../SearchBox';
 import { MessageTable } from '../MessageTable';
 import { Table } from '../Table';
 import { explainInstance, findZone, measuredRange, scopeName, useAnswer } from './state';
@@ -53,13 +54,11 @@ export function SearchPanel({ app }: { app: App }): VNode {
   return (
     <div class="body searched" role="tabpanel" aria-busy={Boolean(text.value.trim()) && !answer.value.value}>
       <div class="heading">
-        <input
-          ref={input}
-          type="search"
-          placeholder="Search zones and messages"
-          aria-label="Search zones and messages"
-          value={text}
-          onInput={(event) => (text.value = event.currentTarget.value)}
+        <SearchBox
+          label="Search zones and messages"
+          text={text.value}
+          onText={(typed) => (text.value = typed)}
+          inputRef={input}
         />
         <span>
           {scopeName(app)}
