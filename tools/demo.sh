@@ -12,7 +12,7 @@ exec {uart}< <(exec qemu-system-arm -M mps2-an385 -display none -monitor none -s
     2> >(grep -v -e 'has no peer' -e 'terminating on signal' >&2))
 qemu=$!
 
-"$tracewire" view - --elf "$elf" -o "$output" -f "$@" <&"$uart" &
+"$tracewire" view - --stdin-name "$(basename "$elf" .elf) in QEMU" --elf "$elf" -o "$output" -f "$@" <&"$uart" &
 viewer=$!
 exec {uart}<&-
 

@@ -45,11 +45,11 @@ static bool check_trace_source(const struct tw_capture *capture, const struct tw
     }
     if (setup->source_count > 1 || setup->awaits_more) {
         return tw_fail(err, TW_ERR_USAGE, "%s: is a .twt, which cannot be combined with other sources",
-                       source->setup->name);
+                       source->link->name);
     }
     if (setup->output != NULL || setup->raw_output != NULL) {
         return tw_fail(err, TW_ERR_USAGE, "%s: is a .twt already; copy it if you need it under another name",
-                       source->setup->name);
+                       source->link->name);
     }
     return true;
 }
@@ -65,7 +65,7 @@ static bool open_sources(struct tw_capture *capture, struct tw_error *err)
         struct tw_source *source = &capture->sources[i];
         const char *name = setup->sources[i].name;
         for (size_t before = 0; before < i; before++) {
-            if (strcmp(name, setup->sources[before].name) == 0) { /* the name is what tells runs apart */
+            if (strcmp(name, setup->sources[before].name) == 0) {
                 return tw_fail(err, TW_ERR_USAGE, "%s: is given twice", name);
             }
         }
@@ -73,6 +73,11 @@ static bool open_sources(struct tw_capture *capture, struct tw_error *err)
         if (!tw__source_open(source, setup->loop, &setup->sources[i], err) ||
             !check_trace_source(capture, source, err)) {
             return false;
+        }
+        for (size_t before = 0; before < i; before++) { /* the name is what tells runs apart */
+            if (strcmp(source->link->name, capture->sources[before].link->name) == 0) {
+                return tw_fail(err, TW_ERR_USAGE, "%s: is the name of two sources", source->link->name);
+            }
         }
         if (setup->raw_output != NULL && source->link->is_folder) {
             return tw_fail(err, TW_ERR_USAGE, "%s: is a folder, but --raw takes the bytes of one stream",
@@ -125,6 +130,9 @@ static bool create_outputs(struct tw_capture *capture, struct tw_error *err)
     const struct tw_capture_setup *setup = &capture->setup;
     const char *name =
         setup->output == NULL && tw_capture_is_live(capture) ? setup->live_output : setup->output;
+    if ((name != NULL || setup->raw_output != NULL) && setup->observer.creating != NULL) {
+        setup->observer.creating(setup->observer.context);
+    }
     if ((tw_rotates(&setup->rotation) && !plan_rotation(capture, &name, err)) ||
         !create_output(capture, &capture->output, name, err) ||
         !create_output(capture, &capture->raw_output, setup->raw_output, err)) {
@@ -539,7 +547,7 @@ bool tw_capture_set(struct tw_capture *capture, const char *source, const char *
                     struct tw_error *err)
 {
     for (struct tw_source *at = capture->sources; at < capture->sources + capture->setup.source_count; at++) {
-        if (strcmp(at->setup->name, source) == 0 && at->link->endless && at->decoder != NULL &&
+        if (strcmp(at->link->name, source) == 0 && at->link->endless && at->decoder != NULL &&
             at->decoder->set != NULL) {
             bool ok = at->decoder->set(at->decoder, name, value, err);
             tw__outbox_flush(&at->outbox);

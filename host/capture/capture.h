@@ -37,6 +37,9 @@ struct tw_capture_observer {
 
     /* The bytes of any source as they came; none at all where its link dropped. May be NULL. */
     void (*received)(void *context, const uint8_t *bytes, size_t size);
+
+    /* In tw_capture_open, before files are created that only tw_capture_close would remove. May be NULL. */
+    void (*creating)(void *context);
 };
 
 struct tw_capture_setup {

@@ -69,7 +69,7 @@ static struct tw_decoder_setup decoder_setup(struct tw_source *source)
 {
     const struct tw_link *link = source->link;
     return (struct tw_decoder_setup){
-        .source = source->setup->name,
+        .source = link->name,
         .elf_path = source->setup->elf_path,
         .sink = &source->tap.sink,
         .peer = link->endless ? &source->outbox.peer : NULL,
@@ -166,7 +166,7 @@ static bool open_decoder(struct tw_source *source, struct tw_error *err)
 bool tw__source_attach(struct tw_source *source, struct tw_sink *sink,
                        const struct tw_capture_observer *observer, struct tw_error *err)
 {
-    tw__tap_init(&source->tap, source->setup->name, sink, observer);
+    tw__tap_init(&source->tap, source->link->name, sink, observer);
     return source->content != TW_CONTENT_STREAM || source->decoder != NULL || open_decoder(source, err);
 }
 
@@ -179,7 +179,7 @@ static bool call(struct tw_source *source, bool (*function)(struct tw_decoder *,
 
 static bool fail_to_spool(const struct tw_source *source, struct tw_error *err)
 {
-    return tw_fail(err, TW_ERR_IO, "%s: cannot copy the trace to a temporary file: %s", source->setup->name,
+    return tw_fail(err, TW_ERR_IO, "%s: cannot copy the trace to a temporary file: %s", source->link->name,
                    g_strerror(errno));
 }
 

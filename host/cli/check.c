@@ -128,17 +128,13 @@ static bool run(const struct tw_args *args, struct tw_error *err)
     g_autoptr(GPtrArray) budgets = is_read ? tw_budgets_parse(args->budgets, text, size, err) : NULL;
     struct check check = {.args = args, .text = text, .budgets = budgets};
     if (budgets == NULL ||
-        (args->junit != NULL && !tw_staged_open(&check.junit, args->junit, NULL, args->force, err))) {
+        (args->junit != NULL && !tw_guard_open(&check.junit, args->junit, NULL, args->force, err))) {
         return false;
     }
-    tw_guard_staged(args->junit != NULL ? &check.junit : NULL);
     bool ok = args->baseline != NULL ? tw_read_alone(args, 1, take_baseline, &check, err)
                                      : take_baseline(&check, NULL, err);
     if (args->junit != NULL) {
-        tw_staged_discard(&check.junit);
-        tw_guard_staged(NULL);
-        tw_staged_name_in(&check.junit, err);
-        tw_staged_close(&check.junit);
+        tw_guard_close(&check.junit, err);
     }
     return ok;
 }

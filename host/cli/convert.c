@@ -152,17 +152,13 @@ static bool run(const struct tw_args *args, struct tw_error *err)
         return false;
     }
     struct tw_staged staged;
-    if (!tw_staged_open(&staged, args->output, target.format != NULL ? target.format->files : NULL,
-                        args->force, err)) {
+    if (!tw_guard_open(&staged, args->output, target.format != NULL ? target.format->files : NULL,
+                       args->force, err)) {
         return false;
     }
-    tw_guard_staged(&staged);
     json_auto_t *result = write_target(args, target, &staged, err);
     bool ok = result != NULL && tw_staged_commit(&staged, err);
-    tw_staged_discard(&staged);
-    tw_guard_staged(NULL);
-    tw_staged_name_in(&staged, err);
-    tw_staged_close(&staged);
+    tw_guard_close(&staged, err);
     if (ok) {
         report(args, target.format != NULL ? target.format->name : target.exporter->name, result);
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/defer.h"
 #include "base/work.h"
 #include "cli/console.h"
 
@@ -16,6 +17,9 @@ static void (*volatile loops_handler)(int);
 
 static void on_signal(int number)
 {
+    if (tw_signal_is_deferred(number)) {
+        return;
+    }
     const struct tw_staged *staged = unfinished;
     if (staged != NULL) {
         tw_staged_discard(staged);
@@ -32,17 +36,28 @@ void tw_guard_signals(void)
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         struct sigaction former;
         if (sigaction(numbers[i], NULL, &former) == 0 && former.sa_handler != SIG_IGN) {
-            sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
         }
     }
 }
 
-void tw_guard_staged(const struct tw_staged *staged)
+bool tw_guard_open(struct tw_staged *staged, const char *name, const char *const *files, bool overwrite,
+                   struct tw_error *err)
 {
-    unfinished = staged;
-    if (staged != NULL) {
-        tw_guard_signals();
-    }
+    tw_guard_signals();
+    tw_defer_signals();
+    bool ok = tw_staged_open(staged, name, files, overwrite, err);
+    unfinished = ok ? staged : NULL;
+    tw_resume_signals();
+    return ok;
+}
+
+void tw_guard_close(struct tw_staged *staged, struct tw_error *err)
+{
+    tw_staged_discard(staged);
+    unfinished = NULL;
+    tw_staged_name_in(staged, err);
+    tw_staged_close(staged);
 }
 
 static void interrupt_work(int number)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "analysis/flows/rules.h"
+#include "base/defer.h"
 #include "base/work.h"
 #include "cli/console.h"
 #include "cli/guard.h"
@@ -116,6 +117,21 @@ static void on_deadline(uv_timer_t *timer)
     tw_capture_stop(((struct tw_session *)timer->data)->capture);
 }
 
+/* From here until the loop can hear it, a signal would leave the new files behind. */
+static void on_creating(void *context)
+{
+    ((struct tw_session *)context)->defers_signals = true;
+    tw_defer_signals();
+}
+
+static void resume_signals(struct tw_session *session)
+{
+    if (session->defers_signals) {
+        session->defers_signals = false;
+        tw_resume_signals();
+    }
+}
+
 static void catch_signals(struct tw_session *session)
 {
     static const int numbers[G_N_ELEMENTS(session->signals)] = {SIGINT, SIGTERM, SIGHUP};
@@ -214,7 +230,8 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
         .awaits_more = session->awaits_more || args->all,
         .must_end = session->must_end,
         .totals_only = session->totals_only,
-        .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received},
+        .observer = {session, on_link, on_restart, on_events, on_gap, on_notice, on_published, on_received,
+                     on_creating},
     };
     tw_guard_signals();
     tw_console_show_work(true);
@@ -232,6 +249,7 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
     }
     session->input_size = input_size(session);
     catch_signals(session); /* not sooner: opening an unfinished .twt reads all of it */
+    resume_signals(session);
     if (session->prints_messages) {
         session->transcript = tw_transcript_new(MAX(args->level, TW_LEVEL_TRACE), args->json);
         session->echoing = tw_capture_is_live(session->capture);
@@ -254,7 +272,8 @@ static void tell_what_is_missing(struct tw_session *session)
     }
     tw_snapshot_release(snapshot);
     if (overview.truncated && !session->reports_problems) {
-        tw_say("%s: the file was not finished; reading what it holds", session->args->sources[0].name);
+        tw_say("%s: the file was not finished; reading what it holds",
+               tw_capture_link(session->capture, 0)->name);
     }
 }
 
@@ -267,7 +286,7 @@ static bool examine_opened_trace(struct tw_session *session, struct tw_error *er
     const struct tw_notice *notice = NULL;
     for (uint32_t i = 0; (notice = tw_query_notice(snapshot, i)) != NULL; i++) {
         if (notice->level >= TW_LEVEL_WARN) {
-            on_notice(session, session->args->sources[0].name, notice);
+            on_notice(session, tw_capture_link(session->capture, 0)->name, notice);
         }
     }
     tw_snapshot_release(snapshot);
@@ -373,6 +392,7 @@ void tw_session_close(struct tw_session *session)
     tw_console_show_work(false);
     g_clear_pointer(&session->transcript, tw_transcript_free);
     g_clear_pointer(&session->capture, tw_capture_close);
+    resume_signals(session);
     uv_walk(&session->loop, close_handle, NULL);
     do {
         uv_run(&session->loop, UV_RUN_DEFAULT);

@@ -25,6 +25,7 @@ struct tw_session {
     struct tw_capture *capture;
     struct tw_fleet *fleet;
     bool interrupted; /* by a signal */
+    bool defers_signals;
     uv_loop_t loop;
     uv_signal_t signals[3];
     uv_timer_t deadline, console_watch;

@@ -58,7 +58,8 @@ static bool export_snapshot(const struct tw_args *args, const struct tw_snapshot
 {
     struct conversion *self = (struct conversion *)args;
     if (self->session.interrupted) {
-        return tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted before its end", args->sources[0].name);
+        return tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted before its end",
+                       tw_capture_link(self->session.capture, 0)->name);
     }
     g_autofree bool *tracks = NULL;
     if (tw_part_range(args, snapshot, &self->setup.query, err) &&

@@ -38,15 +38,16 @@ static bool write_twt(const struct tw_args *args, const char *path, uint64_t *ev
     struct tw_session session = {.args = &redirected, .must_end = true, .discards_on_failure = true};
     bool ok = tw_session_open(&session, err) && tw_session_run(&session, err) &&
               tw_session_check_result(&session, err) &&
-              (!session.interrupted ||
-               tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted before its end", args->sources[0].name));
+              (!session.interrupted || tw_fail(err, TW_ERR_CANCELLED, "%s: interrupted before its end",
+                                               tw_capture_link(session.capture, 0)->name));
     if (ok) {
         struct tw_overview overview;
         tw_session_overview(&session, &overview);
         *events = overview.events;
         ok = copies ? copy_file(args->sources[0].name, path, err)
                     : tw_capture_output(session.capture) != NULL ||
-                          tw_fail(err, TW_ERR_CORRUPT, "%s: holds no events", args->sources[0].name);
+                          tw_fail(err, TW_ERR_CORRUPT, "%s: holds no events",
+                                  tw_capture_link(session.capture, 0)->name);
     }
     tw_session_close(&session);
     return ok;

@@ -121,7 +121,8 @@ static bool serve(struct view *view, struct tw_error *err)
 
     g_autoptr(GString) title = g_string_new(NULL);
     for (size_t i = 0; i < args->source_count; i++) {
-        g_string_append_printf(title, "%s%s", i > 0 ? ", " : "", args->sources[i].name);
+        g_string_append_printf(title, "%s%s", i > 0 ? ", " : "",
+                               tw_capture_link(view->session.capture, i)->name);
     }
     for (guint i = 0; args->all && i < args->devices->len; i++) {
         g_string_append_printf(title, "%s%s", title->len > 0 ? ", " : "",

@@ -61,6 +61,8 @@ static bool open_stdin(struct tw_link *link, const char *address, struct tw_erro
 {
     (void)address;
     struct file_link *self = (struct file_link *)link;
+    const char *name = tw_setting_value(link->options.settings, "stdin-name");
+    tw__link_rename(link, name != NULL ? name : "standard input");
     link->path = "/dev/stdin";
     if (!adopt(self, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), err)) {
         return false;
@@ -71,7 +73,8 @@ static bool open_stdin(struct tw_link *link, const char *address, struct tw_erro
         struct termios raw = self->former_mode;
         cfmakeraw(&raw);
         if (tcsetattr(fd, TCSANOW, &raw) != 0) {
-            return tw_fail(err, TW_ERR_IO, "-: cannot set the terminal to raw mode: %s", g_strerror(errno));
+            return tw_fail(err, TW_ERR_IO, "%s: cannot set the terminal to raw mode: %s", link->name,
+                           g_strerror(errno));
         }
         self->made_raw = true;
     }

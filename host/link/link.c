@@ -12,6 +12,7 @@ static const struct tw_link_type *const schemes[] = {
 };
 
 const struct tw_setting tw_link_settings[] = {
+    {"stdin-name", "NAME", "-: what to call it in the trace and in messages"},
     {"probe-address", "ADDRESS", "gdb:, openocd: where the RTT control block or the black box is"},
     {"probe-search", "START+SIZE", "or where to look for it, if the ELF does not tell"},
     {"rtt-channel", "UP[,DOWN]", "the RTT channels, by number; by default their names tell"},
@@ -70,6 +71,12 @@ static struct tw_link *open_as(const struct tw_link_type *type, uv_loop_t *loop,
         return NULL;
     }
     return link;
+}
+
+void tw__link_rename(struct tw_link *link, const char *name)
+{
+    g_free(link->name);
+    link->name = g_strdup(name);
 }
 
 struct tw_link *tw_link_open(uv_loop_t *loop, const char *source, const struct tw_link_options *options,

@@ -38,7 +38,7 @@ struct tw_link_options {
 
 /* Only the link writes these fields, but for `greeting` and `expected_format`. */
 struct tw_link {
-    char *name;       /* the source, as the user wrote it */
+    char *name;       /* the source as the user wrote it, unless that is no name, as `-` is not */
     const char *path; /* opens the same file or device; NULL if there is none */
     bool live;        /* the bytes come at their own pace, and cannot be read a second time */
     bool endless;     /* it reconnects, so it never ends or fails once it is open */

@@ -34,6 +34,9 @@ static bool open_simulated(struct tw_link *link, const char *address, struct tw_
         return tw_fail(err, TW_ERR_USAGE, "%s: the seconds must be a whole number from 1 to %d", link->name,
                        MAX_SECONDS);
     }
+    if (seconds == 0) {
+        tw__link_rename(link, "simulated motor controller");
+    }
     self->length_ms = (uint64_t)seconds * 1000;
     self->timer = tw__link_timer(link);
     link->live = link->endless = seconds == 0;
@@ -63,7 +66,7 @@ static void start(struct tw_link *link)
 {
     ((struct simulated_link *)link)->started_ms = uv_now(link->loop);
     hold(link, false);
-    tw__link_set_state(link, TW_LINK_CONNECTED, "simulating a motor controller");
+    tw__link_set_state(link, TW_LINK_CONNECTED, "running");
 }
 
 static void close_simulated(struct tw_link *link)

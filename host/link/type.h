@@ -36,6 +36,7 @@ static inline int tw__link_prefix_size(const struct tw_link *link)
     return link->type->scheme != NULL ? (int)strlen(link->type->scheme) + 1 : 0;
 }
 
+void tw__link_rename(struct tw_link *link, const char *name); /* while it opens */
 void tw__link_deliver(struct tw_link *link, const void *bytes, size_t size);
 void tw__link_remark(struct tw_link *link, const char *text, bool is_break);
 

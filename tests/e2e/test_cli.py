@@ -120,7 +120,9 @@ def test_usage_errors(run, folder, line, words):
 def test_unusable_input_is_named(tracewire, tmp_path, data, words):
     (tmp_path / "in").write_bytes(data)
     assert tracewire("info", "in", cwd=tmp_path, status=1).stderr.startswith(f"tracewire: in: {words}")
-    assert tracewire("stats", "-", input=data, status=1).stderr.startswith(f"tracewire: -: {words}")
+    assert tracewire("stats", "-", input=data, status=1).stderr.startswith(
+        f"tracewire: standard input: {words}"
+    )
 
 
 def test_a_named_format_may_start_late(tracewire, tmp_path):

@@ -36,4 +36,5 @@ def test_the_demo_shows_the_deadline_miss_and_saves_it(tmp_path, program, tracew
 
     info = json.loads(tracewire("info", saved, "--json").stdout)
     assert (info["truncated"], info["lost"]) == (False, 0)
+    assert [run["source"] for run in info["runs"]] == ["motor in QEMU"]
     assert "deadline missed" in tracewire("log", saved, "--level", "error").stdout

@@ -1,6 +1,7 @@
 """Every kind of source delivers the bytes unchanged, and those that can reconnect do."""
 
 import fcntl
+import json
 import os
 import re
 import socket
@@ -59,6 +60,18 @@ def test_a_raw_capture_reads_the_same_every_way(tracewire, board, tmp_path, way,
         source = path.name if way == "file" else "-"
         done = tracewire("log", source, "--elf", board.elf, "--json", cwd=tmp_path, **options)
     assert messages(done.stdout) == board.said()
+
+
+def test_standard_input_has_a_name(tracewire, board, tmp_path):
+    data = board.say(5)
+    for options, name in ([], "standard input"), (["--stdin-name", "bench 2"], "bench 2"):
+        info = json.loads(tracewire("info", "-", "--elf", board.elf, "--json", *options, input=data).stdout)
+        assert [run["source"] for run in info["runs"]] == [name]
+    (tmp_path / "raw").write_bytes(data)
+    done = tracewire(
+        "record", "raw", "-", "--stdin-name", "raw", "-o", "t.twt", input=data, status=2, cwd=tmp_path
+    )
+    assert "raw: is the name of two sources" in done.stderr
 
 
 @pytest.mark.parametrize("way", ["redirect", "pipe"])

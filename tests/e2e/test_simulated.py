@@ -33,6 +33,7 @@ def test_a_live_simulation_gives_the_events_of_one_made_at_once(tracewire, progr
     with Running(program, "log", "simulated:", "--json") as run:
         run.out.wait_for("deadline missed.*\n")
         run.stop()
+    assert "tracewire: simulated motor controller: running\n" in run.err.text
     at_once = [json.loads(line) for line in tracewire("log", "simulated:2", "--json").stdout.splitlines()]
     assert run.messages()[:4] == [(line["time_ns"], line["text"]) for line in at_once[:4]]
     assert at_once[3]["level"] == "error" and 1.2e9 < at_once[3]["time_ns"] < 1.21e9
