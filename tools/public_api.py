@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import public_routes
 from c_text import declarations, without_comments
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -15,6 +16,11 @@ GOLDEN = ROOT / "tests" / "golden"
 HEADERS = ROOT / "recorder" / "include" / "tracewire"
 FORMATS = {"wire.h", "black_box_image.h"}  # which golden files hold still instead
 BUDGETS = "zone control:\n  max: 1 ms\n  p99: baseline + 10%\nlosses:\n  events: 0\n"
+ZEPHELIN = [  # no golden file has a model or a gauge
+    {"ph": "X", "ts": 1, "dur": 9, "name": "INFERENCE::MODEL"},
+    {"ph": "X", "ts": 2, "dur": 5, "name": "MODEL::ADD_0_0", "args": {"op_idx": 0}},
+    {"ph": "M", "ts": 3, "name": "MEMORY", "args": {"memory_region": "HEAP", "used": 1, "unused": 1}},
+]
 
 
 def is_public(name: str) -> bool:
@@ -61,11 +67,6 @@ def of_recorder() -> Iterator[str]:
             yield f"kconfig {name}"
 
 
-def of_server() -> Iterator[str]:
-    for method, path in re.findall(r'{"([A-Z]+)", "(/api/.+?)"', (ROOT / "host/server/api.c").read_text()):
-        yield f"route {method} {path}"
-
-
 def of_live_commands() -> Iterator[str]:
     """These need a target or a network, so their fields are read from the calls that make them."""
     makers = [(command, f"cli/{command}.c") for command in ("view", "zephelin", "discover")]
@@ -74,14 +75,19 @@ def of_live_commands() -> Iterator[str]:
         text = (ROOT / "host" / source).read_text()
         for arguments in re.findall(r'json_pack\(\s*"[^"]*"(.*?);', text, re.DOTALL):
             yield from (f"json {command} {key}" for key in re.findall(r',\s*"(\w+)"(?=,)', arguments))
+    for key in re.findall(r'set_new\(row, "(\w+)"', (ROOT / "host/cli/services.c").read_text()):
+        yield f"reply POST /api/services .services[].{key}"
 
 
 def fields(value: object, path: str) -> Iterator[str]:
     if isinstance(value, dict):
         for key, member in value.items():
-            yield f"{path}.{key}"
-            if key != "args":  # whose names are the trace's
-                yield from fields(member, f"{path}.{key}")
+            name = "ID" if key.isdigit() else key
+            yield f"{path}.{name}"
+            if key != "args" or isinstance(
+                member, list
+            ):  # the keys of an object of arguments are the trace's
+                yield from fields(member, f"{path}.{name}")
     elif isinstance(value, list):
         for item in value:
             yield from fields(item, f"{path}[]")
@@ -161,6 +167,23 @@ class Program:
             yield from (f"sql {table}.{column}" for column in answer["columns"])
         yield from self.json("doctor", ["doctor", *wire])
 
+    def reply_fields(self) -> Iterator[str]:
+        """After json_fields, which leaves the traces."""
+        (self.folder / "model.json").write_text(json.dumps(ZEPHELIN))
+        commands: list[list[str | Path]] = [
+            ["check", "motor.twt", "--budgets", "budgets.yaml", "--baseline", "short.twt", "--view"],
+            ["view", GOLDEN / "wire-v1.bin", "--elf", GOLDEN / "wire-v1.elf"],
+            ["view", "model.json"],
+            ["view", GOLDEN / "version-1.twt"],
+            ["view", GOLDEN / "linux-v1.twl"],
+            ["view", GOLDEN / "zephyr" / "objects-m3.bin"],
+        ]
+        tables = self.choices("stats", "--table")
+        for route, answer in public_routes.answers(
+            self.path, self.folder, commands, tables, GOLDEN / "version-1.twt"
+        ):
+            yield from fields(answer, f"reply {route} ")
+
 
 def listing(tracewire: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
@@ -168,10 +191,11 @@ def listing(tracewire: Path) -> list[str]:
         return sorted(
             {
                 *of_recorder(),
-                *of_server(),
+                *public_routes.parameters(),
                 *of_live_commands(),
                 *program.command_line(),
                 *program.json_fields(),
+                *program.reply_fields(),
             }
         )
 
