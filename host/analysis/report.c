@@ -143,8 +143,9 @@ json_t *tw_report_info(const struct tw_snapshot *snapshot)
     return info;
 }
 
-static void fill_row(json_t *out, const struct tw_snapshot *snapshot, const struct tw_stats_row *row)
+json_t *tw_report_stats_row(const struct tw_snapshot *snapshot, const struct tw_stats_row *row)
 {
+    json_t *out = json_object();
     const struct tw_site *site = site_or_blank(snapshot, row->site);
     struct tw_track_info track;
     bool takes_track_name = site->name[0] == '\0' && tw_query_track(snapshot, row->slowest_track, &track);
@@ -165,20 +166,7 @@ static void fill_row(json_t *out, const struct tw_snapshot *snapshot, const stru
     set_count(slowest, "track", row->slowest_track);
     set_count(slowest, "depth", row->slowest_depth);
     set_int(slowest, "start_ns", row->slowest_start_ns);
-}
-
-json_t *tw_report_stats(const struct tw_snapshot *snapshot, const struct tw_stats_row *rows, size_t count)
-{
-    static const char *const lists[] = {
-        [TW_STATS_ZONE] = "zones", [TW_STATS_INTERRUPT] = "interrupts", [TW_STATS_FRAME] = "frames"};
-    json_t *stats = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        set_new(stats, lists[i], json_array());
-    }
-    for (size_t i = 0; i < count; i++) {
-        fill_row(append_object(json_object_get(stats, lists[rows[i].kind])), snapshot, &rows[i]);
-    }
-    return stats;
+    return out;
 }
 
 json_t *tw_report_message(const struct tw_snapshot *snapshot, const struct tw_event_item *message)

@@ -17,9 +17,9 @@ json_t *tw_report_text(const char *bytes, size_t size);
  *  notices: [{level, offset, text}]} */
 json_t *tw_report_info(const struct tw_snapshot *snapshot);
 
-/* {zones: [ROW], interrupts: [ROW], frames: [ROW]}, where ROW is {site, name, file, line, count, incomplete,
- *  total_ns, self_ns, min_ns, mean_ns, median_ns, p99_ns, max_ns, slowest: {track, depth, start_ns}} */
-json_t *tw_report_stats(const struct tw_snapshot *snapshot, const struct tw_stats_row *rows, size_t count);
+/* {site, name, file, line, count, incomplete, total_ns, self_ns, min_ns, mean_ns, median_ns, p99_ns, max_ns,
+ *  slowest: {track, depth, start_ns}} */
+json_t *tw_report_stats_row(const struct tw_snapshot *snapshot, const struct tw_stats_row *row);
 
 /* {time_ns, level, text, track, track_name, file, line} */
 json_t *tw_report_message(const struct tw_snapshot *snapshot, const struct tw_event_item *message);

@@ -6,7 +6,6 @@
 #define BINS_BUDGET (4u << 20) /* shared by all the percentiles of a pass */
 #define MIN_BINS 16u
 #define MAX_BINS (1u << 18)
-#define STATS_KINDS 3
 #define MAX_WORKERS 8u
 #define EVENTS_PER_WORKER 100000 /* fewer are not worth a thread */
 
@@ -51,7 +50,7 @@ static enum tw_stats_kind kind_of(unsigned event_kind)
 
 static size_t key_of(tw_id site, unsigned event_kind)
 {
-    return (size_t)site * STATS_KINDS + kind_of(event_kind);
+    return (size_t)site * TW_STATS_KINDS + kind_of(event_kind);
 }
 
 static size_t entry_key(const struct tw_durations_entry *entry)
@@ -111,9 +110,10 @@ static int64_t value_at_edge(struct tw_durations_entry *const *entries, size_t c
     for (size_t i = 0; i < count; i++) {
         const struct tw_durations_entry *entry = entries[i];
         for (uint32_t at = 0; at < entry->bucket_count; at++) {
-            if (entry->buckets[at] > 0) {
+            uint64_t held = tw_durations_bucket(entry, at);
+            if (held > 0) {
                 uint64_t ticks = CLAMP(edge(entry->first_bucket + at), entry->min, entry->max);
-                g_array_append_vals(buckets, &(struct bucket){ns_of(entry, ticks), entry->buckets[at]}, 1);
+                g_array_append_vals(buckets, &(struct bucket){ns_of(entry, ticks), held}, 1);
             }
         }
     }

@@ -11,9 +11,7 @@
 
 #define LIVE_INTERVAL_US G_USEC_PER_SEC
 
-static const struct {
-    const char *key, *title;
-} lists[] = {{"zones", "Zone"}, {"interrupts", "Interrupt"}, {"frames", "Frame"}};
+static const char *const titles[TW_STATS_KINDS] = {"Zone", "Interrupt", "Frame"};
 
 static const struct {
     const char *key, *title, *rough_title;
@@ -40,17 +38,11 @@ static void add_row(struct tw_table *table, const struct tw_snapshot *snapshot, 
     tw_table_add(table, *tw_text_in(row, "file") ? location : "");
 }
 
-struct omissions {
-    uint64_t rows, incomplete, unmeasured;
-};
-
-static GString *describe(const struct tw_snapshot *snapshot, const json_t *stats, enum tw_measure measure,
-                         struct omissions *omissions)
+static GString *as_table(const struct tw_ranking *ranking, bool is_exact)
 {
     struct tw_column columns[G_N_ELEMENTS(figures) + 3] = {{"Zone", TW_LEFT}, {"Count", TW_RIGHT}};
     size_t count = 2;
-    bool is_exact = !json_is_false(json_object_get(stats, "exact"));
-    size_t first_figure = measure == TW_BY_CPU ? 0 : 1;
+    size_t first_figure = ranking->measure == TW_BY_CPU ? 0 : 1;
     for (size_t i = first_figure; i < G_N_ELEMENTS(figures); i++) {
         columns[count++] = (struct tw_column){
             is_exact || figures[i].rough_title == NULL ? figures[i].title : figures[i].rough_title, TW_RIGHT};
@@ -59,37 +51,58 @@ static GString *describe(const struct tw_snapshot *snapshot, const json_t *stats
     GString *out = g_string_new(NULL);
     struct tw_table table;
     tw_table_init(&table, columns, count);
-    for (size_t kind = 0; kind < G_N_ELEMENTS(lists); kind++) {
-        const json_t *rows = json_object_get(stats, lists[kind].key);
-        if (kind != TW_STATS_ZONE && json_array_size(rows) > 0) {
-            tw_table_add_part(&table, lists[kind].title);
-        }
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            const json_t *row = json_array_get(rows, i);
-            add_row(&table, snapshot, row, first_figure);
-            omissions->rows++;
-            omissions->incomplete += tw_int_in(row, "incomplete");
-            if (measure == TW_BY_CPU && kind != TW_STATS_FRAME) {
-                omissions->unmeasured += MAX(tw_int_in(row, "count") - tw_int_in(row, "cpu_count"), 0);
+    for (size_t kind = 0; kind < TW_STATS_KINDS; kind++) {
+        for (size_t i = 0, shown = 0; i < ranking->count; i++) {
+            if (ranking->rows[i].row.kind != kind) {
+                continue;
             }
+            if (shown++ == 0 && kind != TW_STATS_ZONE) {
+                tw_table_add_part(&table, titles[kind]);
+            }
+            json_auto_t *row = tw_report_ranked(ranking, &ranking->rows[i]);
+            add_row(&table, ranking->snapshot, row, first_figure);
         }
     }
     tw_table_finish(&table, out, tw_console_has_colour(TW_STDOUT));
-    return out;
+    return g_string_append(out, is_exact ? "" : "\n");
 }
 
-static void tell_what_was_left_out(const struct tw_snapshot *snapshot, const struct omissions *omissions)
+/* The text of tw_report_ranking, without its whole tree in memory. */
+static GString *as_json(const struct tw_ranking *ranking, bool is_exact)
 {
-    if (omissions->incomplete > 0) {
-        tw_say("left out: %s, cut by a gap or by the end of a run",
-               tw_count_of(omissions->incomplete, "incomplete span").text);
+    GString *out = g_string_new(NULL);
+    for (size_t kind = 0; kind < TW_STATS_KINDS; kind++) {
+        g_string_append_printf(out, "%s\"%s\": [", kind == 0 ? "{" : "], ", tw_ranking_lists[kind]);
+        for (size_t i = 0, shown = 0; i < ranking->count; i++) {
+            if (ranking->rows[i].row.kind == kind) {
+                g_string_append(out, shown++ > 0 ? ", " : "");
+                tw_text_json(out, tw_report_ranked(ranking, &ranking->rows[i]));
+                g_string_truncate(out, out->len - 1);
+            }
+        }
     }
-    if (omissions->unmeasured > 0) {
-        tw_say("the trace does not give the time on a CPU of %s",
-               tw_count_of(omissions->unmeasured, "span").text);
+    return g_string_append(out, is_exact ? "]}\n" : "], \"exact\": false}\n");
+}
+
+static void tell_what_was_left_out(const struct tw_ranking *ranking)
+{
+    uint64_t incomplete = 0, unmeasured = 0;
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct tw_ranked *ranked = &ranking->rows[i];
+        incomplete += ranked->row.incomplete;
+        if (ranking->measure == TW_BY_CPU && ranked->row.kind != TW_STATS_FRAME) {
+            unmeasured += ranked->row.count - MIN(ranked->cpu_count, ranked->row.count);
+        }
+    }
+    if (incomplete > 0) {
+        tw_say("left out: %s, cut by a gap or by the end of a run",
+               tw_count_of(incomplete, "incomplete span").text);
+    }
+    if (unmeasured > 0) {
+        tw_say("the trace does not give the time on a CPU of %s", tw_count_of(unmeasured, "span").text);
     }
     struct tw_overview overview;
-    tw_query_overview(snapshot, &overview);
+    tw_query_overview(ranking->snapshot, &overview);
     if (overview.gap_count > 0) {
         tw_say("the trace has %s, in which spans may be missing",
                tw_count_of(overview.gap_count, "gap").text);
@@ -103,26 +116,22 @@ static bool rank(const struct tw_args *args, const struct tw_query *query, bool 
                  struct tw_error *err)
 {
     enum tw_measure measure;
-    json_auto_t *stats =
-        tw_measure_parse(args->by, &measure, err) ? tw_report_ranking(query, measure, is_final, err) : NULL;
-    if (stats == NULL) {
+    struct tw_ranking ranking;
+    if (!tw_measure_parse(args->by, &measure, err) ||
+        !tw_query_ranking(query, measure, is_final, &ranking, err)) {
         return false;
     }
-    if (!is_final) {
-        json_object_set_new(stats, "exact", json_false());
-    }
-    struct omissions omissions = {0};
-    g_autoptr(GString) text = describe(query->snapshot, stats, measure, &omissions);
     if (args->json) {
-        tw_console_json(json_incref(stats));
-    } else if (omissions.rows > 0) {
-        tw_console_write(TW_STDOUT, g_string_append(g_steal_pointer(&text), is_final ? "" : "\n"));
+        tw_console_write(TW_STDOUT, as_json(&ranking, is_final));
+    } else if (ranking.count > 0) {
+        tw_console_write(TW_STDOUT, as_table(&ranking, is_final));
     } else if (is_final) {
         tw_say("the trace has no zones, interrupts or frames");
     }
     if (is_final) {
-        tell_what_was_left_out(query->snapshot, &omissions);
+        tell_what_was_left_out(&ranking);
     }
+    g_free(ranking.rows);
     return true;
 }
 

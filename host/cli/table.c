@@ -14,23 +14,23 @@ static void add_titles(struct tw_table *table, const char *first)
 
 void tw_table_init(struct tw_table *table, const struct tw_column *columns, size_t column_count)
 {
-    *table = (struct tw_table){columns, column_count, g_ptr_array_new_with_free_func(g_free)};
+    *table = (struct tw_table){columns, column_count, g_ptr_array_new(), g_string_chunk_new(4096)};
     add_titles(table, columns[0].title);
 }
 
 void tw_table_add(struct tw_table *table, const char *text)
 {
-    GString *cell = g_string_new(NULL);
+    g_autoptr(GString) cell = g_string_new(NULL);
     tw_text_safe(cell, text);
-    g_ptr_array_add(table->cells, g_string_free(cell, FALSE));
+    g_ptr_array_add(table->cells, g_string_chunk_insert(table->texts, cell->str));
 }
 
 void tw_table_add_duration(struct tw_table *table, int64_t ns)
 {
     /* The shortest unit is padded, so that the digits of a column end together. */
     struct tw_number number = tw_duration(ns);
-    g_ptr_array_add(table->cells,
-                    g_strconcat(number.text, g_str_has_suffix(number.text, " s") ? " " : "", NULL));
+    g_autofree char *cell = g_strconcat(number.text, g_str_has_suffix(number.text, " s") ? " " : "", NULL);
+    g_ptr_array_add(table->cells, g_string_chunk_insert(table->texts, cell));
 }
 
 void tw_table_add_part(struct tw_table *table, const char *first_title)
@@ -75,4 +75,5 @@ void tw_table_finish(struct tw_table *table, GString *out, bool colour)
     }
     g_free(widths);
     g_ptr_array_unref(table->cells);
+    g_string_chunk_free(table->texts);
 }

@@ -19,6 +19,7 @@ struct tw_table {
     const struct tw_column *columns;
     size_t column_count;
     GPtrArray *cells; /* row by row, from the titles on; NULL is an empty line */
+    GStringChunk *texts;
 };
 
 void tw_table_init(struct tw_table *table, const struct tw_column *columns, size_t column_count);

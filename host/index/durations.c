@@ -19,17 +19,45 @@ uint64_t tw_bucket_high(uint32_t bucket)
     return tw_bucket_low(bucket) + ((UINT64_C(1) << bucket_shift(bucket)) - 1);
 }
 
+static size_t bucket_size(bool is_narrow)
+{
+    return is_narrow ? sizeof(uint16_t) : sizeof(uint64_t);
+}
+
+static inline void add_to_bucket(struct tw_durations_entry *entry, uint32_t at, uint64_t count)
+{
+    if (entry->is_narrow) {
+        ((uint16_t *)entry->buckets)[at] += (uint16_t)count;
+    } else {
+        entry->buckets[at] += count;
+    }
+}
+
+static void add_buckets(struct tw_durations_entry *entry, const struct tw_durations_entry *more)
+{
+    for (uint32_t i = 0; i < more->bucket_count; i++) {
+        add_to_bucket(entry, more->first_bucket + i - entry->first_bucket, tw_durations_bucket(more, i));
+    }
+}
+
+static bool has_room(const struct tw_durations_entry *entry, uint64_t more)
+{
+    return !entry->is_narrow || more <= UINT16_MAX - entry->count;
+}
+
 /* A changeable entry with the figures of `like` and empty buckets. */
 static struct tw_durations_entry *new_entry(const struct tw_durations *durations,
-                                            const struct tw_durations_entry *like, uint32_t first_bucket,
-                                            uint32_t bucket_count)
+                                            const struct tw_durations_entry *like, bool is_narrow,
+                                            uint32_t first_bucket, uint32_t bucket_count)
 {
-    struct tw_durations_entry *entry = tw_shared_new(sizeof *entry + bucket_count * sizeof(uint64_t), NULL);
+    size_t size = bucket_count * bucket_size(is_narrow);
+    struct tw_durations_entry *entry = tw_shared_new(sizeof *entry + size, NULL);
     *entry = *like;
+    entry->is_narrow = is_narrow;
     entry->generation = durations->generation;
     entry->first_bucket = first_bucket;
     entry->bucket_count = bucket_count;
-    memset(entry->buckets, 0, bucket_count * sizeof(uint64_t));
+    memset(entry->buckets, 0, size);
     return entry;
 }
 
@@ -66,19 +94,24 @@ static uint32_t find(struct tw_durations *durations, const struct tw_open_span *
         }
         number = entry->next;
     }
-    struct tw_durations_entry like = {
-        .ticks_per_second = ticks_per_second, .site = opened->label, .kind = opened->kind, .min = UINT64_MAX};
-    return append(durations, new_entry(durations, &like, 0, 0));
+    struct tw_durations_entry like = {.ticks_per_second = ticks_per_second,
+                                      .site = opened->label,
+                                      .kind = (uint16_t)opened->kind,
+                                      .min = UINT64_MAX};
+    return append(durations, new_entry(durations, &like, durations->entries.count >= TW_WIDE_ENTRIES, 0, 0));
 }
 
 static bool can_take(const struct tw_durations *durations, const struct tw_durations_entry *entry,
                      uint32_t bucket)
 {
-    return entry->generation == durations->generation && bucket - entry->first_bucket < entry->bucket_count;
+    return entry->generation == durations->generation && bucket - entry->first_bucket < entry->bucket_count &&
+           has_room(entry, 1);
 }
 
-/* Replace an entry by one that no snapshot has, and that has this bucket unless it is BUCKETS. */
-static struct tw_durations_entry *renew(struct tw_durations *durations, uint32_t index, uint32_t bucket)
+/* Replace an entry by one that no snapshot has, that has room for `more` spans, and that has this bucket
+ * unless it is BUCKETS. */
+static struct tw_durations_entry *renew(struct tw_durations *durations, uint32_t index, uint32_t bucket,
+                                        uint64_t more)
 {
     const struct tw_durations_entry *old = tw_table_get(&durations->entries, index);
     durations->copies += old->generation != durations->generation;
@@ -88,10 +121,14 @@ static struct tw_durations_entry *renew(struct tw_durations *durations, uint32_t
         first = old->bucket_count > 0 ? MIN(first, bucket) : bucket;
         end = MAX(end, bucket + 1);
     }
-    struct tw_durations_entry *entry = new_entry(durations, old, first, end - first);
-    if (old->bucket_count > 0) {
-        memcpy(entry->buckets + (old->first_bucket - first), old->buckets,
-               old->bucket_count * sizeof(uint64_t));
+    struct tw_durations_entry *entry =
+        new_entry(durations, old, old->is_narrow && has_room(old, more), first, end - first);
+    if (entry->is_narrow != old->is_narrow) {
+        add_buckets(entry, old);
+    } else if (old->bucket_count > 0) {
+        size_t size = bucket_size(old->is_narrow);
+        memcpy((uint8_t *)entry->buckets + (old->first_bucket - first) * size, old->buckets,
+               old->bucket_count * size);
     }
     tw_table_set(&durations->entries, index, entry);
     return entry;
@@ -114,7 +151,7 @@ static inline __attribute__((always_inline)) void take(struct tw_durations_entry
     entry->total += ticks;
     entry->self += ticks - opened->nested;
     entry->min = MIN(entry->min, ticks);
-    entry->buckets[tw_bucket_of(ticks) - entry->first_bucket]++;
+    add_to_bucket(entry, tw_bucket_of(ticks) - entry->first_bucket, 1);
 }
 
 static __attribute__((noinline)) void add_slowly(struct tw_durations *durations, const struct tw_span *span,
@@ -124,7 +161,7 @@ static __attribute__((noinline)) void add_slowly(struct tw_durations *durations,
     uint32_t bucket = span->ending == TW_ENDED ? tw_bucket_of(span->end - span->opened->start) : BUCKETS;
     struct tw_durations_entry *entry = tw_table_get(&durations->entries, index);
     if (!can_take(durations, entry, bucket)) {
-        entry = renew(durations, index, bucket);
+        entry = renew(durations, index, bucket, 1);
     }
     durations->sites[entry->site].recent = entry;
     if (span->ending == TW_ENDED) {
@@ -152,9 +189,10 @@ static void merge_entry(struct tw_durations *durations, const struct tw_duration
 {
     uint32_t index = find(durations, &(struct tw_open_span){.label = more->site, .kind = more->kind},
                           more->ticks_per_second);
-    renew(durations, index, more->count > 0 ? more->first_bucket : BUCKETS);
+    renew(durations, index, more->count > 0 ? more->first_bucket : BUCKETS, more->count);
     struct tw_durations_entry *entry =
-        renew(durations, index, more->count > 0 ? more->first_bucket + more->bucket_count - 1 : BUCKETS);
+        renew(durations, index, more->count > 0 ? more->first_bucket + more->bucket_count - 1 : BUCKETS,
+              more->count);
     durations->sites[entry->site].recent = entry;
     if (more->count > 0 && (entry->count == 0 || more->max > entry->max ||
                             (more->max == entry->max && more->slowest.serial < entry->slowest.serial))) {
@@ -166,9 +204,7 @@ static void merge_entry(struct tw_durations *durations, const struct tw_duration
     entry->total += more->total;
     entry->self += more->self;
     entry->min = MIN(entry->min, more->min);
-    for (uint32_t i = 0; i < more->bucket_count; i++) {
-        entry->buckets[more->first_bucket + i - entry->first_bucket] += more->buckets[i];
-    }
+    add_buckets(entry, more);
 }
 
 void tw_durations_merge(struct tw_durations *durations, const struct tw_durations *other)
@@ -211,7 +247,7 @@ void tw_durations_put(GByteArray *out, const struct tw_durations *durations)
             tw_put(out, fields[field]);
         }
         for (uint32_t bucket = 0; bucket < entry->bucket_count; bucket++) {
-            tw_put(out, entry->buckets[bucket]);
+            tw_put(out, tw_durations_bucket(entry, bucket));
         }
     }
 }
@@ -221,7 +257,7 @@ void tw_durations_get(struct tw_bytes *in, struct tw_durations *durations)
     for (uint64_t left = tw_get(in); left > 0 && !in->failed; left--) {
         struct tw_durations_entry like = {0};
         like.site = (tw_id)tw_get_up_to(in, TW_MAX_SITES);
-        like.kind = (uint32_t)tw_get_up_to(in, TW_OP_KIND);
+        like.kind = (uint16_t)tw_get_up_to(in, TW_OP_KIND);
         like.ticks_per_second = tw_get(in);
         like.count = tw_get(in);
         like.incomplete = tw_get(in);
@@ -239,9 +275,10 @@ void tw_durations_get(struct tw_bytes *in, struct tw_durations *durations)
             tw_bytes_fail(in);
             return;
         }
-        struct tw_durations_entry *entry = new_entry(durations, &like, first, count);
+        bool is_narrow = durations->entries.count >= TW_WIDE_ENTRIES && like.count <= UINT16_MAX;
+        struct tw_durations_entry *entry = new_entry(durations, &like, is_narrow, first, count);
         for (uint32_t bucket = 0; bucket < count; bucket++) {
-            entry->buckets[bucket] = tw_get(in);
+            add_to_bucket(entry, bucket, tw_get(in));
         }
         append(durations, entry);
     }

@@ -8,8 +8,9 @@ struct tw_durations_entry {
     uint64_t generation; /* the entry may be changed in place while this is the table's */
     uint64_t ticks_per_second;
     tw_id site;
-    uint32_t kind; /* of the event that opens the spans */
-    uint32_t next; /* index + 1 of the site's next entry */
+    uint16_t kind;      /* of the event that opens the spans */
+    uint16_t is_narrow; /* see TW_WIDE_ENTRIES */
+    uint32_t next;      /* index + 1 of the site's next entry */
 
     uint64_t count, incomplete, total, self, min, max;
     struct {
@@ -19,8 +20,18 @@ struct tw_durations_entry {
     } slowest; /* of equals, the first in the input */
 
     uint32_t first_bucket, bucket_count; /* only the buckets from `min` to `max` are kept */
-    uint64_t buckets[];
+    uint64_t buckets[];                  /* see tw_durations_bucket */
 };
+
+/* Histograms are most of the memory of a trace with very many names, and few of those can be frequent. So an
+ * entry after this many has buckets of 16 bits, until its count would not fit one. */
+#define TW_WIDE_ENTRIES 4096
+
+/* The count in the bucket `first_bucket + at`. */
+static inline uint64_t tw_durations_bucket(const struct tw_durations_entry *entry, uint32_t at)
+{
+    return entry->is_narrow ? ((const uint16_t *)entry->buckets)[at] : entry->buckets[at];
+}
 
 struct tw_durations_site {
     uint32_t first;                    /* index + 1 of its first entry */

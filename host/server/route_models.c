@@ -19,10 +19,8 @@ static void add_args(void *context, const struct tw_span_detail *detail)
 static bool add_row(struct tw_request *request, json_t *list, const struct tw_stats_row *row)
 {
     struct tw_query query = request->query;
-    json_t *report = tw_report_stats(query.snapshot, row, 1);
-    struct example example = {query.snapshot, json_array_get(json_object_get(report, "zones"), 0)};
-    json_array_append(list, example.row);
-    json_decref(report);
+    struct example example = {query.snapshot, tw_report_stats_row(query.snapshot, row)};
+    json_array_append_new(list, example.row);
     json_object_set_new(example.row, "args", json_array());
     query.start_ns = row->slowest_start_ns;
     return row->count == 0 || tw_query_span_detail(&query, row->slowest_track, row->slowest_depth, add_args,

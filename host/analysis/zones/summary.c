@@ -66,7 +66,7 @@ static void add_entry(const struct tw_snapshot *snapshot, struct tally *tally,
         uint64_t low = tw_bucket_low(entry->first_bucket + i);
         uint64_t middle = low + (tw_bucket_high(entry->first_bucket + i) - low) / 2;
         int64_t ns = tw_clock_duration(entry->ticks_per_second, CLAMP(middle, entry->min, entry->max));
-        tally->buckets[tw_bucket_of((uint64_t)ns)] += entry->buckets[i];
+        tally->buckets[tw_bucket_of((uint64_t)ns)] += tw_durations_bucket(entry, i);
     }
 }
 

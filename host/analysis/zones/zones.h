@@ -13,8 +13,30 @@ enum tw_measure {
 /* `text` is total, self or cpu; NULL is the first. */
 TW_MUST_CHECK bool tw_measure_parse(const char *text, enum tw_measure *measure, struct tw_error *err);
 
-/* As tw_report_stats, greatest first. By time on a CPU each row also has `cpu_ns`, and `cpu_count`: how many
- * of its instances the trace gives that time for. */
+struct tw_ranked {
+    struct tw_stats_row row;
+    int64_t measured_ns;
+    uint64_t cpu_count; /* how many of its instances the trace gives the time on a CPU for */
+};
+
+/* A row's JSON is twenty times its size here, so a caller that can should make one at a time. */
+struct tw_ranking {
+    const struct tw_snapshot *snapshot;
+    enum tw_measure measure;
+    struct tw_ranked *rows; /* greatest first; free them with g_free */
+    size_t count;
+};
+
+/* The keys of the lists, by enum tw_stats_kind. */
+extern const char *const tw_ranking_lists[TW_STATS_KINDS];
+
+TW_MUST_CHECK bool tw_query_ranking(const struct tw_query *query, enum tw_measure measure, bool exact,
+                                    struct tw_ranking *ranking, struct tw_error *err);
+
+/* As tw_report_stats_row. By time on a CPU it also has `cpu_ns` and `cpu_count`. */
+json_t *tw_report_ranked(const struct tw_ranking *ranking, const struct tw_ranked *ranked);
+
+/* {zones: [ROW], interrupts: [ROW], frames: [ROW]} */
 json_t *tw_report_ranking(const struct tw_query *query, enum tw_measure measure, bool exact,
                           struct tw_error *err);
 

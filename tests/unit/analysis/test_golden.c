@@ -1,6 +1,7 @@
 /* A file of each format version, as it was first written. These files are never made again: every release
  * must read these values from them. */
 #include "analysis/report.h"
+#include "analysis/zones/zones.h"
 #include "support.h"
 
 enum {
@@ -56,8 +57,8 @@ static void check_info(const struct tw_snapshot *snapshot)
 
 static void check_stats(const struct tw_snapshot *snapshot)
 {
-    g_autoptr(GArray) rows = stats_of(whole(snapshot), true);
-    json_t *stats = tw_report_stats(snapshot, (struct tw_stats_row *)(void *)rows->data, rows->len);
+    const struct tw_query query = whole(snapshot);
+    json_t *stats = tw_report_ranking(&query, TW_BY_TOTAL, true, &(struct tw_error){0});
     assert_fields(element(stats, "zones", 0),
                   "{'name':'loop','file':'main.c','line':10,'count':41,'incomplete':1,'total_ns':800400,"
                   "'self_ns':607600,'min_ns':400,'median_ns':20000,'max_ns':20000}");
