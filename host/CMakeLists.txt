@@ -4,6 +4,9 @@ foreach(package glib-2.0 jansson libdw libelf liblz4 libuv libxxhash libzstd sql
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
 
+# GCC fills vectors to copy a few members, which costs the loops over events more than it saves.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+
 # Each folder is a library, tw_FOLDER, made of every source below it.
 function(tw_layer folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)

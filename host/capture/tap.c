@@ -68,7 +68,8 @@ void tw__tap_init(struct tw_tap *tap, const char *source, struct tw_sink *trace,
                   const struct tw_capture_observer *observer)
 {
     *tap = (struct tw_tap){
-        .sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice, on_tally, on_document},
+        .sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice, on_tally, on_document,
+                 trace->ignores_args},
         .trace = trace,
         .observer = observer,
         .source = source,

@@ -3,11 +3,6 @@
  * something would have to grow, be copied or set a record, and leaves that one to stream.c. */
 #include "index/writer.h"
 
-/* GCC would spend more on filling vectors than it saves on the loop's few additions. */
-#ifndef __clang__
-#pragma GCC optimize("no-tree-slp-vectorize")
-#endif
-
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #define LATEST (UINT64_MAX / 2) /* so that a step back cannot pass for a short one forward */

@@ -1,7 +1,5 @@
 #include "index/spans.h"
 
-#include "model/value.h"
-
 static void push(struct tw_stack *stack, struct tw_open_span span)
 {
     if (stack->depth == stack->capacity) {
@@ -32,9 +30,6 @@ static void close_all(struct tw_stack *stack, uint64_t time, enum tw_ending endi
 
 static tw_id switched_to(const struct tw_record *record)
 {
-    if (record->args_size == 2 && record->args[0] == TW_VALUE_UINT && record->args[1] < 0x80) {
-        return record->args[1];
-    }
     struct tw_value_reader in = tw_values(record->args, record->args_size);
     struct tw_value value;
     bool is_id = tw_value_next(&in, &value) && (value.type == TW_VALUE_UINT || value.type == TW_VALUE_INT);

@@ -2,6 +2,7 @@
  * same spans whenever it is read. */
 #pragma once
 
+#include "model/value.h"
 #include "store/block.h"
 
 struct tw_open_span {
@@ -77,6 +78,12 @@ tw_stack_step(struct tw_stack *stack, const struct tw_record *record, tw_span_ha
     if (record->kind == TW_EVENT_IRQ_ENTER && stack->depth == 0 && stack->capacity > 0) {
         stack->spans[stack->depth++] =
             (struct tw_open_span){record->time, 0, record->serial, record->site, TW_EVENT_IRQ_ENTER};
+        return true;
+    }
+    if (record->kind == TW_EVENT_SWITCH && stack->depth == 0 && stack->capacity > 0 &&
+        record->args_size == 2 && record->args[0] == TW_VALUE_UINT && record->args[1] < 0x80) {
+        stack->spans[stack->depth++] =
+            (struct tw_open_span){record->time, 0, record->serial, record->args[1], TW_EVENT_SWITCH};
         return true;
     }
     if (stack->depth == 1 &&

@@ -222,14 +222,14 @@ static ALWAYS_INLINE void total_span(void *context, const struct tw_span *span)
 /* All that add_event does to the overview and to the tracks' totals, and nothing else. */
 static ALWAYS_INLINE void total_event(struct tw_stream *stream, const struct tw_event *event)
 {
-    const struct tw_record record = {event->time, 0, event->args, event->args_size, event->site, event->kind};
-    if (!stream->changed || !stream->is_active || event->time < stream->time) {
+    if (G_UNLIKELY(!stream->changed || !stream->is_active || event->time < stream->time)) {
         tw_stream_stretch_run(
             stream, &(struct tw_bounds){.first = event->time, .last = MAX(event->time, stream->time)});
         tw_stream_mark_changed(stream);
         tw_stream_mark_active(stream);
     }
     stream->event_count++;
+    const struct tw_record record = {event->time, 0, event->args, event->args_size, event->site, event->kind};
     count_record(stream, &record, total_span);
 }
 
@@ -240,14 +240,41 @@ static ALWAYS_INLINE bool is_plain(const struct tw_event *event, tw_id track)
 
 static ALWAYS_INLINE struct tw_stream *stream_of_track(struct tw_trace *trace, tw_id track)
 {
-    if (track < trace->streams->len / 2 && trace->streams->pdata[tw_track_stream(track)] != NULL) {
+    if (G_LIKELY(track < trace->streams->len / 2 && trace->streams->pdata[tw_track_stream(track)] != NULL)) {
         return trace->streams->pdata[tw_track_stream(track)];
     }
     return track <= TW_MAX_TRACKS ? tw_stream_get(trace, tw_track_stream(track)) : NULL;
 }
 
-static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_event *events, size_t count,
-                                     const bool totals_only)
+/* False if the event is refused. */
+static ALWAYS_INLINE bool admit(struct tw_trace *trace, struct tw_stream *stream,
+                                const struct tw_event *event, uint32_t site_count)
+{
+    if (G_UNLIKELY(stream == NULL || (unsigned)event->kind >= TW_EVENT_KIND_COUNT ||
+                   event->site > site_count || event->args_size > TW_MAX_ARGS_SIZE ||
+                   event->time == UINT64_MAX)) {
+        refuse(trace, event);
+        return false;
+    }
+    if (G_UNLIKELY(event->time < stream->time || event->time > stream->in_order_to)) {
+        cross_seam(stream, event->time);
+    }
+    return true;
+}
+
+static __attribute__((noinline)) void total_events(struct tw_trace *trace, const struct tw_event *event,
+                                                   const struct tw_event *end)
+{
+    for (const uint32_t site_count = trace->catalog.sites.count; event != end; event++) {
+        struct tw_stream *stream = stream_of_track(trace, event->track);
+        if (!admit(trace, stream, event, site_count)) {
+            return;
+        }
+        total_event(stream, event);
+    }
+}
+
+static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_event *events, size_t count)
 {
     const uint32_t site_count = trace->catalog.sites.count;
     struct tw_stream *stream = NULL;
@@ -259,19 +286,10 @@ static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_eve
             track = event->track;
             stream = stream_of_track(trace, track);
         }
-        if (stream == NULL || (unsigned)event->kind >= TW_EVENT_KIND_COUNT || event->site > site_count ||
-            event->args_size > TW_MAX_ARGS_SIZE || event->time == UINT64_MAX) {
-            refuse(trace, event);
+        if (!admit(trace, stream, event, site_count) || !add_event(stream, event)) {
             return;
         }
-        if (event->time < stream->time || event->time > stream->in_order_to) {
-            cross_seam(stream, event->time);
-        }
-        if (totals_only) {
-            total_event(stream, event);
-        } else if (!add_event(stream, event)) {
-            return;
-        } else if (i >= try_from && count - i > LEAST_PLAIN) {
+        if (i >= try_from && count - i > LEAST_PLAIN) {
             bool may_be_plain = is_plain(event + 1, track) && is_plain(event + LEAST_PLAIN, track);
             size_t added = may_be_plain ? tw_stream_add_plain(stream, event + 1, count - i - 1) : 0;
             i += added;
@@ -282,10 +300,10 @@ static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_eve
 
 void tw_streams_add_events(struct tw_trace *trace, const struct tw_event *events, size_t count)
 {
-    if (trace->totals_only) {
-        add_events(trace, events, count, true);
-    } else {
-        add_events(trace, events, count, false);
+    if (!trace->totals_only) {
+        add_events(trace, events, count);
+    } else if (count > 0) {
+        total_events(trace, events, events + count);
     }
 }
 

@@ -62,7 +62,7 @@ struct tw_trace *tw_trace_open(const char *path, struct tw_error *err)
 
 void tw_trace_keep_only_totals(struct tw_trace *trace)
 {
-    trace->totals_only = true;
+    trace->totals_only = trace->sink.ignores_args = true;
 }
 
 struct tw_sink *tw_trace_sink(struct tw_trace *trace)

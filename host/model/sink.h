@@ -41,4 +41,8 @@ struct tw_sink {
      * costs nothing; each change is written whole. One that would take the trace past 256 documents, or
      * past 16 MiB of them, is left out with a notice. */
     void (*document)(struct tw_sink *sink, const char *name, const char *json_text);
+
+    /* The sink only counts. It never reads the arguments of zones, interrupts and instants, so a decoder need
+     * not encode them, and may give any bytes. */
+    bool ignores_args;
 };

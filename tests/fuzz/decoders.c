@@ -171,6 +171,7 @@ static void try_both_ways(const struct trial *trial)
     witness_start(&whole, tw_trace_sink(indexed), open_transcript("whole"));
     witness_start(&split, tw_trace_sink(counted), open_transcript("split"));
     uint64_t seed = XXH3_64bits(trial->data.at, trial->data.size);
+    whole.skips_args = split.skips_args = split.sink.ignores_args = seed % 4 == 0;
     bool is_accepted = decode(trial, &whole, NULL);
     CHECK(decode(trial, &split, &seed) == is_accepted);
     for (enum group group = 0; is_accepted && group < GROUP_COUNT; group++) {

@@ -80,15 +80,15 @@ static tw_id on_site(struct tw_sink *sink, tw_id id, const struct tw_site *site)
 static void on_events(struct tw_sink *sink, const struct tw_event *events, size_t count)
 {
     for (const struct tw_event *event = events; event < events + count; event++) {
-        struct tw_value_reader args = tw_values(event->args, event->args_size);
+        uint32_t size = ((struct witness *)sink)->skips_args ? 0 : event->args_size;
+        struct tw_value_reader args = tw_values(event->args, size);
         for (struct tw_value value; args.at != args.end;) {
             CHECK(tw_value_next(&args, &value));
         }
         CHECK(event->kind < TW_EVENT_KIND_COUNT && event->track != 0);
         note_outcome(1 + event->kind);
         NOTE(sink, EVENTS + event->track % (GROUP_COUNT - EVENTS), "event",
-             ((struct bytes){event->args, event->args_size}), event->time, event->kind, event->track,
-             event->site);
+             ((struct bytes){event->args, size}), event->time, event->kind, event->track, event->site);
     }
     sink = ((struct witness *)sink)->next;
     sink->events(sink, events, count);
@@ -123,8 +123,8 @@ static void on_document(struct tw_sink *sink, const char *name, const char *json
 
 void witness_start(struct witness *witness, struct tw_sink *next, FILE *transcript)
 {
-    *witness = (struct witness){
-        .sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice, on_tally, on_document},
-        .next = next,
-        .transcript = transcript};
+    *witness = (struct witness){.sink = {on_run, on_clock, on_track, on_site, on_events, on_gap, on_notice,
+                                         on_tally, on_document, false},
+                                .next = next,
+                                .transcript = transcript};
 }

@@ -22,6 +22,7 @@ struct witness {
     uint64_t hashes[GROUP_COUNT];
     struct tw_tally tally;
     FILE *transcript; /* may be NULL */
+    bool skips_args;  /* to be compared with one whose sink `ignores_args` */
 };
 
 void witness_start(struct witness *witness, struct tw_sink *next, FILE *transcript);

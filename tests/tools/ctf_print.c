@@ -109,7 +109,7 @@ static void on_notice(void *context, const struct tw_notice *notice)
     printf(",\"offset\":%" PRIu64 "}\n", notice->offset);
 }
 
-static const struct tw_ctf_visitor visitor = {NULL, on_events, on_start, on_gap, on_notice};
+static const struct tw_ctf_visitor visitor = {NULL, on_events, on_start, on_gap, on_notice, false};
 
 static bool feed_pieces(char **argv, struct tw_error *err)
 {

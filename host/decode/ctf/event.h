@@ -12,12 +12,20 @@ struct tw_ctf_label {
     uint64_t low, high; /* inclusive; two's complement if the field is signed */
 };
 
+/* Where a field lies in a raw payload, which may have one text whose length varies. */
+struct tw_ctf_spot {
+    uint32_t at, size;         /* if that text is empty */
+    uint32_t moves, stretches; /* all ones if it is after that text; if it is that text */
+    uint64_t mask, sign;       /* the bits of an integer, and its sign bit or 0 */
+};
+
 struct tw_ctf_field {
     const char *name;                  /* less one leading underscore, as CTF prescribes */
     const struct tw_ctf_label *labels; /* of an enum */
     uint32_t label_count;
     bool is_signed;
     uint8_t flat_type; /* its enum tw_value_type, in a class whose events may have `numbers` */
+    struct tw_ctf_spot spot;
 };
 
 /* A kind of event. It lives as long as its metadata. */
@@ -31,6 +39,7 @@ struct tw_ctf_class {
     const char *const *field_names; /* the same names, as a site takes them */
     uint32_t field_count;
     uint32_t payload_count; /* how many of them are the payload's */
+    uint32_t least_size;    /* of a flat payload */
 };
 
 /* The first label that covers `value`; NULL if none does. */
@@ -62,10 +71,13 @@ struct tw_ctf_event {
     /* NULL, or the fields once more, which saves parsing the values: a 0, the CPU's number or 0, and then for
      * each field its integer, or its text's size with the text's offset in `values` above it, from bit 32. */
     const uint64_t *numbers;
+
+    /* `values` is instead the payload as it came, for decode/ctf/raw.h. A word past its end may be read. */
+    bool is_raw;
 };
 
 /* Hears all that a decoder finds, in the order of the input. Pointers are valid during the call only. Every
- * member must be set. The `run` of gaps and notices is 0, and their ticks are nanoseconds. */
+ * function must be set. The `run` of gaps and notices is 0, and their ticks are nanoseconds. */
 struct tw_ctf_visitor {
     void *context;
     void (*events)(void *context, const struct tw_ctf_event *events, size_t count);
@@ -77,4 +89,6 @@ struct tw_ctf_visitor {
     /* Events are missing: discarded by the target (`lost` counts them) or damaged on the way. */
     void (*gap)(void *context, const struct tw_gap *gap);
     void (*notice)(void *context, const struct tw_notice *notice);
+
+    bool takes_raw; /* see the event's `is_raw` */
 };

@@ -56,9 +56,9 @@ static __attribute__((noinline)) const uint8_t *run_payload(struct tw_ctf_stream
     return at + (machine.at - start) / 8;
 }
 
-/* Take events until the outbox is full, and say whether it is. */
-static inline __attribute__((always_inline)) bool fill(struct tw_ctf_stream *self, struct stretch *in,
-                                                       const bool framed)
+/* Take events until the outbox is full, or has `until` of them. */
+static inline __attribute__((always_inline)) void fill(struct tw_ctf_stream *self, struct stretch *in,
+                                                       size_t until, const bool framed)
 {
     const struct tw_ctf_stream_class *stream = self->cursor.stream;
     struct tw_ctf_outbox *outbox = &self->outbox;
@@ -68,7 +68,7 @@ static inline __attribute__((always_inline)) bool fill(struct tw_ctf_stream *sel
     uint8_t *out = outbox->next;
     const uint8_t *at = in->at;
 
-    for (; event < outbox->events + TW_CTF_BATCH && out <= outbox->values + TW_CTF_BATCH_BYTES;
+    for (; event < outbox->events + until && out <= outbox->values + TW_CTF_BATCH_BYTES;
          event++, numbers += TW_CTF_MAX_NUMBERS) {
         stream = framed ? stream_of(self->metadata, at) : stream;
         if ((framed && stream == NULL) || stream->fixed.size > (size_t)(in->end - at)) {
@@ -90,6 +90,7 @@ static inline __attribute__((always_inline)) bool fill(struct tw_ctf_stream *sel
         event->values = out;
         event->cpu = TW_CTF_NO_CPU;
         event->numbers = numbers;
+        event->is_raw = false;
         next = G_LIKELY(kind->flat.end != NULL)
                    ? tw__ctf_flat_read(&kind->flat, next, (size_t)(in->end - next), event)
                    : run_payload(self, event, kind, framed ? event->offset : self->cursor.origin, next,
@@ -110,22 +111,112 @@ static inline __attribute__((always_inline)) bool fill(struct tw_ctf_stream *sel
         in->previous = at;
         at = next;
     }
-    bool has_grown = at > in->at; /* one event may be more than the outbox means to hold */
     in->at = at;
     self->events += (size_t)(event - outbox->events) - outbox->count;
     outbox->count = (size_t)(event - outbox->events);
     outbox->next = out;
-    return has_grown && tw__ctf_outbox_is_full(outbox);
 }
 
-static __attribute__((noinline)) bool fill_framed(struct tw_ctf_stream *self, struct stretch *in)
+static __attribute__((noinline)) void fill_framed(struct tw_ctf_stream *self, struct stretch *in)
 {
-    return fill(self, in, true);
+    fill(self, in, TW_CTF_BATCH, true);
 }
 
-static __attribute__((noinline)) bool fill_unframed(struct tw_ctf_stream *self, struct stretch *in)
+static __attribute__((noinline)) void fill_unframed(struct tw_ctf_stream *self, struct stretch *in,
+                                                    size_t until)
 {
-    return fill(self, in, false);
+    fill(self, in, until, false);
+}
+
+/* Let fill_raw take events like the one that has just been taken from `at`. */
+static void remember(struct tw_ctf_stream *self, const uint8_t *at, size_t size)
+{
+    const struct tw_ctf_stream_class *stream = self->cursor.stream;
+    uint64_t id = load(at, &stream->fixed.id);
+    const struct tw_ctf_kind *kind = stream->by_small_id[id];
+    if (self->familiar_stream != stream) {
+        memset(self->familiar, 0, sizeof self->familiar);
+        self->familiar_stream = stream;
+    }
+    if (id < G_N_ELEMENTS(self->familiar) && kind->flat.has_spots) {
+        const struct tw_ctf_fixed_field length = {stream->fixed.size + kind->flat.length_at,
+                                                  kind->flat.length_mask};
+        self->familiar[id] = (struct tw_ctf_familiar){
+            &kind->cls,          (uint16_t)size,       (uint16_t)(size - load(at, &length)),
+            (uint16_t)length.at, (uint16_t)kind->part, length.mask};
+    }
+}
+
+/* As fill_unframed, for a visitor that takes events raw. It keeps so far from the end that any event which is
+ * not too long is whole, and stops at one that would tell the clock something new. */
+static __attribute__((noinline)) void fill_raw(struct tw_ctf_stream *self, struct stretch *in)
+{
+    const struct tw_ctf_stream_class *stream = self->cursor.stream;
+    const struct tw_ctf_fixed_header *fixed = &stream->fixed;
+    struct tw_ctf_outbox *outbox = &self->outbox;
+    struct tw_ctf_clock *clock = &self->clock;
+    if (stream != self->familiar_stream || in->end - in->at <= TW_CTF_LONG_EVENT) {
+        return;
+    }
+    struct tw_ctf_event *const first = &outbox->events[outbox->count], *event = first;
+    const uint8_t *at = in->at, *const last = in->end - TW_CTF_LONG_EVENT;
+    const uint64_t shift = clock->shift + (uint64_t)stream->origin_ns;
+    const uint64_t step_limit = MIN(clock->longest + 1, fixed->usual_step);
+    const bool takes_layers = clock->has_layers && !tw__ctf_clock_awaits_layers(clock);
+    const unsigned parts = 1u << TW_PART_NONE | (unsigned)takes_layers << TW_PART_LAYER;
+    uint64_t ticks = clock->last, before = clock->before_last;
+
+    while (event < outbox->events + TW_CTF_BATCH && at < last) {
+        uint64_t id = load(at, &fixed->id);
+        uint64_t step = (tw__ctf_load(at + fixed->time.at) - ticks) & fixed->time.mask;
+        if (id >= G_N_ELEMENTS(self->familiar) || step >= step_limit) {
+            break;
+        }
+        struct tw_ctf_familiar *like = &self->familiar[id];
+        if (like->cls == NULL || !(parts >> like->part & 1)) {
+            break;
+        }
+        /* To go on from the size that it had last time, the processor need not wait for this one. */
+        size_t size = like->size;
+        uint64_t excess = like->least_size + (tw__ctf_load(at + like->length_at) & like->length_mask) - size;
+        __asm__("" : "+r"(excess));
+        if (G_UNLIKELY(excess != 0)) {
+            if (size + excess > TW_CTF_LONG_EVENT) {
+                break;
+            }
+            like->size = (uint16_t)(size + excess);
+            continue;
+        }
+        before = ticks;
+        ticks += step;
+        *event++ = (struct tw_ctf_event){like->cls,
+                                         ticks + shift,
+                                         (uintptr_t)at + in->bias,
+                                         at + fixed->size,
+                                         (uint32_t)(size - fixed->size),
+                                         TW_CTF_NO_CPU,
+                                         NULL,
+                                         true};
+        at += size;
+    }
+    if (event > first) {
+        clock->before_last = before;
+        clock->last = ticks;
+        in->previous = event[-1].values - fixed->size;
+        in->at = at;
+        self->events += (size_t)(event - first);
+        outbox->count += (size_t)(event - first);
+    }
+}
+
+static void fill_raw_and_one_more(struct tw_ctf_stream *self, struct stretch *in)
+{
+    fill_raw(self, in);
+    const uint8_t *at = in->at;
+    fill_unframed(self, in, MIN(self->outbox.count + 1, TW_CTF_BATCH));
+    if (in->at != at) {
+        remember(self, at, (size_t)(in->at - at));
+    }
 }
 
 void tw__ctf_take_usual(struct tw_ctf_stream *self)
@@ -140,8 +231,18 @@ void tw__ctf_take_usual(struct tw_ctf_stream *self)
     }
     const uint8_t *start = tw__ctf_bytes_at(&self->input, first);
     struct stretch in = {start, start + (limit - first), start, first - (uintptr_t)start};
-    while (framed ? fill_framed(self, &in) : fill_unframed(self, &in)) {
-        tw__ctf_outbox_send(&self->outbox);
+    for (const uint8_t *before = NULL; in.at != before;) {
+        before = in.at;
+        if (framed) {
+            fill_framed(self, &in);
+        } else if (self->outbox.visitor.takes_raw) {
+            fill_raw_and_one_more(self, &in);
+        } else {
+            fill_unframed(self, &in, TW_CTF_BATCH);
+        }
+        if (in.at != before && tw__ctf_outbox_is_full(&self->outbox)) {
+            tw__ctf_outbox_send(&self->outbox);
+        }
     }
 
     if (in.at > start) {

@@ -36,6 +36,34 @@ static bool make_step(struct tw_ctf_step *step, const struct tw_ctf_op *const *s
     }
 }
 
+/* False if more than one field's size varies, or if it takes a search to find. */
+static bool find_spots(struct tw_ctf_flat *flat, struct tw_ctf_field *fields)
+{
+    uint32_t at = 0, moves = 0;
+    for (size_t i = 0; flat->steps + i < flat->end; i++) {
+        const struct tw_ctf_step *step = &flat->steps[i];
+        struct tw_ctf_spot *spot = &fields[i].spot;
+        *spot = (struct tw_ctf_spot){.at = at, .size = step->size, .moves = moves};
+        if (step->code == TW_STEP_COUNTED_TEXT) {
+            size_t length = step->size - TW_CTF_FIELD_NUMBERS;
+            if (moves != 0 || flat->steps[length].code != TW_STEP_WORD) {
+                return false;
+            }
+            flat->length_at = fields[length].spot.at;
+            flat->length_mask = flat->steps[length].mask;
+            spot->size = 0;
+            spot->stretches = moves = UINT32_MAX;
+        } else if (step->code == TW_STEP_STRING) {
+            return false;
+        } else if (step->code != TW_STEP_TEXT) {
+            spot->mask = UINT64_MAX >> (64 - 8 * step->size);
+            spot->sign = step->type == TW_VALUE_INT ? spot->mask / 2 + 1 : 0;
+        }
+        at += spot->size;
+    }
+    return true;
+}
+
 void tw__ctf_flatten(struct tw_ctf_flat *flat, const struct tw_ctf_op *program, struct tw_ctf_field *fields,
                      uint32_t field_count)
 {
@@ -62,6 +90,7 @@ void tw__ctf_flatten(struct tw_ctf_flat *flat, const struct tw_ctf_op *program, 
         for (uint32_t i = 0; i < count; i++) {
             fields[i].flat_type = flat->steps[i].type;
         }
+        flat->has_spots = find_spots(flat, fields);
     }
 }
 

@@ -26,10 +26,13 @@ struct tw_ctf_step {
 struct tw_ctf_flat {
     const struct tw_ctf_step *end; /* of the steps; NULL if the payload is not flat */
     uint32_t least_size;
+    bool has_spots;       /* it may be handed on raw */
+    uint32_t length_at;   /* then, where the length of its counted text is */
+    uint32_t length_mask; /* 0 if it has none */
     struct tw_ctf_step steps[TW_CTF_MAX_NUMBERS - TW_CTF_FIELD_NUMBERS];
 };
 
-/* If the program is flat, fill in `flat`, and the types of the class's fields. */
+/* If the program is flat, fill in `flat`, and the types and spots of the class's fields. */
 void tw__ctf_flatten(struct tw_ctf_flat *flat, const struct tw_ctf_op *program, struct tw_ctf_field *fields,
                      uint32_t field_count);
 

@@ -62,7 +62,7 @@ void tw__ctf_lane_start(struct tw_ctf_lane *lane, const struct tw_ctf_visitor *v
         .items = g_array_new(FALSE, FALSE, sizeof(struct tw_ctf_item)),
         .bytes = g_byte_array_sized_new(1),
     };
-    const struct tw_ctf_visitor own = {lane, on_events, on_start, on_gap, on_notice};
+    const struct tw_ctf_visitor own = {lane, on_events, on_start, on_gap, on_notice, false};
     lane->stream = tw_ctf_stream_new(lane->metadata, visitor != NULL ? visitor : &own);
 }
 

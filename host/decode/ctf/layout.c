@@ -27,8 +27,9 @@ static struct tw_ctf_field *list_fields(struct tw_tsdl *schema, struct tw_ctf_cl
     for (size_t s = 0; s < 3; s++) {
         for (uint32_t i = 0; structs[s] != NULL && i < structs[s]->member_count; i++) {
             const struct tw_tsdl_member *member = &structs[s]->members[i];
-            struct tw_ctf_field field = {tw__tsdl_plain(member->name), member->type->labels,
-                                         member->type->label_count, member->type->is_signed, TW_VALUE_NULL};
+            struct tw_ctf_field field = {
+                tw__tsdl_plain(member->name), member->type->labels, member->type->label_count,
+                member->type->is_signed,      TW_VALUE_NULL,        {0}};
             g_array_append_val(fields, field);
             g_array_append_val(names, field.name);
         }
@@ -102,6 +103,7 @@ static bool add_kind(struct tw_ctf_metadata *metadata, struct tw_ctf_compiler *c
     }
     tw__ctf_flatten(&kind->flat, &g_array_index(compiler->ops, struct tw_ctf_op, kind->payload), fields,
                     kind->cls.field_count);
+    kind->cls.least_size = kind->flat.least_size;
     if (roles.bits[TW_REG_TIME] != 0) {
         stream->has_time = metadata->has_dumps = true;
         stream->roles.clock = roles.clock;

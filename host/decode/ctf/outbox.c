@@ -18,9 +18,12 @@ void tw__ctf_outbox_clear(struct tw_ctf_outbox *outbox)
 
 static void hand_on(struct tw_ctf_outbox *outbox, size_t count)
 {
+    uint64_t latest = outbox->latest;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        outbox->latest = MAX(outbox->latest, outbox->events[i].time);
+        latest = MAX(latest, outbox->events[i].time);
     }
+    outbox->latest = latest;
     if (count > 0) {
         outbox->visitor.events(outbox->visitor.context, outbox->events, count);
     }

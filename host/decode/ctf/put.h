@@ -24,6 +24,12 @@ static inline uint8_t *tw__ctf_put_word(uint8_t *out, uint64_t value, uint8_t ty
     return out + 2 + more;
 }
 
+/* Its lowest set bit is in the word's first NUL. */
+static inline uint64_t tw__ctf_zeros_in(uint64_t word)
+{
+    return (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+}
+
 /* The text ends at its first NUL, or after `room` bytes. */
 static inline uint8_t *tw__ctf_put_text(uint8_t *out, const uint8_t *text, size_t room, size_t *length)
 {
@@ -37,7 +43,7 @@ static inline uint8_t *tw__ctf_put_text(uint8_t *out, const uint8_t *text, size_
     for (; size < room; size += 8) {
         uint64_t word = tw__ctf_load(text + size);
         memcpy(out + 1 + size, &word, sizeof word);
-        uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+        uint64_t zeros = tw__ctf_zeros_in(word);
         if (zeros != 0) {
             size += (size_t)__builtin_ctzll(zeros) / 8;
             break;

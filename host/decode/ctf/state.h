@@ -24,6 +24,13 @@ struct tw_ctf_damage {
     char cause[192];
 };
 
+/* What express.c keeps of the last event with an id. Sizes and offsets include the header. */
+struct tw_ctf_familiar {
+    const struct tw_ctf_class *cls; /* NULL if there is none that can be handed on raw */
+    uint16_t size, least_size, length_at, part;
+    uint64_t length_mask;
+};
+
 struct tw_ctf_stream {
     const struct tw_ctf_metadata *metadata;
     GByteArray *buffer;
@@ -55,6 +62,9 @@ struct tw_ctf_stream {
     GHashTable *writers; /* packets.c */
     struct tw_ctf_writer *writer;
     int32_t cpu;
+
+    const struct tw_ctf_stream_class *familiar_stream;
+    struct tw_ctf_familiar familiar[512]; /* by id */
 };
 
 /* timing.c */

@@ -78,7 +78,7 @@ void tw__ctf_accept(struct tw_ctf_stream *self, const struct tw_ctf_record *reco
     tw__ctf_outbox_close_gap(&self->outbox, time);
     tw__ctf_outbox_add(&self->outbox,
                        (struct tw_ctf_event){&record->kind->cls, time, tw__ctf_offset(&self->cursor),
-                                             record->values, record->values_size, self->cpu, NULL});
+                                             record->values, record->values_size, self->cpu, NULL, false});
     self->events++;
     tw__ctf_move(self, after);
 }

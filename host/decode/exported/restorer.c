@@ -287,7 +287,7 @@ static void on_notice(void *context, const struct tw_notice *given)
 
 struct tw_ctf_visitor tw_restorer_visitor(struct tw_restorer *restorer)
 {
-    return (struct tw_ctf_visitor){restorer, on_events, on_start, on_gap, on_notice};
+    return (struct tw_ctf_visitor){restorer, on_events, on_start, on_gap, on_notice, false};
 }
 
 void tw_restorer_count_bytes(struct tw_restorer *restorer, uint64_t size)

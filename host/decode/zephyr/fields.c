@@ -16,6 +16,14 @@ void tw_fields_find_places(struct tw_rule *rule)
             rule->places[rule->roles[i]] = (uint8_t)(TW_CTF_FIELD_NUMBERS + i);
         }
     }
+    struct tw_raw_read *integer = rule->integers;
+    for (enum tw_role role = TW_ROLE_NONE + 1; role <= TW_ROLE_TEXT; role++) {
+        unsigned place = rule->places[role];
+        if (place >= TW_CTF_FIELD_NUMBERS) {
+            *(role == TW_ROLE_TEXT ? &rule->text : integer++) =
+                (struct tw_raw_read){rule->cls->fields[place - TW_CTF_FIELD_NUMBERS].spot, place};
+        }
+    }
 }
 
 void tw__fields_parse(struct tw_fields *fields)

@@ -156,7 +156,7 @@ static void hold(struct tw_mapper *mapper, const struct tw_ctf_event *events, si
 {
     for (size_t i = 0; i < count; i++) {
         struct tw_ctf_event copy = events[i];
-        copy.values = g_memdup2(copy.values, copy.values_size);
+        copy.values = memcpy(g_malloc0(copy.values_size + sizeof(uint64_t)), copy.values, copy.values_size);
         copy.numbers = NULL;
         g_array_append_val(mapper->held, copy);
     }
@@ -242,7 +242,9 @@ static void on_notice(void *context, const struct tw_notice *given)
 
 struct tw_ctf_visitor tw_mapper_visitor(struct tw_mapper *mapper)
 {
-    return (struct tw_ctf_visitor){mapper, on_events, on_start, on_gap, on_notice};
+    return (struct tw_ctf_visitor){
+        mapper, on_events, on_start,
+        on_gap, on_notice, mapper->sink->ignores_args && !mapper->firmware.rules.has_flat_list};
 }
 
 struct tw_mapper *tw_mapper_new(const struct tw_decoder_setup *setup, const struct tw_ctf_metadata *metadata,

@@ -182,6 +182,7 @@ void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadat
     uint32_t count = tw_ctf_class_count(metadata);
     struct tw_rule *all = g_new0(struct tw_rule, MAX(count, 1));
     uint32_t found = 0; /* bit (1 << action) */
+    bool has_flat_list = false;
     for (uint32_t i = 0; i < count; i++) {
         all[i].cls = tw_ctf_class_at(metadata, i);
         find_meaning(&all[i]);
@@ -217,11 +218,13 @@ void tw_rules_init(struct tw_rules *rules, const struct tw_ctf_metadata *metadat
             tw_kernel_find_rule(rule);
         }
         tw_fields_find_places(rule);
+        has_flat_list |= tw_rule_has(rule, TW_ROLE_LIST) && rule->cls->fields[0].flat_type != TW_VALUE_NULL;
     }
     *rules = (struct tw_rules){
         .by_class = all,
         .has_switches = found & 1u << TW_DO_SWITCH_IN,
         .has_tvm = found & 1u << TW_DO_TVM,
+        .has_flat_list = has_flat_list,
         .functions_apart = found & (zones | 1u << TW_DO_CALL_ENTER),
     };
 }

@@ -4,6 +4,7 @@
 #include <tracewire/kernel_events.h>
 
 #include "decode/ctf/metadata.h"
+#include "decode/ctf/raw.h"
 #include "model/value.h"
 
 enum tw_action {
@@ -56,8 +57,12 @@ struct tw_rule {
     uint8_t read_count; /* fields up to the last that has a role */
     uint8_t roles[TW_MAX_ROLE_FIELDS];
     uint8_t places[TW_ROLE_COUNT]; /* in an event's `numbers` */
-    uint32_t present;              /* bit (1 << role) for each role that a field has */
-    const struct tw_rule *enter;   /* of a call, at either end */
+    struct tw_raw_read {
+        struct tw_ctf_spot spot;
+        uint64_t place;
+    } integers[TW_ROLE_TEXT], text; /* what to take from a raw event; a place of 0 stands for no more */
+    uint32_t present;               /* bit (1 << role) for each role that a field has */
+    const struct tw_rule *enter;    /* of a call, at either end */
     uint32_t object_group; /* one more than the class of the object that it names; 0 if it names none */
     enum tw_kernel_class object_class;
     uint32_t kernel_code;
@@ -69,6 +74,7 @@ struct tw_rule {
 struct tw_rules {
     struct tw_rule *by_class;
     bool has_switches, has_tvm;
+    bool has_flat_list;   /* a TW_ROLE_LIST is one number, which is read from the values all the same */
     bool functions_apart; /* there are other zones, which instrumented functions need not nest with */
 };
 
@@ -101,13 +107,23 @@ void tw_fields_find_places(struct tw_rule *rule);
 
 void tw__fields_parse(struct tw_fields *fields);
 
-static inline void tw_fields_read(struct tw_fields *fields, const struct tw_rules *rules,
-                                  const struct tw_ctf_event *event)
+static inline __attribute__((always_inline)) void
+tw_fields_read(struct tw_fields *fields, const struct tw_rules *rules, const struct tw_ctf_event *event)
 {
     fields->event = event;
     fields->rule = &rules->by_class[event->cls->index];
     fields->numbers = event->numbers;
-    if (G_UNLIKELY(event->numbers == NULL || tw_rule_has(fields->rule, TW_ROLE_LIST))) {
+    if (event->is_raw) {
+        const struct tw_rule *rule = fields->rule;
+        fields->numbers = fields->parsed;
+        fields->parsed[0] = fields->parsed[TW_CTF_CPU_NUMBER] = 0;
+        for (const struct tw_raw_read *read = rule->integers; read->place != 0; read++) {
+            fields->parsed[read->place] = tw_ctf_raw_integer(event, &read->spot);
+        }
+        if (rule->text.place != 0) {
+            fields->parsed[rule->text.place] = tw_ctf_raw_text(event, &rule->text.spot);
+        }
+    } else if (G_UNLIKELY(event->numbers == NULL || tw_rule_has(fields->rule, TW_ROLE_LIST))) {
         tw__fields_parse(fields);
     }
 }

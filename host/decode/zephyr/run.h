@@ -49,6 +49,7 @@ struct tw_firmware {
     struct tw_build *build;
     struct tw_numbering *numbering;
     struct tw_known labels, models;
+    uint32_t model_count;
     struct tw_model_run *unnumbered; /* the first model, while it may be the only one */
     bool has_stray_layers;           /* layers of no known model share that one's names */
 };

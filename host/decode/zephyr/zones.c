@@ -140,7 +140,7 @@ static struct tw_model_run *add_model(struct tw_mapped_run *run, struct tw_key k
     struct tw_known *models = &run->firmware->models;
     struct tw_model_run *model = tw_known_add(models, key, sizeof *model);
     model->number = number;
-    model->index = g_hash_table_size(models->entries);
+    model->index = ++run->firmware->model_count;
     return model;
 }
 
@@ -149,7 +149,7 @@ static const struct tw_model_run *tflm_model(struct tw_mapped_run *run, uint64_t
     struct tw_firmware *firmware = run->firmware;
     struct tw_key key = {.number = id, .group = TW_DO_TFLM};
     struct tw_model_run *model = tw_known_find(&firmware->models, key);
-    if (model == NULL && g_hash_table_size(firmware->models.entries) < TW_MAX_MODELS) {
+    if (model == NULL && firmware->model_count < TW_MAX_MODELS) {
         model = add_model(run, key, tw_numbering_tflm(firmware->numbering, id));
         if (firmware->unnumbered != NULL) {
             number_first_model(run);
@@ -227,8 +227,7 @@ void tw_map_layer(struct tw_mapped_run *run, const struct tw_fields *fields)
              fields);
 
     /* Among several models, there is no telling whose arena a stray layer reports. */
-    if (tw_rule_has(rule, TW_ROLE_USED) &&
-        (model != NULL || g_hash_table_size(run->firmware->models.entries) < 2)) {
+    if (tw_rule_has(rule, TW_ROLE_USED) && (model != NULL || run->firmware->model_count < 2)) {
         uint32_t number = model != NULL && model->number > 0 ? (uint32_t)model->number : 0;
         tw_gauges_arena(run->gauges, time, number, tw_field(fields, TW_ROLE_USED),
                         tw_field(fields, TW_ROLE_REST));

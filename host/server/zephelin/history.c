@@ -154,7 +154,7 @@ struct tw_history *tw_history_new(const struct tw_ctf_metadata *metadata, const 
     history->order = tw_order_new();
     history->cursors = g_ptr_array_new();
     history->decoder = tw_ctf_stream_new(
-        metadata, &(struct tw_ctf_visitor){history, on_events, on_start, on_gap, on_notice});
+        metadata, &(struct tw_ctf_visitor){history, on_events, on_start, on_gap, on_notice, false});
     if (!tw_backlog_open(&history->backlog, folder, err) || !tw_spool_open(&history->lines, folder, err)) {
         tw_history_free(history);
         return NULL;
