@@ -1,7 +1,11 @@
 """Zephelin's protocol, with the real Socket.IO clients and against a recorded exchange."""
 
+import contextlib
+import http.client
 import json
 import re
+import socket
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 import requests
@@ -178,26 +182,112 @@ def test_long_polling_keeps_its_rules(backend):
         assert ask(query).status_code == 400
 
 
-def test_a_failed_upgrade_leaves_polling_intact(backend):
-    server = backend()
+def polling_session(server):
+    """Its URL, and its id."""
     url = f"{server.url}socket.io/?EIO=4&transport=polling"
     sid = json.loads(requests.get(url, timeout=PATIENCE).text[1:])["sid"]
+    return f"{url}&sid={sid}", sid
+
+
+def test_a_post_that_overlaps_or_is_cut_short_ends_the_session(backend):
+    server = backend("--ping-interval", 1000)
+
+    def unfinished(url):
+        connection = http.client.HTTPConnection(server.address, timeout=PATIENCE)
+        server.stack.callback(connection.close)
+        connection.request("POST", url.split(server.address)[1], b"40", {"Content-Length": "4"})
+        return connection
+
+    url, _ = polling_session(server)
+    posts = [unfinished(url), unfinished(url)]
+    until(lambda: requests.post(url, "6", timeout=PATIENCE).status_code == 400)
+    for post in posts:
+        post.send(b"{}")
+        assert post.getresponse().status == 400
+    assert requests.get(url, timeout=PATIENCE).status_code == 400
+
+    url, _ = polling_session(server)
+    post = unfinished(url)
+    post.sock.shutdown(socket.SHUT_WR)
+    assert json.load(post.getresponse())["message"] == "The body is cut short"
+    assert requests.get(url, timeout=PATIENCE).status_code == 400
+
+
+def test_a_client_that_leaves_gets_a_noop_for_its_poll(backend):
+    server = backend()
+
+    def leave():
+        url, _ = polling_session(server)
+        with ThreadPoolExecutor() as pool:
+            poll = pool.submit(requests.get, url, timeout=PATIENCE)
+            wait([poll], 0.05)
+            assert requests.post(url, "1", timeout=PATIENCE).text == "ok"
+            return poll.result().ok and poll.result().text  # It is refused if it came second.
+
+    assert until(leave) == "6"
+
+
+def test_a_post_after_the_upgrade_is_refused(backend):
+    server = backend()
+    url, sid = polling_session(server)
+    connection = server.websocket(f"&sid={sid}")
+    for frame in ("2probe", "5", "40"):
+        connection.send(frame)
+    assert [connection.recv(), connection.recv()[:2]] == ["3probe", "40"]
+    assert requests.post(url, request("trace.connect", 1), timeout=PATIENCE).status_code == 400
+    connection.send(request("trace.connect", 2))
+    assert json.loads(connection.recv()[2:])[1]["id"] == 2
+
+
+def test_a_malformed_or_early_packet_ends_the_session(backend):
+    server = backend("--ping-interval", 1000)
+    for frame in ["4abc", "40[]", "41", request("trace.connect")]:
+        connection = server.websocket()
+        connection.send(frame)
+        assert [connection.recv()[0], connection.recv()] == ["0", ""], frame
+    for frame in ["4", "42", "42[", "42[]", "42{}", '42abc["a"]', "431", "44{}", '45["a"]', "49"]:
+        connection = server.joined()
+        connection.send(frame)
+        assert connection.recv() == "", frame
+
+
+def test_a_client_that_only_answers_pings_is_let_go(backend):
+    connection = backend("--ping-interval", 0.05, "--ping-timeout", 0.3).websocket()
+    assert connection.recv()[0] == "0"
+    for _ in range(100):
+        if (frame := connection.recv()) != "2":
+            break
+        with contextlib.suppress(ConnectionError):
+            connection.send("3")
+    assert frame == ""
+
+
+def test_a_failed_upgrade_leaves_polling_intact(backend):
+    server = backend()
+    url, sid = polling_session(server)
     probe = server.websocket(f"&sid={sid}")
     probe.send("2probe")
     assert probe.recv() == "3probe"
     assert server.websocket(f"&sid={sid}").recv() == ""
-    requests.post(f"{url}&sid={sid}", "40", timeout=PATIENCE)
-    assert requests.get(f"{url}&sid={sid}", timeout=PATIENCE).text == "6"
+    requests.post(url, "40", timeout=PATIENCE)
+    assert requests.get(url, timeout=PATIENCE).text == "6"
     probe.close()
-    until(lambda: requests.get(f"{url}&sid={sid}", timeout=PATIENCE).text.startswith('40{"sid"'))
+    until(lambda: requests.get(url, timeout=PATIENCE).text.startswith('40{"sid"'))
 
 
 def test_odd_frames_do_no_harm(backend):
     server = backend()
     connection = server.joined()
-    for frame in ["4", "42", "42[", '42["other",1]', "42/x,[]", "49", '451-["rpc_request",{}]']:
+    for frame in [
+        '42["other",1]',
+        '42/x,["other"]',
+        "41/x,",
+        "431[]",
+        '451-7["other",{"_placeholder":true}]',
+    ]:
         connection.send(frame)
     connection.send_binary(b"\0\xff")
+    assert connection.recv() == "437[]"
     connection.send('42["rpc_request",5]')
     assert json.loads(connection.recv()[2:])[1]["error"]["code"] == -32000
 

@@ -33,11 +33,13 @@ struct tw_peer {
     uv_cond_t changed;
     struct queue inbox, outbox;
     bool woken, closed;
+    bool left; /* the client closed the session, and need not be told */
     bool pinged;
     int64_t beat_due_ms; /* of the next ping, or of the answer to the last */
 
     struct tw_peer_socket socket; /* its context is NULL if there is none */
     bool polled;                  /* a long poll is waiting */
+    bool posting;                 /* a POST is being read */
     bool probed;                  /* the client has tried the socket, and waits for its poll to end */
     bool upgraded;                /* packets go over the socket */
     bool writing;                 /* the socket is in use, without the lock */
@@ -123,6 +125,11 @@ void tw_peer_unref(struct tw_peer *peer)
 const char *tw_peer_id(const struct tw_peer *peer)
 {
     return peer->id;
+}
+
+int64_t tw_peer_patience_ms(const struct tw_peer *peer)
+{
+    return peer->heartbeat.interval_ms + peer->heartbeat.timeout_ms;
 }
 
 void tw_peer_wake(struct tw_peer *peer)
@@ -272,6 +279,7 @@ bool tw_peer_deliver(struct tw_peer *peer, const char *packet, size_t size)
     case 'b': /* a binary attachment, for which no method has a use */
         break;
     default:
+        peer->left = size > 0 && packet[0] == CLOSE;
         set_flag(peer, &peer->closed);
     }
     bool open = !peer->closed;
@@ -279,11 +287,30 @@ bool tw_peer_deliver(struct tw_peer *peer, const char *packet, size_t size)
     return open;
 }
 
+bool tw_peer_begin_post(struct tw_peer *peer)
+{
+    uv_mutex_lock(&peer->lock);
+    if (peer->posting) { /* the packets of the two could mingle */
+        set_flag(peer, &peer->closed);
+    }
+    bool may_post = !peer->closed && !peer->upgraded;
+    peer->posting |= may_post;
+    uv_mutex_unlock(&peer->lock);
+    return may_post;
+}
+
+void tw_peer_end_post(struct tw_peer *peer)
+{
+    uv_mutex_lock(&peer->lock);
+    peer->posting = false;
+    uv_mutex_unlock(&peer->lock);
+}
+
 static GString *take_body(struct tw_peer *peer)
 {
     GString *body = pop(peer, &peer->outbox);
     if (body == NULL) {
-        return g_string_append_c(g_string_new(NULL), peer->closed ? CLOSE : NOOP);
+        return g_string_append_c(g_string_new(NULL), peer->left ? NOOP : CLOSE);
     }
     for (unsigned count = 1; count < MAX_PACKETS && peer->outbox.bytes > 0; count++) {
         g_autoptr(GString) packet = pop(peer, &peer->outbox);

@@ -24,6 +24,9 @@ void tw_peer_unref(struct tw_peer *peer);
 /* Cannot be guessed. */
 const char *tw_peer_id(const struct tw_peer *peer);
 
+/* For how long a client may be silent: the heartbeat's interval and timeout. */
+int64_t tw_peer_patience_ms(const struct tw_peer *peer);
+
 /* End the present or next wait in tw_peer_receive. Neither call waits for the client. */
 void tw_peer_wake(struct tw_peer *peer);
 void tw_peer_close(struct tw_peer *peer);
@@ -53,6 +56,11 @@ void tw_peer_hang_up(struct tw_peer *peer);
 
 /* Take in a packet from the client. False if that ends the session, or if it had ended. */
 bool tw_peer_deliver(struct tw_peer *peer, const char *packet, size_t size);
+
+/* Around the packets of one POST. False if the client should not have posted; then there is nothing to end.
+ */
+bool tw_peer_begin_post(struct tw_peer *peer);
+void tw_peer_end_post(struct tw_peer *peer);
 
 /* Wait for the body of the answer to a long poll. NULL if the client should not have polled. */
 GString *tw_peer_poll(struct tw_peer *peer);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define CONNECT_TIMEOUT_MS 45000 /* or a client that only answers pings would keep its place for ever */
+#define DIGITS "0123456789"
 
 enum packet_type {
     CONNECT = '0',
@@ -11,24 +11,43 @@ enum packet_type {
     EVENT = '2',
     ACK = '3',
     CONNECT_ERROR = '4',
+    BINARY_EVENT = '5',
+    BINARY_ACK = '6',
 };
 
-/* TYPE [/NAMESPACE,] [ACK ID] [JSON] */
+/* TYPE [ATTACHMENTS-] [/NAMESPACE,] [ACK ID] [JSON] */
 struct packet {
-    char type;
-    const char *space, *ack, *json;
+    char type; /* never a binary one: their attachments are dropped, and the placeholders stay */
+    const char *space, *ack;
     int space_size, ack_size; /* the default namespace has no size */
 };
 
-static struct packet parse(const char *message)
+/* False if no client may send it, which ends the session. `*payload` is the caller's either way. */
+static bool parse(const char *message, struct packet *packet, json_t **payload)
 {
-    struct packet packet = {.type = message[0], .space = message + (message[0] != '\0')};
-    size_t size = packet.space[0] == '/' ? strcspn(packet.space, ",") : 0;
-    packet.space_size = size > 1 ? (int)size : 0;
-    packet.ack = packet.space + size + (size > 0 && packet.space[size] == ',');
-    packet.ack_size = (int)strspn(packet.ack, "0123456789");
-    packet.json = packet.ack + packet.ack_size;
-    return packet;
+    *packet = (struct packet){.type = message[0], .space = message + (message[0] != '\0')};
+    size_t size = strspn(packet->space, DIGITS);
+    if ((packet->type == BINARY_EVENT || packet->type == BINARY_ACK) && size > 0 &&
+        packet->space[size] == '-') {
+        packet->type = packet->type == BINARY_EVENT ? EVENT : ACK;
+        packet->space += size + 1;
+    }
+    size = packet->space[0] == '/' ? strcspn(packet->space, ",") : 0;
+    packet->space_size = size > 1 ? (int)size : 0;
+    packet->ack = packet->space + size + (size > 0 && packet->space[size] == ',');
+    packet->ack_size = (int)strspn(packet->ack, DIGITS);
+    const char *json = packet->ack + packet->ack_size;
+    *payload = json_loads(json, JSON_ALLOW_NUL, NULL);
+    switch (packet->type) {
+    case CONNECT:
+        return json[0] == '\0' || json_is_object(*payload);
+    case DISCONNECT:
+        return json[0] == '\0';
+    case EVENT:
+        return json_array_size(*payload) > 0;
+    default:
+        return packet->type == ACK && json_is_array(*payload);
+    }
 }
 
 __attribute__((format(printf, 2, 3))) static void send_packet(struct tw_peer *peer, const char *format, ...)
@@ -54,42 +73,38 @@ static void answer_connect(struct tw_peer *peer, const struct packet *packet)
 
 bool tw_rpc_accept(struct tw_peer *peer)
 {
-    int64_t deadline_ms = tw_now_ms() + CONNECT_TIMEOUT_MS;
+    /* Or a client that only answers pings would keep its place for ever. */
+    int64_t deadline_ms = tw_now_ms() + tw_peer_patience_ms(peer);
     for (;;) {
         g_autofree char *message = NULL;
         enum tw_peer_news news = tw_peer_receive(peer, deadline_ms, &message);
         if (news == TW_PEER_WOKEN) {
             continue;
         }
-        struct packet packet = parse(message != NULL ? message : "");
-        if (packet.type == CONNECT) {
-            answer_connect(peer, &packet);
-            if (packet.space_size == 0) {
-                return true;
-            }
-        }
-        if (news != TW_PEER_MESSAGE) {
+        struct packet packet;
+        json_auto_t *payload = NULL;
+        if (news != TW_PEER_MESSAGE || !parse(message, &packet, &payload) || packet.type != CONNECT) {
             return false;
+        }
+        answer_connect(peer, &packet);
+        if (packet.space_size == 0) {
+            return true;
         }
     }
 }
 
 /* NULL for any other event, and for a batch, which Zephelin's server leaves unanswered too. */
-static json_t *take_request(struct tw_peer *peer, const struct packet *packet)
+static json_t *take_request(struct tw_peer *peer, const struct packet *packet, const json_t *event)
 {
-    json_t *event = json_loads(packet->json, JSON_ALLOW_NUL, NULL);
     json_t *request = json_array_get(event, 1);
     bool is_request = g_strcmp0(json_string_value(json_array_get(event, 0)), "rpc_request") == 0;
     if (packet->ack_size > 0) {
         send_packet(peer, "%c%.*s[]", ACK, packet->ack_size, packet->ack);
     }
     if (!is_request || json_is_array(request)) {
-        request = NULL;
-    } else {
-        request = json_is_object(request) ? json_incref(request) : json_object();
+        return NULL;
     }
-    json_decref(event);
-    return request;
+    return json_is_object(request) ? json_incref(request) : json_object();
 }
 
 enum tw_peer_news tw_rpc_receive(struct tw_peer *peer, int64_t deadline_ms, json_t **request)
@@ -100,13 +115,15 @@ enum tw_peer_news tw_rpc_receive(struct tw_peer *peer, int64_t deadline_ms, json
         if (news != TW_PEER_MESSAGE) {
             return news;
         }
-        struct packet packet = parse(message);
+        struct packet packet;
+        json_auto_t *payload = NULL;
+        if (!parse(message, &packet, &payload) || (packet.type == DISCONNECT && packet.space_size == 0)) {
+            return TW_PEER_GONE;
+        }
         if (packet.type == CONNECT) {
             answer_connect(peer, &packet);
-        } else if (packet.type == DISCONNECT && packet.space_size == 0) {
-            return TW_PEER_GONE;
         } else if (packet.type == EVENT && packet.space_size == 0) {
-            *request = take_request(peer, &packet);
+            *request = take_request(peer, &packet, payload);
             if (*request != NULL) {
                 return news;
             }

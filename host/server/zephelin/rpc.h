@@ -5,7 +5,7 @@
 
 #include "server/zephelin/peer.h"
 
-/* Wait until the client has joined the namespace. False if it left instead. */
+/* Wait until the client has joined the namespace. False if it left, was too slow, or sent anything else. */
 bool tw_rpc_accept(struct tw_peer *peer);
 
 /* As tw_peer_receive. After TW_PEER_MESSAGE, `*request` is an object for the caller to release. */

@@ -125,18 +125,22 @@ static struct tw_reply answer_poll(struct tw_peer *peer)
                         : refuse(400, BAD_REQUEST, "The session is closed, upgraded, or being polled");
 }
 
-static struct tw_reply answer_post(struct tw_peer *peer, struct mg_connection *connection)
+static struct tw_reply take_post(struct tw_peer *peer, struct mg_connection *connection)
 {
     g_autoptr(GString) body = g_string_new(NULL);
-    bool too_long = mg_get_request_info(connection)->content_length > TW_PEER_MAX_MESSAGE;
+    long long announced = mg_get_request_info(connection)->content_length;
+    bool too_long = announced > TW_PEER_MAX_MESSAGE;
     char piece[4096];
-    for (int size; !too_long && (size = mg_read(connection, piece, sizeof piece)) > 0;) {
-        too_long = g_string_append_len(body, piece, size)->len > TW_PEER_MAX_MESSAGE;
+    int got = 0;
+    while (!too_long && (got = mg_read(connection, piece, sizeof piece)) > 0) {
+        too_long = g_string_append_len(body, piece, got)->len > TW_PEER_MAX_MESSAGE;
     }
-    if (too_long) {
+    if (too_long || got < 0 || (long long)body->len < announced) {
         tw_peer_close(peer);
         mg_disable_connection_keep_alive(connection);
-        return refuse(413, BAD_REQUEST, "The body is over " G_STRINGIFY(TW_PEER_MAX_MESSAGE) " bytes");
+        return too_long
+                   ? refuse(413, BAD_REQUEST, "The body is over " G_STRINGIFY(TW_PEER_MAX_MESSAGE) " bytes")
+                   : refuse(400, BAD_REQUEST, "The body is cut short");
     }
     const char *end = body->str + body->len;
     for (const char *packet = body->str; packet <= end;) {
@@ -148,6 +152,16 @@ static struct tw_reply answer_post(struct tw_peer *peer, struct mg_connection *c
         packet += size + 1;
     }
     return (struct tw_reply){200, TEXT_TYPE, g_bytes_new_static("ok", 2)};
+}
+
+static struct tw_reply answer_post(struct tw_peer *peer, struct mg_connection *connection)
+{
+    if (!tw_peer_begin_post(peer)) {
+        return refuse(400, BAD_REQUEST, "The session is closed, upgraded, or being posted to");
+    }
+    struct tw_reply reply = take_post(peer, connection);
+    tw_peer_end_post(peer);
+    return reply;
 }
 
 /* ---- Either ---- */
