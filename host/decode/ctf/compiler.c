@@ -31,6 +31,9 @@ static const struct {
     {"timestamp_end", TW_SCOPE_PACKET_CONTEXT, TW_REG_END},
     {"events_discarded", TW_SCOPE_PACKET_CONTEXT, TW_REG_DISCARDED},
     {"packet_seq_num", TW_SCOPE_PACKET_CONTEXT, TW_REG_SEQUENCE},
+    {"stream_packet_count", TW_SCOPE_PACKET_CONTEXT, TW_REG_SEQUENCE},
+    {"compression_scheme", TW_SCOPE_PACKET_CONTEXT, TW_REG_COMPRESSION},
+    {"encryption_scheme", TW_SCOPE_PACKET_CONTEXT, TW_REG_ENCRYPTION},
     {"cpu_id", TW_SCOPE_PACKET_CONTEXT, TW_REG_CPU},
     {"id", TW_SCOPE_EVENT_HEADER, TW_REG_EVENT_ID},
     {"timestamp", TW_SCOPE_EVENT_HEADER, TW_REG_TIME},
@@ -129,6 +132,12 @@ static enum tw_ctf_register role_of(const struct tw_ctf_compiler *compiler, cons
             return roles[i].reg;
         }
     }
+    if (compiler->scope == TW_SCOPE_PACKET_CONTEXT && outermost && type->clock != NULL) {
+        enum tw_ctf_register reg = g_str_has_suffix(name, "_begin") ? TW_REG_BEGIN
+                                   : g_str_has_suffix(name, "_end") ? TW_REG_END
+                                                                    : TW_REG_NONE;
+        return compiler->roles->bits[reg] == 0 ? reg : TW_REG_NONE;
+    }
     bool is_time = compiler->scope == TW_SCOPE_EVENT_HEADER
                        ? type->clock != NULL
                        : compiler->scope == TW_SCOPE_PAYLOAD && compiler->payload_has_time && outermost &&
@@ -159,7 +168,16 @@ static void compile_number(struct tw_ctf_compiler *compiler, const struct tw_tsd
         g_hash_table_insert(compiler->fields[compiler->scope], g_strdup(compiler->path->str),
                             g_memdup2(&field, sizeof field));
     }
+    bool is_extended = op.reg == TW_REG_EVENT_ID && compiler->roles->bits[op.reg] != 0;
     compiler->roles->bits[op.reg] = op.bits;
+    op.reg = is_extended ? TW_REG_EXTENDED_ID : op.reg;
+    if (type->clock != NULL && compiler->scope > TW_SCOPE_EVENT_HEADER && op.reg != TW_REG_TIME &&
+        !compiler->header_has_whole_time) {
+        tw__tsdl_warn(
+            compiler->schema, member->place,
+            "`%s` is mapped to a clock, but is not in the event header, so it moves no event's time",
+            member->name);
+    }
     if ((op.reg == TW_REG_TIME || op.reg == TW_REG_BEGIN) && type->clock != NULL) {
         compiler->roles->clock = type->clock;
     }
@@ -317,6 +335,9 @@ bool tw__ctf_compile(struct tw_ctf_compiler *compiler, enum tw_ctf_scope scope,
 {
     g_hash_table_remove_all(compiler->fields[scope]);
     *program = type != NULL ? compiler->ops->len : 0;
+    if (scope == TW_SCOPE_STREAM_CONTEXT) {
+        compiler->header_has_whole_time = found->bits[TW_REG_TIME] == 64;
+    }
     if (type == NULL) {
         return true;
     }

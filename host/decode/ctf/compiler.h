@@ -37,6 +37,7 @@ struct tw_ctf_compiler {
     GString *path;
     struct tw_ctf_roles *roles;
     size_t written;
+    bool header_has_whole_time;
 };
 
 void tw__ctf_compiler_init(struct tw_ctf_compiler *compiler, struct tw_tsdl *schema, struct tw_error *err);

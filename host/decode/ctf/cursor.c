@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define PACKET_MAGIC 0xc1fc1fc1
+#define NO_ID UINT64_MAX
 
 static inline enum tw_ctf_result run(const struct tw_ctf_workspace *space, struct tw_ctf_machine *machine,
                                      uint32_t program)
@@ -69,6 +70,10 @@ static enum tw_ctf_result open_packet(const struct tw_ctf_workspace *space, stru
         cursor->ticks = tw__ctf_extend(cursor->ticks, registers[TW_REG_BEGIN], has[TW_REG_BEGIN]);
     }
     cursor->stream = stream;
+    if ((has[TW_REG_COMPRESSION] && registers[TW_REG_COMPRESSION] != 0) ||
+        (has[TW_REG_ENCRYPTION] && registers[TW_REG_ENCRYPTION] != 0)) {
+        return TW_READ_ENCODED;
+    }
     return machine->at == cursor->content || (machine->at > 0 && record->packet_end == 0) ? TW_READ_EMPTY
                                                                                           : TW_READ_EVENT;
 }
@@ -100,13 +105,14 @@ static inline enum tw_ctf_result read_event(const struct tw_ctf_workspace *space
     uint64_t *registers = space->registers;
     uint64_t start = machine->at;
     registers[TW_REG_EVENT_ID] = stream->sole_id;
+    registers[TW_REG_EXTENDED_ID] = NO_ID;
     registers[TW_REG_TIME_BITS] = 0;
     enum tw_ctf_result result = run(space, machine, stream->event_header);
     if (result != TW_READ_EVENT) {
         return result;
     }
     take_time(registers, cursor, record);
-    record->id = registers[TW_REG_EVENT_ID];
+    record->id = registers[registers[TW_REG_EXTENDED_ID] != NO_ID ? TW_REG_EXTENDED_ID : TW_REG_EVENT_ID];
     const struct tw_ctf_kind *kind = record->kind = find_kind(stream, record->id, choice, record);
     if (kind == NULL) {
         return TW_READ_UNKNOWN_ID;

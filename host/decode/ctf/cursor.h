@@ -39,6 +39,7 @@ enum tw_ctf_result {
     TW_READ_BAD_STREAM,
     TW_READ_BAD_SIZE,
     TW_READ_UNKNOWN_ID, /* from here on, the packet's header was sound */
+    TW_READ_ENCODED,    /* the packet is compressed or encrypted */
     TW_READ_OVERRUN,
     TW_READ_BAD_TAG,
     TW_READ_TOO_BIG,

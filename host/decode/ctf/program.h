@@ -28,7 +28,10 @@ enum tw_ctf_register {
     TW_REG_DISCARDED,
     TW_REG_SEQUENCE,
     TW_REG_CPU,
+    TW_REG_COMPRESSION,
+    TW_REG_ENCRYPTION,
     TW_REG_EVENT_ID,
+    TW_REG_EXTENDED_ID, /* a later `id` of the header, so that the first is still there as a variant's tag */
     TW_REG_TIME,
     TW_REG_TIME_BITS,
     TW_REG_ROLES

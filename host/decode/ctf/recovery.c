@@ -45,6 +45,9 @@ static void name_failure(struct tw_ctf_stream *self, enum tw_ctf_result result,
     case TW_READ_UNKNOWN_ID:
         tw__ctf_lose_step(self, "event id 0x%" PRIx64 " is not in the metadata", record->id);
         break;
+    case TW_READ_ENCODED:
+        tw__ctf_lose_step(self, "a packet is compressed or encrypted, which is not supported");
+        break;
     case TW_READ_OVERRUN:
         tw__ctf_lose_step(self, "%s does not fit its packet as the metadata describes it", name);
         break;

@@ -125,6 +125,11 @@ static void read_string(struct tw_lexer *lexer)
     g_autoptr(GString) text = g_string_new(NULL);
     char quote = *lexer->at++;
     while (lexer->at < lexer->end && *lexer->at != quote && *lexer->at != '\n') {
+        int digits = skip(lexer, "\\u") ? 4 : skip(lexer, "\\U") ? 8 : 0;
+        if (digits > 0) {
+            g_string_append_unichar(text, read_digits(lexer, 16, digits));
+            continue;
+        }
         char next = *lexer->at++;
         g_string_append_c(text, next == '\\' && lexer->at < lexer->end ? read_escape(lexer) : next);
     }

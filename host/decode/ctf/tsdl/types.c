@@ -135,6 +135,11 @@ static bool parse_declarators(struct tw_parser *parser, GArray *members)
             member.name = lexer->text;
             tw__lexer_next(lexer);
         }
+        if (tw__lexer_is(lexer, ":")) {
+            return tw__lexer_fail(
+                lexer, "`%s` is a C bit-field, which is not supported; declare an integer of that `size`",
+                member.name);
+        }
         member.type = parse_dimensions(parser, base);
         if (member.type == NULL) {
             return false;
@@ -178,10 +183,15 @@ static type_ref parse_struct(struct tw_parser *parser)
     struct tw_lexer *lexer = &parser->lexer;
     struct tw_tsdl_type type = {.kind = TW_TSDL_STRUCT, .align = 1};
     const char *name = parse_tagged_name(parser, "struct");
-    if (name != NULL && !tw__lexer_is(lexer, "{")) {
-        return look_up(parser, name);
+    if (name == NULL || tw__lexer_is(lexer, "{")) {
+        parse_members(parser, &type);
+    } else {
+        type_ref named = look_up(parser, g_steal_pointer(&name));
+        if (named == NULL || !tw__lexer_is(lexer, "align")) {
+            return named;
+        }
+        type = *named;
     }
-    parse_members(parser, &type);
     uint64_t align = 1;
     if (tw__lexer_take(lexer, "align") && tw__lexer_expect(lexer, "(") && tw__parse_number(parser, &align)) {
         if (align == 0 || align > UINT32_MAX || (align & (align - 1)) != 0) {
@@ -288,5 +298,6 @@ bool tw__parse_declaration(struct tw_parser *parser)
     if (is_alias && tw__lexer_expect(lexer, ":=")) {
         define(parser, parse_words(parser, NULL), type);
     }
-    return tw__lexer_expect(lexer, ";");
+    /* One declaration may hold several types. */
+    return (!is_alias && tw__parser_at_declaration(parser)) || tw__lexer_expect(lexer, ";");
 }
