@@ -176,3 +176,18 @@ def test_with_two_arm_cores_the_guard_is_loaded_after_the_head(tmp_path, core):
 def test_on_rv32_the_bytes_are_in_memory_before_a_device_is_started(tmp_path):
     fences = {text for text in code_of(tmp_path, "transport/dma.c", "rv32", "clang") if "fence" in text}
     assert fences == {"fence"}  # as `fence iorw, iorw` is shown
+
+
+def test_armv8_m_does_not_start_if_reading_the_clock_clears_the_monitor(tmp_path):
+    """No emulator does that, so CLREX stands in for the read."""
+    recorder = mutant(tmp_path, "arch/cortex-m/exclusive.c", r"ldr %0, \[%3\]", "clrex")
+    (tmp_path / "main.c").write_text("""
+        #include <tracewire/uart.h>
+        #include "board.h"
+        int main(void)
+        {
+            board_print("started", tw_init(&(struct tw_setup){BOARD_CLOCK_HZ, tw_uart_write, &board_uart}));
+            return 0;
+        }""")
+    elf = firmware.build(tmp_path / "main.elf", [tmp_path / "main.c"], core="m33", recorder=recorder)
+    assert firmware.run(elf, "m33")["started"] == 0

@@ -1,5 +1,5 @@
-/* Atomic steps on ARMv7-M and ARMv8-M. Every exception clears the exclusive monitor, so a store fails if
- * one came after its load. */
+/* Atomic steps on ARMv7-M and ARMv8-M. The entry to an exception and the return from it both clear the
+ * exclusive monitor. So a store fails if one came after its load, and a load may be left without a store. */
 #ifndef TRACEWIRE_ARCH_EXCLUSIVE_H
 #define TRACEWIRE_ARCH_EXCLUSIVE_H
 
