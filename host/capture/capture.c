@@ -401,6 +401,10 @@ static void finish(struct tw_capture *capture)
     ok &= tw_trace_finish(capture->written, &capture->error);
     ok &= keep_if_worthwhile(capture, ok);
     ok = ok && (capture->rotation == NULL || tw__rotation_end(capture->rotation, &capture->error));
+    if (capture->raw != NULL && fclose(g_steal_pointer(&capture->raw)) != 0) { /* NFS tells only now */
+        ok = tw_fail(&capture->error, TW_ERR_IO, "%s: cannot write: %s", capture->setup.raw_output,
+                     g_strerror(errno));
+    }
     tw__output_name_in(&capture->output, &capture->error);
     tw__output_close(&capture->output);
     tw__output_close(&capture->raw_output);

@@ -330,6 +330,16 @@ def test_zephelins_metadata_reaches_the_panels_and_the_file(load, tracewire, cor
     assert {"stack of main", "slab test_mem_slab"} <= {gauge["name"] for gauge in memory["gauges"]}
 
 
+def test_one_symbol_that_is_not_utf_8_does_not_cost_the_others(load, corpus, tmp_path):
+    text = (corpus / "zephelin/tef/memory_profiling.json").read_bytes()
+    assert b'"z_malloc_heap"' in text
+    (tmp_path / "latin.json").write_bytes(text.replace(b'"z_malloc_heap"', b'"m\xe9moire"'))
+    names = {
+        gauge["name"] for gauge in load(tmp_path / "latin.json").api("gauges", subject="memory")["gauges"]
+    }
+    assert {"slab test_mem_slab", "heap m\ufffdmoire"} <= names
+
+
 def test_the_traces_of_clang_and_node_keep_every_slice(tracewire, tmp_path):
     (tmp_path / "a.c").write_text('#include <stdio.h>\nint main(void) { return puts("a"); }\n')
     for command in [

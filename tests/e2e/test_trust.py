@@ -157,3 +157,23 @@ def test_markup_stays_text_in_every_panel(program, browse, tmp_path):
         assert showing == {"Statistics", "Threads"}
         with pytest.raises(Error, match="TrustedHTML"):
             page.evaluate("document.body.innerHTML = '<b>'")
+
+
+@pytest.mark.once
+def test_a_write_of_raw_bytes_that_fails_only_at_the_close_is_an_error(tracewire, tmp_path):
+    """As on NFS."""
+    source = """
+        #include <errno.h>
+        #include <fcntl.h>
+        #include <stdio.h>
+        int fclose(FILE *file)
+        {
+            errno = EDQUOT;
+            return (fcntl(fileno(file), F_GETFL) & O_ACCMODE) == O_WRONLY ? EOF : 0;
+        }"""
+    library = tmp_path / "late.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+    (tmp_path / "in.json").write_text('[{"ph": "i", "name": "a", "ts": 1}]')
+    words = ["record", "in.json", "-o", "out.twt", "--raw", "raw.bin"]
+    done = tracewire(*words, status=1, cwd=tmp_path, env={"LD_PRELOAD": str(library)})
+    assert "raw.bin: cannot write: Disk quota exceeded" in done.stderr

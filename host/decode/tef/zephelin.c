@@ -139,7 +139,8 @@ static void keep(json_t **document, struct tw_value_reader args)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     tw_args_append_json(text, args);
-    json_t *value = json_loads(text->str, JSON_DECODE_ANY, NULL);
+    g_autofree char *valid = g_utf8_make_valid(text->str, -1);
+    json_t *value = json_loads(valid, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     if (value != NULL && !json_is_null(value)) {
         json_decref(*document);
         *document = value;
