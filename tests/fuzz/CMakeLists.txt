@@ -3,7 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fuzz EXCLUDE_FROM_ALL ${sources})
 target_compile_definitions(fuzz PRIVATE TW_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(fuzz PRIVATE tw_cli fuzz_board)
+target_link_libraries(fuzz PRIVATE tw_cli fuzz_board fuzz_service)
 target_link_options(fuzz PRIVATE -Wl,--wrap=clock_gettime)
 
 # The recorder's own sources, which take addresses to have 32 bits.
@@ -13,6 +13,10 @@ foreach(name crc frame remote watch)
 endforeach()
 target_include_directories(fuzz_board PRIVATE target)
 target_compile_options(fuzz_board PRIVATE -U__linux__ -w)
+
+add_library(fuzz_service STATIC EXCLUDE_FROM_ALL target/service.c ${PROJECT_SOURCE_DIR}/recorder/os/linux/outbox.c)
+target_include_directories(fuzz_service PRIVATE ${PROJECT_SOURCE_DIR}/recorder/include)
+target_compile_definitions(fuzz_service PRIVATE _GNU_SOURCE)
 
 if(TRACEWIRE_SANITIZE MATCHES address)
     execute_process(COMMAND clang -print-file-name=libclang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR}.a

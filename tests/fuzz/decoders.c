@@ -6,6 +6,7 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include "decode/ctf/ctf.h"
 #include "decode/decoder.h"
 #include "decode/timeline.h"
 #include "fuzz.h"
@@ -25,6 +26,7 @@ enum how {
 struct trial {
     const struct tw_format *format;
     const char *companion;
+    const char *folder; /* in place of the data, or NULL */
     unsigned how;
     struct bytes data;
 };
@@ -87,6 +89,15 @@ static bool feed(struct tw_decoder *decoder, struct bytes data, uint64_t *seed, 
     return ok;
 }
 
+static bool pull(struct tw_decoder *decoder, struct tw_error *err)
+{
+    bool ok = true;
+    for (bool done = false; ok && !done;) {
+        ok = decoder->pull(decoder, &done, err);
+    }
+    return ok;
+}
+
 static bool connect_to(struct tw_decoder *decoder, struct link *link, struct tw_error *err)
 {
     link->is_hung_up = false;
@@ -124,6 +135,7 @@ static bool decode(const struct trial *trial, struct witness *witness, uint64_t 
 {
     struct link link = {.peer = {on_send, on_hang_up}};
     struct tw_decoder_setup setup = {.source = "input",
+                                     .path = trial->folder,
                                      .sink = &witness->sink,
                                      .peer = trial->how & LIVE ? &link.peer : NULL,
                                      .options.timeline = tw_timeline_new()};
@@ -138,8 +150,9 @@ static bool decode(const struct trial *trial, struct witness *witness, uint64_t 
     struct tw_error err = {0};
     struct tw_decoder *decoder = trial->format->open(&setup, &err);
     bool ok = decoder != NULL &&
-              (setup.peer != NULL ? feed_live(decoder, trial, &link, seed, &err)
-                                  : feed(decoder, trial->data, seed, &err)) &&
+              (trial->folder != NULL ? pull(decoder, &err)
+               : setup.peer != NULL  ? feed_live(decoder, trial, &link, seed, &err)
+                                     : feed(decoder, trial->data, seed, &err)) &&
               decoder->finish(decoder, &err);
     CHECK_OUTCOME(ok, &err);
     if (decoder != NULL) {
@@ -226,6 +239,18 @@ TARGET(fuzz_tracy, "tracy", seal_lz4)
 TARGET(fuzz_tef, "tef", seal_gzip)
 TARGET(fuzz_ctf, "ctf", NULL)
 TARGET(fuzz_defmt, "defmt", NULL)
+
+/* A byte of `enum how`, and then the files. The order of the names is as in seeds.py. */
+void fuzz_ctf_folder(struct bytes input)
+{
+    static const char *const names[] = {"metadata",     "a",       "b",        "zpl/metadata",
+                                        "one/metadata", "one/a",   "one/b",    "two/deep/metadata",
+                                        "two/deep/a",   "index/a", "notes.txt"};
+    unsigned how = take_byte(&input) & ALL_QUESTIONS;
+    char *folder = folder_of(input, names, G_N_ELEMENTS(names));
+    try_both_ways(&(struct trial){.format = &tw_ctf_format, .folder = folder, .how = how, .data = input});
+    remove_folder(folder);
+}
 
 void fuzz_recognise(struct bytes input)
 {

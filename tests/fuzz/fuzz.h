@@ -21,7 +21,8 @@ typedef void fuzz_target(struct bytes input);
 
 fuzz_target fuzz_native, fuzz_black_box, fuzz_linux, fuzz_linux_box, fuzz_psf, fuzz_tracy, fuzz_tef, fuzz_ctf,
     fuzz_defmt, fuzz_recognise, fuzz_twt, fuzz_sql, fuzz_budgets, fuzz_api, fuzz_tflite, fuzz_tvm,
-    fuzz_settings, fuzz_itm, fuzz_gdb, fuzz_openocd, fuzz_discovery, fuzz_socketio, fuzz_commands;
+    fuzz_settings, fuzz_itm, fuzz_gdb, fuzz_openocd, fuzz_discovery, fuzz_socketio, fuzz_commands,
+    fuzz_ctf_folder, fuzz_requests;
 
 #define CHECK(condition)                                                            \
     do {                                                                            \
@@ -50,6 +51,12 @@ void *exact_copy(struct bytes bytes);
 
 /* The path of a file in memory with this content, until the next call for the same slot, 0 or 1. */
 const char *file_of(unsigned slot, struct bytes content);
+
+/* The path of a new folder. Each part of `content` is a file in it, whose first byte picks one of `names`. */
+char *folder_of(struct bytes content, const char *const *names, size_t count);
+
+/* Takes `path`. */
+void remove_folder(char *path);
 
 uint32_t next_random(uint64_t *seed);
 

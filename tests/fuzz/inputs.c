@@ -1,4 +1,5 @@
 /* Taking a fuzzer's input apart, and handing it on. */
+#include <ftw.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -41,6 +42,33 @@ const char *file_of(unsigned slot, struct bytes content)
     CHECK(ftruncate(files[slot].fd, (off_t)content.size) == 0);
     CHECK(content.size == 0 || pwrite(files[slot].fd, content.at, content.size, 0) == (ssize_t)content.size);
     return files[slot].path;
+}
+
+char *folder_of(struct bytes content, const char *const *names, size_t count)
+{
+    char *folder = g_dir_make_tmp("tracewire-fuzz-XXXXXX", NULL);
+    CHECK(folder != NULL);
+    while (content.size > 0) {
+        struct bytes part = take_part(&content);
+        g_autofree char *path = g_build_filename(folder, names[take_byte(&part) % count], NULL);
+        g_autofree char *parent = g_path_get_dirname(path);
+        CHECK(g_mkdir_with_parents(parent, 0700) == 0);
+        CHECK(g_file_set_contents_full(path, (const char *)part.at, (gssize)part.size,
+                                       G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    }
+    return folder;
+}
+
+static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
+{
+    (void)about, (void)type, (void)place;
+    return remove(path);
+}
+
+void remove_folder(char *path)
+{
+    CHECK(nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0);
+    g_free(path);
 }
 
 uint32_t next_random(uint64_t *seed)

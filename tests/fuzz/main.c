@@ -17,6 +17,7 @@ static const struct {
     {"tracy", fuzz_tracy},
     {"tef", fuzz_tef},
     {"ctf", fuzz_ctf},
+    {"ctf-folder", fuzz_ctf_folder},
     {"defmt", fuzz_defmt},
     {"recognise", fuzz_recognise},
     {"twt", fuzz_twt},
@@ -32,6 +33,7 @@ static const struct {
     {"discovery", fuzz_discovery},
     {"socketio", fuzz_socketio},
     {"commands", fuzz_commands},
+    {"requests", fuzz_requests},
 };
 
 static char **arguments;

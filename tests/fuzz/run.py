@@ -16,7 +16,8 @@ sys.path += [str(ROOT / folder) for folder in ("tests", "tests/e2e", "tools")]
 from seeds import RUNS, Workshop  # noqa: E402
 
 SHORT_RUNS = 200
-SLOW_RUNS = {"linux-box": 20, "extremes": 10}  # One maps 4 MiB each time, and the other asks everything.
+# These map 4 MiB each time, ask everything, and open several streams.
+SLOW_RUNS = {"linux-box": 20, "extremes": 10, "ctf-folder": 30}
 LIMITS = [
     "-timeout=60",
     "-rss_limit_mb=2048",

@@ -211,6 +211,21 @@ def commands(shop):
     yield b"\1" + b"".join(wire.seal(wire.numbers(number, 9, *rest)) for number, *rest in words)
 
 
+@run("requests")
+def requests(shop):
+    def packet(kind, payload=b""):
+        return b"\x89TWL\1" + bytes([kind]) + bytes(10) + payload
+
+    attach, intrude = (
+        packet(64, struct.pack("<III128s", 3, 1, 99, token)) for token in (b"secret", b"secreu")
+    )
+    leave, ask_time, discover = packet(65), packet(66, bytes(8)), packet(67, bytes(208))
+    yield b"\1" + SEPARATOR.join(
+        [discover, ask_time + attach + ask_time, attach + leave, attach + leave, attach]
+    )
+    yield b"\2" + SEPARATOR.join([discover[:99], b"noise" * 120 + intrude, leave + ask_time])
+
+
 # ---- Other tools' formats ----
 
 
@@ -339,6 +354,24 @@ def tsdl(shop):
     for metadata, stream in ctf_traces():
         if len(metadata) < 11000:
             yield with_own(metadata, stream[:600], QUESTIONS)
+
+
+@run("ctf-folder")
+def ctf_folder(shop):
+    def folder(files):
+        """By their number in decoders.c."""
+        return bytes([QUESTIONS]) + SEPARATOR.join(bytes([name]) + data for name, data in files.items())
+
+    small = [(metadata, stream[:600]) for metadata, stream in ctf_traces() if len(metadata) < 6000]
+    for metadata, stream in small[:8]:
+        yield folder({0: metadata, 1: stream, 2: stream})
+        yield folder(
+            {4: SMALL_TSDL, 5: SMALL_CTF, 6: b"_zpl_ctf_start__" + SMALL_CTF, 7: metadata, 8: stream}
+        )
+    yield folder({0: SMALL_TSDL, 1: SMALL_CTF, 2: b"", 3: b"event { name = b; id = 1; };", 9: b"x", 10: b"x"})
+    exported = {0: golden("export-v1.ctf/metadata"), 1: golden("export-v1.ctf/stream")[:3000]}
+    yield folder(exported | {2: exported[1]})
+    yield folder({4: exported[0], 5: exported[1], 7: SMALL_TSDL, 8: SMALL_CTF})
 
 
 def exports(shop):
