@@ -19,7 +19,11 @@ static void add_value(sqlite3_context *context, int count, sqlite3_value **args)
     double percent = count == 1                                            ? 50
                      : sqlite3_value_numeric_type(args[1]) <= SQLITE_FLOAT ? sqlite3_value_double(args[1])
                                                                            : NAN;
-    if (values == NULL || type == SQLITE_NULL) {
+    if (values == NULL) {
+        sqlite3_result_error_nomem(context);
+        return;
+    }
+    if (type == SQLITE_NULL) {
         return;
     }
     if (type > SQLITE_FLOAT || !(percent >= 0 && percent <= 100)) {

@@ -6,6 +6,7 @@
 #include "analysis/flows/flows.h"
 #include "analysis/offsets.h"
 #include "analysis/sql/internal.h"
+#include "base/temporary.h"
 
 /* The columns, in the order of the schema: numbers, and then texts. */
 #define NUMBERS 8
@@ -56,7 +57,7 @@ static bool write_hops(void *context, const struct tw_flow *flow)
 
 static bool write_rows(struct cursor *cursor, struct tw_error *err)
 {
-    cursor->rows = tmpfile();
+    cursor->rows = tw_temporary_stream();
     if (cursor->rows != NULL && !tw_query_flows(query_of(cursor), write_hops, cursor, err)) {
         return false;
     }
