@@ -325,6 +325,16 @@ def test_samples_have_whole_stacks_without_frame_pointers(subject, tracewire, fi
     assert Trace(tracewire, file).is_whole()  # so each sample found its place among the zones
 
 
+def test_cpus_with_and_without_bmi2_pack_the_same_bytes(tmp_path):
+    binary = NATIVE.compile(SOURCES / "packer.c", tmp_path / "packer")
+    old, new = (
+        subprocess.run(["qemu-x86_64", "-cpu", cpu, binary], capture_output=True, check=True)
+        for cpu in ("qemu64", "max")
+    )
+    assert (old.stderr, new.stderr) == (b"plain", b"bmi2")
+    assert len(old.stdout) > 100_000 and old.stdout == new.stdout
+
+
 @pytest.mark.parametrize("recorder", [NATIVE, AARCH64], ids=lambda recorder: recorder.name)
 def test_the_unwinder_stops_where_the_copy_ends(recorder, tmp_path):
     binary = recorder.compile(

@@ -1,5 +1,9 @@
 /* Packs a lane's records into a packet of bits: a zone's end is one bit, a site that follows the same site as
  * last time is two, and the time since the event before has a code that adapts to the lane's pace. */
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include "internal.h"
 
 #define FULL_SIZE (16u << 10)
@@ -29,8 +33,24 @@ static uint8_t bit_bytes[ROOM], arg_bytes[ROOM];
 static uint8_t orders[TW_LX_MAX_LANES]; /* 1 + what suited the lane's last packet */
 static uint64_t events;
 
+#ifdef __x86_64__
+static bool has_bmi2;
+
+/* Not __builtin_cpu_supports, which a program that another language links may lack. */
+static void look_at_cpu(void)
+{
+    unsigned unused, features = 0, extended = 0;
+    __get_cpuid_count(7, 0, &unused, &features, &unused, &unused);
+    __get_cpuid(0x80000001, &unused, &unused, &extended, &unused);
+    has_bmi2 = (features & bit_BMI2) != 0 && (extended & bit_LZCNT) != 0;
+}
+#endif
+
 void tw__packer_reset(void)
 {
+#ifdef __x86_64__
+    look_at_cpu();
+#endif
     packet.head.count = 0;
     events = 0;
 }
@@ -109,7 +129,7 @@ static bool can_go_on(const struct tw_lx_block *block)
            (size_t)(packet.bits.at - bit_bytes) + packet.args_size < FULL_SIZE;
 }
 
-void tw__packer_take(struct tw__slot *slot)
+static inline __attribute__((always_inline)) void take(struct tw__slot *slot)
 {
     const uint8_t *start = (const uint8_t *)slot->block;
     const struct tw_lx_record *record = (const void *)(start + slot->read);
@@ -170,4 +190,23 @@ void tw__packer_take(struct tw__slot *slot)
     packet.magnitudes += magnitudes;
     packet.head.count += count;
     slot->read = (uint32_t)((const uint8_t *)record - start);
+}
+
+#ifdef __x86_64__
+/* Without them, finding the top bit alone is a third of the time on some CPUs. */
+static __attribute__((target("bmi2,lzcnt"))) void take_with_bmi2(struct tw__slot *slot)
+{
+    take(slot);
+}
+#endif
+
+void tw__packer_take(struct tw__slot *slot)
+{
+#ifdef __x86_64__
+    if (has_bmi2) {
+        take_with_bmi2(slot);
+        return;
+    }
+#endif
+    take(slot);
 }
