@@ -1,5 +1,6 @@
 """What 100 million zones cost to keep, to open and to look at, beside one million."""
 
+import os
 import random
 import statistics
 from pathlib import Path
@@ -30,7 +31,11 @@ def figures(program: Path, folder: Path) -> dict[str, float]:
             raise RuntimeError(f"{large}: the slow zone is not seen from afar")
         viewing_mb = many.peak_mb()
     draw_small, draw_large = (p99(list(times)) for times in zip(*pairs, strict=True))
+    stats = [str(program), "stats", str(large)]
+    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    alone, together = workload.cost_of([*one_core, *stats]), workload.cost_of(stats)
     return {
+        "store.stats_all_cores_vs_one": round(together.wall_s / alone.wall_s, 2),
         "store.rss_mb": round(max(recording.peak_mb, viewing_mb), 1),
         "store.bytes_per_zone": round(large.stat().st_size / MANY, 3),
         "store.open_100m_vs_1m": round(open_large / open_small, 2),

@@ -62,6 +62,21 @@ def test_zones_and_interrupts(show, corpus, capture):
     assert (info["notices"], info["unmatched_ends"]) == ([], 0)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [*(f"zephyr/{capture}/trace/channel0_0" for capture in [*ONE_CPU, SMP]), "zephelin/legacy/*.ctf"],
+)
+def test_fields_read_in_place_count_as_those_that_are_stored(tracewire, corpus, tmp_path, name):
+    paths = sorted(corpus.glob(name))
+    assert paths
+    for path in paths:
+        assert tracewire("convert", path, "-f", "-o", tmp_path / "t.twt").returncode == 0
+        counted, stored = (
+            json.loads(tracewire("info", "--json", t).stdout) for t in (path, tmp_path / "t.twt")
+        )
+        assert counted["events"] > 0 and counted == stored | {"file_bytes": 0}
+
+
 @pytest.mark.parametrize("capture", [*ONE_CPU[:2], SMP])
 def test_threads_run_from_their_switch_in_to_their_switch_out(show, corpus, capture):
     events, shown = expected_events(corpus / "zephyr" / capture), show(corpus / "zephyr" / capture / "trace")
