@@ -211,6 +211,24 @@ def test_a_hang_counts_in_every_figure_that_it_raises(figures):
     assert figures(events, f"zone a: {{{limits}}}") == expected
 
 
+def test_a_run_that_ends_as_its_baseline_did_passes(check, tmp_path):
+    def loop(name, period, end):
+        events = [event("X", "a", period * i, 10) for i in range(20)] + [event("B", "a", period * 20)]
+        (tmp_path / name).write_text(json.dumps([*events, event("i", "end", end, tid=9)]))
+        return tmp_path / name
+
+    statistics = ["max", "mean", "total", "jitter", "p99"]
+    limits = [f"{measure} {name}: baseline" for measure in ("duration", "period") for name in statistics]
+    baseline = ["--baseline", loop("before.json", 1000, 100_000)]
+    assert len(check(f"zone a: {{{', '.join(limits)}}}", *baseline, trace=baseline[1])) == 10
+
+    budgets = "zone a: {period: baseline + 10%}"
+    (longer,) = check(budgets, *baseline, trace=loop("longer.json", 1000, 120_000), status=1)
+    assert (longer["value"], longer["limit"]) == (100_000_000, 88_000_000)
+    (slower,) = check(budgets, *baseline, trace=loop("slower.json", 2000, 100_000), status=1)
+    assert (slower["value"], slower["limit"]) == (2_000_000, 1_100_000)
+
+
 def test_a_flow_of_a_rule_that_never_arrives_fails(figures):
     events = [event("X", f"make {i}", 1000 * i, 10) for i in range(30)]
     events += [event("X", f"use {i}", 1000 * i + 100, 10, tid=2) for i in range(29)]

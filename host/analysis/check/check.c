@@ -122,15 +122,24 @@ static bool is_in_doubt(struct result *result, const struct tw_series_set *set,
     return is_lower_bound;
 }
 
+static double bound_from(const struct tw_limit *limit, double baseline)
+{
+    return baseline +
+           (limit->basis == TW_BOUND_PERCENT ? fabs(baseline) * limit->amount / 100 : limit->amount);
+}
+
 /* The least that the figure is if these count too, with what was seen of them. NAN if they cannot raise it.
  */
-static double figure_with(struct check *check, const struct result *result, struct tw_overdue overdue)
+static double figure_with(struct check *check, struct tw_series_set *set, const struct tw_series *series,
+                          const struct tw_limit *limit, struct tw_overdue overdue)
 {
-    const struct tw_series *series = result->series;
+    if (overdue.count == 0) {
+        return NAN;
+    }
     uint64_t count = series->count + overdue.count;
-    uint64_t rank = tw_fractional_rank(count, result->limit->percent);
+    uint64_t rank = tw_fractional_rank(count, limit->percent);
     double ranked = INFINITY;
-    switch (result->limit->statistic) {
+    switch (limit->statistic) {
     case TW_STAT_MAX:
         return overdue.longest.least;
     case TW_STAT_MEAN:
@@ -140,7 +149,7 @@ static double figure_with(struct check *check, const struct result *result, stru
     case TW_STAT_JITTER:
         return series->count > 0 ? overdue.longest.least - series->min : NAN;
     case TW_STAT_PERCENTILE:
-        return rank > series->count || tw_series_ranked(check->trace, series, rank, &ranked, check->err)
+        return rank > series->count || tw_series_ranked(set, series, rank, &ranked, check->err)
                    ? fmin(ranked, overdue.shortest)
                    : NAN;
     default:
@@ -148,19 +157,29 @@ static double figure_with(struct check *check, const struct result *result, stru
     }
 }
 
-/* What never ended has lasted at least as long as it was seen to. */
-static bool has_overrun(struct check *check, struct result *result)
+/* What never ended has lasted at least as long as it was seen to. `before` is the baseline's series, or NULL.
+ */
+static bool has_overrun(struct check *check, struct result *result, const struct tw_series *before)
 {
     const struct tw_limit *limit = result->limit;
     if (result->series == NULL || limit->is_floor || isnan(result->bound)) {
         return false;
     }
-    double bar = limit->statistic == TW_STAT_TOTAL ? 0 : result->bound;
-    struct tw_overdue overdue =
-        tw_series_overdue(result->series, fmax(bar, result->budget->unended_allowed_ns));
-    double least = overdue.count > 0 ? figure_with(check, result, overdue) : NAN;
+    double bar =
+        fmax(limit->statistic == TW_STAT_TOTAL ? 0 : result->bound, result->budget->unended_allowed_ns);
+    struct tw_overdue overdue = tw_series_overdue(result->series, bar);
+    double least = figure_with(check, check->trace, result->series, limit, overdue);
     if (!(least > result->bound) || least <= result->value) {
         return false;
+    }
+    if (before != NULL) { /* what it left unended excuses only the like, and never a slow sample */
+        double baseline = fmax(result->baseline, figure_with(check, check->baseline, before, limit,
+                                                             tw_series_overdue(before, bar)));
+        if (least <= bound_from(limit, baseline)) {
+            return false;
+        }
+        result->baseline = baseline;
+        result->bound = bound_from(limit, baseline);
     }
     result->value = least;
     result->spot = overdue.longest.spot;
@@ -207,12 +226,10 @@ static enum status judge(struct check *check, struct result *result)
     if (limit->basis != TW_BOUND_ABSOLUTE) {
         before = tw_series_find(check->baseline, result->budget->kind, limit->measure, result->name);
         result->baseline = has_figure(before, limit) ? figure_of(check, check->baseline, before, limit) : NAN;
-        result->bound =
-            result->baseline +
-            (limit->basis == TW_BOUND_PERCENT ? fabs(result->baseline) * limit->amount / 100 : limit->amount);
+        result->bound = bound_from(limit, result->baseline);
     }
     result->value = has_figure(series, limit) ? figure_of(check, check->trace, series, limit) : NAN;
-    if (has_overrun(check, result)) {
+    if (has_overrun(check, result, before)) {
         return FAIL;
     }
     if (series == NULL || isnan(result->value) || isnan(result->bound)) {
