@@ -17,6 +17,7 @@ FILES = [
     "baremetal_stream.psf",
     *(f"auxon/v{version}.psf" for version in (10, 12, 13, 14)),
 ]
+OVERWRITTEN = "SELECT count(*) FROM gaps WHERE cause = 'overwritten' AND end_ns = start_ns"
 
 
 def figures(reading):
@@ -30,13 +31,15 @@ def figures(reading):
     created = {
         t["name"].removesuffix(": priority") for t in reading.info["tracks"] if t["role"] == "priority"
     }
+    ((overwritten,),) = json.loads(reading.run("query", OVERWRITTEN))["rows"]
+    assert overwritten == (facts["container"] == "ring" and facts["first_counter"] > 1)
     found = {
         **facts,
         "platform": run["firmware"],
         "timer_hz": run["clock_hz"],
         "events": run["events"],
         "lost_events": run["lost"],
-        "gaps": reading.info["gaps"],
+        "gaps": reading.info["gaps"] - overwritten,  # The corpus counts jumps of the event counter.
         "duration_ticks": reading.info["duration_ns"] / tick,
         "counts": {row["name"]: row["count"] for row in reading.table("input", "counts")},
         "isrs": {row["name"]: row["count"] for row in interrupts},
@@ -68,7 +71,6 @@ def test_every_expected_figure(read, corpus, name):
     expected.pop("counts_known_by_construction", None)
     if expected["container"] == "ring":
         del expected["base_address"]  # It is not in the dump, and is not needed.
-        expected["gaps"] += expected["ring"]["tail"] > 0  # The corpus does not count what was overwritten.
     if "restart_offset" in expected:
         whole = read(data)
         assert whole.info["notices"][0]["offset"] == expected["valid_up_to_offset"]
