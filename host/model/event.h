@@ -200,4 +200,7 @@ struct tw_tally {
     uint64_t lost; /* events known to be missing, those of the gaps included */
     uint64_t bytes;
     uint64_t last_tick; /* the run is known to have lasted until here, even if it was silent */
+
+    /* For so long before that, some of its tracks may have had events that were still on their way. */
+    uint64_t ragged_ticks;
 };

@@ -192,9 +192,12 @@ static void apply_document(struct tw_bytes *in, struct tw_catalog *catalog)
 void tw_entry_put_progress(GByteArray *out, tw_id run, const struct tw_progress *progress)
 {
     const struct tw_tally *tally = &progress->tally;
-    put_entry(out, ENTRY_PROGRESS,
-              NUMBERS(run, tally->events, tally->lost, tally->bytes, tally->last_tick, progress->first,
-                      progress->last, progress->ended));
+    GByteArray *body = NUMBERS(run, tally->events, tally->lost, tally->bytes, tally->last_tick,
+                               progress->first, progress->last, progress->ended);
+    if (tally->ragged_ticks != 0) {
+        tw_put(body, tally->ragged_ticks);
+    }
+    put_entry(out, ENTRY_PROGRESS, body);
 }
 
 static void apply_progress(struct tw_bytes *in, struct tw_catalog *catalog)
@@ -208,6 +211,7 @@ static void apply_progress(struct tw_bytes *in, struct tw_catalog *catalog)
     progress.first = tw_get(in);
     progress.last = tw_get(in);
     progress.ended = tw_get(in) != 0;
+    progress.tally.ragged_ticks = tw_bytes_left(in) > 0 ? tw_get(in) : 0;
     if (progress.first > progress.last) {
         tw_bytes_fail(in);
     }

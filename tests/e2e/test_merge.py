@@ -130,6 +130,31 @@ def test_a_core_that_is_never_heard_hides_nothing_of_the_others(tracewire, tmp_p
     assert info(tracewire, machine, tmp_path)["events"] == sum(core.events for core in heard)
 
 
+@pytest.mark.parametrize(
+    ("works_until", "heard_until", "period"),
+    [(980, 980, 1), (900, 980, 80), (700, 700, 300)],
+    ids=["its last frame is on its way", "its task stops", "it falls silent"],
+)
+def test_a_core_that_is_behind_at_the_end_has_not_stopped(
+    tracewire, tmp_path, works_until, heard_until, period
+):
+    cores = [Core() for _ in range(CORES)]
+    for number, core in enumerate(cores):
+        core.number = core.thread = number
+        loop = core.zone("loop")
+        core.heartbeat(0)
+        for ms in range(1, 1 + (works_until if number == 1 else 1000)):
+            core.begin(ms * 1000, loop)
+            core.end(ms * 1000)
+        core.heartbeat((heard_until if number == 1 else 1000) * 1000)
+    (tmp_path / "app.bin").write_bytes(b"".join(core.take() for core in cores))
+    elf, saved = cores[0].write_elf(tmp_path / "app.elf"), tmp_path / "app.twt"
+    tracewire("convert", tmp_path / "app.bin", "--elf", elf, "-o", saved)
+    (tmp_path / "b.yaml").write_text("zone loop: {period: 1 ms}")
+    done = tracewire("check", saved, "--budgets", tmp_path / "b.yaml", "--json", status=int(period > 1))
+    assert [result["value"] for result in json.loads(done.stdout)["results"]] == [period * 1_000_000]
+
+
 STOPPED_AND_DRAINED = 2
 RECORDING = 1
 NAMES_ARE_FULL = 1 << 14

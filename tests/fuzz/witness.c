@@ -41,7 +41,8 @@ static struct bytes text(const char *string)
 void witness_end(struct witness *witness)
 {
     const struct tw_tally *tally = &witness->tally;
-    NOTE(&witness->sink, BREAKS, "tally", text(""), tally->events, tally->lost, tally->last_tick);
+    NOTE(&witness->sink, BREAKS, "tally", text(""), tally->events, tally->lost, tally->last_tick,
+         tally->ragged_ticks);
     witness->tally = (struct tw_tally){0};
 }
 

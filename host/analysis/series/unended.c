@@ -3,12 +3,29 @@
 #include <math.h>
 
 #include "analysis/series/gather.h"
+#include "store/clock.h"
 
 #define MAX_PARTIAL (1u << 18) /* of all series */
 
+/* How much of the spot lies in the ragged end of its run, where its track's events may not have arrived. */
+static int64_t unseen_ns(const struct tw_sheet *sheet, struct tw_spot spot)
+{
+    struct tw_run_info info;
+    if (spot.track == 0 || !tw_query_run(sheet->query.snapshot, sheet->tracks[spot.track].run, &info)) {
+        return 0;
+    }
+    int64_t ragged_ns = MIN(tw_clock_duration(info.run.ticks_per_second, info.tally.ragged_ticks),
+                            info.end_ns - info.start_ns);
+    return MAX(0, MIN(spot.end_ns, info.end_ns) - MAX(spot.start_ns, info.end_ns - ragged_ns));
+}
+
 void tw_gather_partial(struct tw_series_set *set, struct tw_series *series, double least, struct tw_spot spot)
 {
-    if (set->again != NULL || !series->is_wanted || least <= 0) {
+    if (set->again != NULL || !series->is_wanted) {
+        return;
+    }
+    least -= (double)unseen_ns(&set->sheet, spot);
+    if (least <= 0) {
         return;
     }
     if (set->partial_count == MAX_PARTIAL) {

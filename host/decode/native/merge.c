@@ -21,6 +21,7 @@ struct tw_native_merge {
     struct tw_native_run *run;
     uint64_t time; /* of the last thing passed on */
     size_t waiting_records;
+    bool is_whole; /* the target has said that it has sent all */
     uint32_t lane_count;
     struct lane lanes[];
 };
@@ -191,6 +192,7 @@ bool tw_native_merge_add(struct tw_native_merge *merge, const struct tw_native_s
         return pass_on_alone(merge, stretch);
     }
     struct lane *lane = &merge->lanes[stretch->lane];
+    merge->is_whole = false;
     if (stretch->start < merge->time) {
         lane->is_overtaken = true;
         lane->lost += stretch->gap.lost + stretch->event_count;
@@ -212,5 +214,18 @@ bool tw_native_merge_add(struct tw_native_merge *merge, const struct tw_native_s
 
 bool tw_native_merge_flush(struct tw_native_merge *merge, bool is_whole)
 {
+    merge->is_whole |= is_whole;
     return pass_on(merge, is_whole ? IS_WHOLE : IS_CUT_OFF);
+}
+
+uint64_t tw_native_merge_lag(const struct tw_native_merge *merge, uint64_t time, uint64_t most)
+{
+    uint64_t longest = 0;
+    for (uint32_t i = 0; !merge->is_whole && i < merge->lane_count; i++) {
+        uint64_t heard_until = merge->lanes[i].heard_until;
+        if (heard_until != 0 && heard_until < time && time - heard_until <= most) {
+            longest = MAX(longest, time - heard_until);
+        }
+    }
+    return longest;
 }

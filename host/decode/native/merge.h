@@ -24,3 +24,7 @@ bool tw_native_merge_add(struct tw_native_merge *merge, const struct tw_native_s
 
 /* Pass on everything. Unless `is_whole`, a lane may have had more after its last frame. */
 bool tw_native_merge_flush(struct tw_native_merge *merge, bool is_whole);
+
+/* How far the last lane is behind `time`. One that is more than `most` behind has fallen silent, and does not
+ * count. */
+uint64_t tw_native_merge_lag(const struct tw_native_merge *merge, uint64_t time, uint64_t most);

@@ -16,6 +16,7 @@
 #define MAX_SKIP_NOTICES 5
 
 /* No clock that is any use for tracing stands still for this many events. */
+#define MOST_LAG_MS 250 /* a quiet lane's heartbeats come sooner */
 #define STOPPED_CLOCK_EVENTS 200
 
 #define MAX_LANES 16
@@ -74,6 +75,8 @@ __attribute__((format(printf, 4, 5))) static void tell(struct native *native, en
 static void report_tally(struct native *native, uint64_t offset)
 {
     if (native->run != NULL) {
+        uint64_t most_lag = (uint64_t)native->first_header[TW_FIELD_CLOCK_HZ] * MOST_LAG_MS / 1000;
+        native->tally.ragged_ticks = tw_native_merge_lag(native->merge, native->tally.last_tick, most_lag);
         native->tally.bytes = offset - native->run_offset;
         native->sink->tally(native->sink, native->run_id, &native->tally);
     }

@@ -114,7 +114,7 @@ void tw_tef_import_finish(struct tw_tef_import *import, uint64_t input_bytes)
         uint64_t end = tw_tef_tick(job, import->last_ns);
         job->sink->gap(job->sink, &(struct tw_gap){job->run, TW_GAP_LINK, end, end, .offset = input_bytes});
     }
-    job->sink->tally(
-        job->sink, job->run,
-        &(struct tw_tally){import->event_count, job->lost, input_bytes, tw_tef_tick(job, import->last_ns)});
+    job->sink->tally(job->sink, job->run,
+                     &(struct tw_tally){import->event_count, job->lost, input_bytes,
+                                        tw_tef_tick(job, import->last_ns), 0});
 }
