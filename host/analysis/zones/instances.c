@@ -27,7 +27,8 @@ static bool may_have(const struct tw_subject *subject, const struct tw_track *tr
     };
     uint32_t wanted =
         subject != NULL ? kinds[subject->kind] : kinds[TW_SUBJECT_ZONE] | kinds[TW_SUBJECT_FRAME];
-    return track->run != 0 && (wanted >> track->kind & 1);
+    bool is_newer = track->kind >= TW_TRACK_KIND_COUNT; /* from a later release, so it may have any */
+    return track->run != 0 && (is_newer || (wanted >> track->kind & 1));
 }
 
 struct drive {
