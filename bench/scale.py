@@ -2,7 +2,7 @@
 
 Usage: scale.py PROGRAM FOLDER ZONES [COMMAND...]    one size alone, such as a billion
 
-A COMMAND is convert, stats, explain or the format of an export. The group leaves exports to exports.py.
+A COMMAND is convert, stats, explain or the format of an export. For the plain shape, exports.py has those.
 """
 
 import json
@@ -33,7 +33,8 @@ def cost_of(program: Path, trace: Path, shape: Shape, command: str) -> Cost:
         return workload.cost_of([program, "stats", trace])
     if command == "explain":
         explain = [str(program), "explain", str(trace), "request"]
-        if shape.depth == Shape.depth and b"50.00 ms in multiply" not in subprocess.check_output(explain):
+        innermost = "multiply" if shape.depth == Shape.depth else f"step {shape.depth - 1}"
+        if f"50.00 ms in {innermost}" not in subprocess.check_output(explain, text=True):
             raise RuntimeError(f"{trace}: explain does not find the slow zone")
         return workload.cost_of(explain)
     scratch = trace.parent / "scale"
@@ -72,12 +73,14 @@ def measure(program: Path, folder: Path, shape: Shape, commands: list[str]) -> d
 
 
 def figures(program: Path, folder: Path) -> dict[str, float]:
-    cases = {size: Shape(zones) for size, zones in SIZES.items()}
+    cases = {size: (Shape(zones), COMMANDS) for size, zones in SIZES.items()}
     for name, shape in SHAPES.items():
-        cases |= {f"{name}.{size}": replace(shape, zones=SIZES[size]) for size in ("1m", "10m")}
+        for size in ("1m", "10m"):
+            cases[f"{name}.{size}"] = replace(shape, zones=SIZES[size]), [*COMMANDS, *exports.FORMATS]
+    cases["names.100m"] = replace(SHAPES["names"], zones=SIZES["100m"]), COMMANDS  # its histograms fill late
     found = {}
-    for name, shape in cases.items():
-        for key, value in measure(program, folder, shape, COMMANDS).items():
+    for name, (shape, commands) in cases.items():
+        for key, value in measure(program, folder, shape, commands).items():
             found[f"scale.{name}.{key}"] = value
     return found
 
