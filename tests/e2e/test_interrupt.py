@@ -14,6 +14,10 @@ from zephyr_board import Board
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM]
 
+pytestmark = pytest.mark.skipif(
+    not os.path.exists("/proc/sys/fs/dir-notify-enable"), reason="the kernel lacks dnotify"
+)
+
 
 @pytest.fixture(scope="module")
 def inputs(tracewire, tmp_path_factory):

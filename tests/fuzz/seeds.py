@@ -59,14 +59,16 @@ class Workshop:
         if is_live:
             yield bytes([how | LIVE, number]) + data
 
-    def run_once(self, target, seed, option):
+    def run_once(self, target, seed, *more):
         (self.folder / "given").write_bytes(seed)
-        options = [f"--target={target}", f"--companions={self.companions}", option]
+        options = [f"--target={target}", f"--companions={self.companions}", *more]
         subprocess.run([self.program, *options, self.folder / "given"], check=True, stderr=subprocess.PIPE)
 
-    def trace_of(self, target, seed):
+    def trace_of(self, target, seed, *options):
         """The uncompressed .twt file that a decoder makes of it."""
-        self.run_once(target, bytes([seed[0] & ~ALL_QUESTIONS]) + seed[1:], f"--keep={self.folder}/kept.twt")
+        self.run_once(
+            target, bytes([seed[0] & ~ALL_QUESTIONS]) + seed[1:], f"--keep={self.folder}/kept.twt", *options
+        )
         return (self.folder / "kept.twt").read_bytes()
 
     def exports_of(self, trace):
@@ -203,6 +205,7 @@ def twt(shop):
     for trace in [golden("version-1.twt"), *(shop.trace_of(*pair) for pair in made)]:
         yield from (b"\1" + trace, b"\1" + trace[:-20])
     yield b"\xff" + golden("version-1.twt")
+    yield from (b"\xff" + shop.trace_of(*pair, "--newer=1") for pair in made[:2])
 
 
 @run("commands")

@@ -46,6 +46,12 @@ void witness_end(struct witness *witness)
     witness->tally = (struct tw_tally){0};
 }
 
+/* With --newer=1, some values become those of a later release, to make a seed. */
+static unsigned newer(unsigned value, bool is_chosen)
+{
+    return value + (is_chosen && option("newer") != NULL ? 100 : 0);
+}
+
 static tw_id on_run(struct tw_sink *sink, const struct tw_run *run)
 {
     CHECK(run->ticks_per_second > 0);
@@ -65,7 +71,10 @@ static tw_id on_track(struct tw_sink *sink, tw_id id, const struct tw_track *tra
     note_outcome(100 + track->kind * TW_AS_COUNT + track->role);
     sink = NOTE(sink, TRACKS, "track", text(track->name), id, track->run, track->kind, track->handle,
                 track->generation, track->parent, track->role, track->lane);
-    return sink->track(sink, id, track);
+    struct tw_track copy = *track;
+    copy.kind = newer(track->kind, track->name != NULL && strlen(track->name) % 3 == 0);
+    copy.role = newer(track->role, track->name != NULL && strlen(track->name) % 3 == 1);
+    return sink->track(sink, id, &copy);
 }
 
 static tw_id on_site(struct tw_sink *sink, tw_id id, const struct tw_site *site)
@@ -75,7 +84,9 @@ static tw_id on_site(struct tw_sink *sink, tw_id id, const struct tw_site *site)
     }
     NOTE(sink, SITES, "file", text(site->file), site->line);
     sink = NOTE(sink, SITES, "site", text(site->name), id, site->level);
-    return sink->site(sink, id, site);
+    struct tw_site copy = *site;
+    copy.level = newer(site->level, true);
+    return sink->site(sink, id, &copy);
 }
 
 static void on_events(struct tw_sink *sink, const struct tw_event *events, size_t count)
@@ -100,7 +111,9 @@ static void on_gap(struct tw_sink *sink, const struct tw_gap *gap)
     note_outcome(50 + gap->cause);
     sink = NOTE(sink, BREAKS, "gap", text(""), gap->run, gap->cause, gap->start, gap->end, gap->lost,
                 gap->offset, gap->lane);
-    sink->gap(sink, gap);
+    struct tw_gap copy = *gap;
+    copy.cause = newer(gap->cause, true);
+    sink->gap(sink, &copy);
 }
 
 static void on_notice(struct tw_sink *sink, const struct tw_notice *notice)
