@@ -204,7 +204,7 @@ static void tell_what_is_lacking(const struct tw_survey *survey)
     };
     uint32_t roles = survey->sampled_roles;
     for (tw_id id = 1; id <= sheet->track_count; id++) {
-        roles |= 1u << sheet->tracks[id].role;
+        roles |= 1u << MIN(sheet->tracks[id].role, TW_AS_COUNT); /* a later release may have more */
     }
     size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
