@@ -11,7 +11,7 @@ from fetched import require_peer
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# A shell starts a background job with SIGINT ignored. The programs under test would inherit that, and keep to it.
+# A shell starts a background job with SIGINT ignored, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
