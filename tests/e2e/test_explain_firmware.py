@@ -8,7 +8,7 @@ import firmware
 import freertos
 from explaining import by_label, explain, findings, of_kind
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.peer("freertos")]
 
 MS = 1_000_000
 SOURCES = [firmware.ROOT / "tests" / "firmware" / "freertos" / "faults.c", freertos.EXAMPLE / "setup.c"]

@@ -222,6 +222,7 @@ def test_processes_of_one_machine_share_a_timeline(subject, program, tracewire, 
 
 
 @pytest.mark.once
+@pytest.mark.peer("tracy")
 def test_a_tracy_client_shares_it_too(program, tracewire, tmp_path):
     options = [*linux.TRACY_OPTIONS, *NATIVE.build().static()]
     both = NATIVE.compile(SOURCES / "with_tracy.cpp", tmp_path / "both", *options, compiler="g++")
