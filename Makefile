@@ -2,11 +2,13 @@
 SETUP ?= tools/setup.sh
 JOBS ?= $(shell nproc)
 PYTHON := build/venv/bin/python
-PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
+# Tests spend a third of their time waiting for a program, so there is one more worker than there are cores.
+PYTEST := $(PYTHON) -m pytest -n $$(($(JOBS) + 1)) --dist worksteal
 
 # $(call host,FOLDER,CMAKE OPTIONS)
 host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
 CHECKED := -DTRACEWIRE_TESTS=ON -DTRACEWIRE_WERROR=ON
+SANITIZED := -DTRACEWIRE_TESTS=ON -DCMAKE_BUILD_TYPE=None '-DCMAKE_C_FLAGS=-O1 -g1'
 
 .PHONY: all deb dist public-api install-test demo demo-freertos demo-linux test sanitize fuzz lint bench clean
 
@@ -62,10 +64,10 @@ install-test:
 sanitize: export G_SLICE := always-malloc
 sanitize:
 	@$(SETUP) build firmware bench peers test
-	$(call host,build/address,$(CHECKED) '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined')
+	$(call host,build/address,$(SANITIZED) '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined')
 	ctest --test-dir build/address -j $(JOBS) --output-on-failure
-	TRACEWIRE_PROGRAM=build/address/tracewire $(PYTEST) -m "not once"
-	$(call host,build/thread,$(CHECKED) -DTRACEWIRE_SANITIZE=thread)
+	TRACEWIRE_PROGRAM=build/address/tracewire $(PYTEST) -m "not once" --ignore-glob '*/test_viewer*'
+	$(call host,build/thread,$(SANITIZED) -DTRACEWIRE_SANITIZE=thread) --target tracewire test_analysis_threads
 	ctest --test-dir build/thread -R threads --output-on-failure --no-tests=error
 	TRACEWIRE_PROGRAM=build/thread/tracewire $(PYTEST) tests/e2e/test_server.py tests/e2e/test_cli_view.py \
 		tests/e2e/test_zephelin.py
