@@ -54,6 +54,7 @@ static struct tw_durations_entry *new_entry(const struct tw_durations *durations
     struct tw_durations_entry *entry = tw_shared_new(sizeof *entry + size, NULL);
     *entry = *like;
     entry->is_narrow = is_narrow;
+    entry->plain_rate = entry->kind == TW_EVENT_ZONE_BEGIN && !is_narrow ? entry->ticks_per_second : 0;
     entry->generation = durations->generation;
     entry->first_bucket = first_bucket;
     entry->bucket_count = bucket_count;

@@ -7,6 +7,7 @@
 struct tw_durations_entry {
     uint64_t generation; /* the entry may be changed in place while this is the table's */
     uint64_t ticks_per_second;
+    uint64_t plain_rate; /* the same for zones with wide buckets, else 0: one test for index/plain.c */
     tw_id site;
     uint16_t kind;      /* of the event that opens the spans */
     uint16_t is_narrow; /* see TW_WIDE_ENTRIES */

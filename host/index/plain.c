@@ -47,8 +47,7 @@ static ALWAYS_INLINE struct tw_durations_entry *entry_for(const struct loop *loo
 {
     struct tw_durations_entry *entry = span->site->recent;
     return entry != NULL && entry->generation == loop->generation &&
-                   entry->ticks_per_second == loop->ticks_per_second && entry->kind == TW_EVENT_ZONE_BEGIN &&
-                   !entry->is_narrow && ticks >= entry->min &&
+                   entry->plain_rate == loop->ticks_per_second && ticks >= entry->min &&
                    (G_LIKELY(ticks < entry->max) || (ticks == entry->max && span->begin != NULL))
                ? entry
                : NULL;

@@ -293,7 +293,9 @@ static ALWAYS_INLINE void add_events(struct tw_trace *trace, const struct tw_eve
             bool may_be_plain = is_plain(event + 1, track) && is_plain(event + LEAST_PLAIN, track);
             size_t added = may_be_plain ? tw_stream_add_plain(stream, event + 1, count - i - 1) : 0;
             i += added;
-            try_from = added < LEAST_PLAIN ? i + (may_be_plain ? 4 * LEAST_PLAIN : LEAST_PLAIN) : 0;
+            try_from = added < LEAST_PLAIN && stream->block.room > 0
+                           ? i + (may_be_plain ? 4 * LEAST_PLAIN : LEAST_PLAIN)
+                           : 0;
         }
     }
 }

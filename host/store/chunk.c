@@ -9,6 +9,8 @@
 
 #define ZSTD_LEVEL 1 /* times are mostly noise, so higher levels cost much and gain little */
 
+#define EVENTS_MIN_MATCH 7 /* shorter matches among times are chance, and cost more than they save */
+
 #define NODE_LEVEL (-1) /* no entropy coding: it saves a node a tenth, and nodes are read most */
 
 _Static_assert(sizeof(struct tw_chunk_header) == 32, "the struct is the layout");
@@ -76,7 +78,10 @@ bool tw_chunk_append(struct tw_chunk_writer *writer, struct tw_chunk_kind kind, 
     g_autofree uint8_t *bytes = g_malloc(sizeof header + room);
     uint8_t *stored = bytes + sizeof header;
     int level = kind.type == TW_CHUNK_NODE ? NODE_LEVEL : ZSTD_LEVEL;
-    size_t size = ZSTD_compressCCtx(writer->zstd, stored, room, payload->data, payload->len, level);
+    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_minMatch,
+                           kind.type == TW_CHUNK_EVENTS ? EVENTS_MIN_MATCH : 0);
+    size_t size = ZSTD_compress2(writer->zstd, stored, room, payload->data, payload->len);
     if (!ZSTD_isError(size) && size < payload->len) {
         header.kind.flags |= TW_CHUNK_ZSTD;
         size = pad(stored, size, payload->len / TW_MAX_CHUNK_RATIO);

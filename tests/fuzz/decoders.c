@@ -59,10 +59,9 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
     return 0;
 }
 
-size_t ZSTD_compressCCtx(ZSTD_CCtx *cctx, void *dst, size_t dstCapacity, const void *src, size_t srcSize,
-                         int compressionLevel)
+size_t ZSTD_compress2(ZSTD_CCtx *cctx, void *dst, size_t dstCapacity, const void *src, size_t srcSize)
 {
-    (void)cctx, (void)dst, (void)dstCapacity, (void)src, (void)srcSize, (void)compressionLevel;
+    (void)cctx, (void)dst, (void)dstCapacity, (void)src, (void)srcSize;
     return SIZE_MAX;
 }
 
