@@ -4,6 +4,8 @@
 
 #define BUCKETS (tw_bucket_of(UINT64_MAX) + 1)
 
+struct tw_durations_entry tw_durations_none;
+
 static uint32_t bucket_shift(uint32_t bucket)
 {
     return bucket < 32 ? 0 : bucket / 16 - 1;
@@ -68,13 +70,26 @@ static uint32_t append(struct tw_durations *durations, struct tw_durations_entry
     if (entry->site >= had) {
         durations->site_capacity = MAX(2 * had, entry->site + 1);
         durations->sites = g_renew(struct tw_durations_site, durations->sites, durations->site_capacity);
-        memset(durations->sites + had, 0, (durations->site_capacity - had) * sizeof *durations->sites);
+        for (uint32_t site = had; site < durations->site_capacity; site++) {
+            durations->sites[site] = (struct tw_durations_site){0, &tw_durations_none};
+        }
     }
     uint32_t index = durations->entries.count;
     entry->next = durations->sites[entry->site].first;
     durations->sites[entry->site].first = index + 1;
     tw_table_set(&durations->entries, index, entry);
     return index;
+}
+
+static void make_recent(struct tw_durations *durations, struct tw_durations_entry *entry)
+{
+    if (durations->recent_sites == NULL) {
+        durations->recent_sites = g_array_new(false, false, sizeof(tw_id));
+    }
+    if (durations->sites[entry->site].recent == &tw_durations_none) {
+        g_array_append_val(durations->recent_sites, entry->site);
+    }
+    durations->sites[entry->site].recent = entry;
 }
 
 static bool is_for(const struct tw_durations_entry *entry, const struct tw_open_span *opened,
@@ -164,7 +179,7 @@ static __attribute__((noinline)) void add_slowly(struct tw_durations *durations,
     if (!can_take(durations, entry, bucket)) {
         entry = renew(durations, index, bucket, 1);
     }
-    durations->sites[entry->site].recent = entry;
+    make_recent(durations, entry);
     if (span->ending == TW_ENDED) {
         take(entry, span, track);
     } else {
@@ -176,9 +191,10 @@ void tw_durations_add(struct tw_durations *durations, const struct tw_span *span
                       uint64_t ticks_per_second)
 {
     const struct tw_open_span *opened = span->opened;
-    struct tw_durations_entry *entry =
-        opened->label < durations->site_capacity ? durations->sites[opened->label].recent : NULL;
-    if (entry != NULL && span->ending == TW_ENDED && is_for(entry, opened, ticks_per_second) &&
+    struct tw_durations_entry *entry = opened->label < durations->site_capacity
+                                           ? durations->sites[opened->label].recent
+                                           : &tw_durations_none;
+    if (span->ending == TW_ENDED && is_for(entry, opened, ticks_per_second) &&
         can_take(durations, entry, tw_bucket_of(span->end - opened->start))) {
         take(entry, span, track);
     } else {
@@ -194,7 +210,7 @@ static void merge_entry(struct tw_durations *durations, const struct tw_duration
     struct tw_durations_entry *entry =
         renew(durations, index, more->count > 0 ? more->first_bucket + more->bucket_count - 1 : BUCKETS,
               more->count);
-    durations->sites[entry->site].recent = entry;
+    make_recent(durations, entry);
     if (more->count > 0 && (entry->count == 0 || more->max > entry->max ||
                             (more->max == entry->max && more->slowest.serial < entry->slowest.serial))) {
         entry->max = more->max;
@@ -217,6 +233,10 @@ void tw_durations_merge(struct tw_durations *durations, const struct tw_duration
 
 struct tw_table tw_durations_share(struct tw_durations *durations)
 {
+    for (guint i = 0; durations->recent_sites != NULL && i < durations->recent_sites->len; i++) {
+        durations->sites[g_array_index(durations->recent_sites, tw_id, i)].recent = &tw_durations_none;
+    }
+    g_clear_pointer(&durations->recent_sites, g_array_unref);
     durations->generation++;
     durations->copies = 0;
     return tw_table_copy(&durations->entries);
@@ -289,5 +309,6 @@ void tw_durations_clear(struct tw_durations *durations)
 {
     tw_table_clear(&durations->entries);
     g_free(durations->sites);
+    g_clear_pointer(&durations->recent_sites, g_array_unref);
     *durations = (struct tw_durations){0};
 }

@@ -34,9 +34,13 @@ static inline uint64_t tw_durations_bucket(const struct tw_durations_entry *entr
     return entry->is_narrow ? ((const uint16_t *)entry->buckets)[at] : entry->buckets[at];
 }
 
+/* It takes no span, and is never changed. */
+extern struct tw_durations_entry tw_durations_none;
+
 struct tw_durations_site {
-    uint32_t first;                    /* index + 1 of its first entry */
-    struct tw_durations_entry *recent; /* the one that was used last, and nearly always the only one */
+    uint32_t first; /* index + 1 of its first entry */
+    struct tw_durations_entry
+        *recent; /* the one that was used last, unless a snapshot has it; else tw_durations_none */
 };
 
 /* Zero-initialise before use. */
@@ -45,7 +49,8 @@ struct tw_durations {
     uint64_t generation;
     struct tw_durations_site *sites; /* by id */
     uint32_t site_capacity;
-    uint32_t copies; /* of entries that a snapshot had, since the last sharing */
+    GArray *recent_sites; /* the ids of those that have a `recent` */
+    uint32_t copies;      /* of entries that a snapshot had, since the last sharing */
 };
 
 /* The histogram has 16 buckets to an octave, so a bucket's middle is within 3.2% of all that is in it. */

@@ -33,7 +33,7 @@ struct loop {
     int64_t site;
 
     const struct tw_durations_site *sites;
-    uint64_t plain, end, site_count, generation, ticks_per_second, grain;
+    uint64_t plain, end, site_count, ticks_per_second, grain;
     struct level levels[1 + LEVELS]; /* the first only takes the time nested in it */
     struct level *ceiling;
     struct tw_item unused; /* these two stand in while there is no running summary */
@@ -46,8 +46,7 @@ static ALWAYS_INLINE struct tw_durations_entry *entry_for(const struct loop *loo
                                                           uint64_t ticks)
 {
     struct tw_durations_entry *entry = span->site->recent;
-    return entry != NULL && entry->generation == loop->generation &&
-                   entry->plain_rate == loop->ticks_per_second && ticks >= entry->min &&
+    return entry->plain_rate == loop->ticks_per_second && ticks >= entry->min &&
                    (G_LIKELY(ticks < entry->max) || (ticks == entry->max && span->begin != NULL))
                ? entry
                : NULL;
@@ -110,9 +109,12 @@ static __attribute__((noinline)) void run_loop(struct loop *loop)
     uint64_t time = loop->time;
     do {
         uint64_t now = event->time;
-        if (pair(event->args_size, event->track) != loop->plain || (int64_t)now < (int64_t)time) {
+        uint64_t step = now - time;
+        if (pair(event->args_size, event->track) != loop->plain ||
+            (step >= 0x80 && (now < time || now > LATEST))) {
             break;
         }
+        uint8_t *after_step = put_step(times, step); /* it counts only once the event is taken */
         uint64_t what = pair(event->site, event->kind);
         if (what - 1 < loop->site_count) {
             if (top == loop->ceiling) {
@@ -141,7 +143,7 @@ static __attribute__((noinline)) void run_loop(struct loop *loop)
             top = span;
             *ops++ = TW_EVENT_ZONE_END;
         }
-        times = put_step(times, now - time);
+        times = after_step;
         time = now;
     } while (++event != loop->last);
     loop->event = event;
@@ -173,7 +175,8 @@ static void load_levels(struct loop *loop, const struct tw_stream *stream, uint3
     loop->no_row = (struct tw_row){0};
     loop->unused = (struct tw_item){.spans.longest = UINT64_MAX};
 
-    static const struct tw_durations_site no_entry; /* so an end that finds nothing open stops the loop */
+    static const struct tw_durations_site no_entry = {
+        0, &tw_durations_none}; /* so an end that finds nothing open stops the loop */
     loop->levels[0] = (struct level){.site = &no_entry, .row = &loop->no_row};
     for (uint32_t depth = floor; depth < ceiling; depth++) {
         struct level *level = &loop->levels[1 + depth - floor];
@@ -237,7 +240,6 @@ size_t tw_stream_add_plain(struct tw_stream *stream, const struct tw_event *even
     loop.plain = pair(0, tw_stream_owner(stream->id));
     loop.end = pair(0, TW_EVENT_ZONE_END);
     loop.site_count = MIN(trace->catalog.sites.count, trace->durations.site_capacity - 1);
-    loop.generation = trace->durations.generation;
     loop.ticks_per_second = stream->ticks_per_second;
     loop.grain = stream->running.grain;
     uint32_t floor = floor_of(stream);
