@@ -29,4 +29,11 @@ for script in "${scripts[@]}"; do
         echo "Leaving out ${script%.sh} and what runs against it: fetching it needs $lacking." >&2
     fi
 done
-((${#usable[@]} == 0)) || printf '%s\0' "${usable[@]/#/$PWD/}" | xargs -0 -P 2 -n 1 bash
+
+# One at a time: a micromamba that refreshes its index rewrites the file that another is reading.
+for script in "${usable[@]}"; do
+    bash "$PWD/$script" || {
+        echo "Fetching ${script%.sh} failed, in tools/peers/$script. Run make again to go on from there." >&2
+        exit 1
+    }
+done

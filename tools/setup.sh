@@ -64,7 +64,7 @@ install_socketio_peer() {
     local folder=tests/socketio-client
     if ! cmp -s $folder/package-lock.json $folder/node_modules/package-lock.json; then
         echo "Installing into $folder/node_modules: socket.io-client" >&2
-        (cd $folder && npm ci --silent)
+        (cd $folder && npm ci --loglevel=error --no-audit --no-fund)
         cp $folder/package-lock.json $folder/node_modules/package-lock.json
     fi
 }

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from fetched import PEERS
 from live import Running, reserved_port, until
 from test_tracy import log, report, saying, zones
 from tracy_client import Client, Stream
@@ -125,10 +126,7 @@ def test_the_flags_of_tracy_capture(tracewire, corpus, tmp_path):
 # ---- Real clients ----
 
 
-@pytest.fixture(scope="module")
-def peers(pytestconfig):
-    subprocess.run([pytestconfig.rootpath / "tools/peers/tracy.sh"], check=True)
-    return pytestconfig.rootpath / "build/peers/tracy"
+CLIENTS = PEERS / "tracy"
 
 
 @pytest.fixture
@@ -140,17 +138,17 @@ def isolated():
         yield ["nsenter", "--preserve-credentials", "--user", "--net", "--target", holder.process.pid]
 
 
-def start_cpp(isolated, peers, port):
+def start_cpp(isolated, port):
     env = {**os.environ, "TRACY_PORT": str(port), "TRACY_NO_EXIT": "1", "TRACY_NO_SYS_TRACE": "1"}
-    return Running(*isolated, peers / "cpp", env=env, stdin=subprocess.PIPE)
+    return Running(*isolated, CLIENTS / "cpp", env=env, stdin=subprocess.PIPE)
 
 
 @pytest.mark.once
 @pytest.mark.peer("tracy")
-def test_a_real_cpp_client_from_start_to_exit(tracewire, program, isolated, peers, tmp_path):
+def test_a_real_cpp_client_from_start_to_exit(tracewire, program, isolated, tmp_path):
     files = ["-o", tmp_path / "a.twt", "--raw", tmp_path / "a.bin"]
     with (
-        start_cpp(isolated, peers, 8086) as service,
+        start_cpp(isolated, 8086) as service,
         Running(*isolated, program, "record", "-a", "localhost", *files) as run,
     ):
         service.process.stdin.close()
@@ -169,11 +167,11 @@ def test_a_real_cpp_client_from_start_to_exit(tracewire, program, isolated, peer
 @pytest.mark.once
 @pytest.mark.peer("tracy")
 def test_two_real_clients_agree_with_the_system_clock_and_are_saved_on_sigterm(
-    tracewire, program, isolated, peers, tmp_path
+    tracewire, program, isolated, tmp_path
 ):
-    with start_cpp(isolated, peers, 8086) as first:
+    with start_cpp(isolated, 8086) as first:
         first.out.wait_for("done")
-        with start_cpp(isolated, peers, 8087) as second:
+        with start_cpp(isolated, 8087) as second:
             sources = ["tracy:localhost", "tracy:127.0.0.1:8087"]
             with Running(
                 *isolated, program, "record", *sources, "--level", "info", "-o", tmp_path / "a.twt"
@@ -191,8 +189,8 @@ def test_two_real_clients_agree_with_the_system_clock_and_are_saved_on_sigterm(
 
 @pytest.mark.once
 @pytest.mark.peer("tracy")
-def test_a_real_rust_client_is_joined_left_and_joined_again(tracewire, program, isolated, peers, tmp_path):
-    with Running(*isolated, peers / "rust", stdin=subprocess.PIPE) as service:
+def test_a_real_rust_client_is_joined_left_and_joined_again(tracewire, program, isolated, tmp_path):
+    with Running(*isolated, CLIENTS / "rust", stdin=subprocess.PIPE) as service:
         for count in (3, 300):
             path = tmp_path / f"{count}.twt"
             with Running(
