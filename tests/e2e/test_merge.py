@@ -155,6 +155,37 @@ def test_a_core_that_is_behind_at_the_end_has_not_stopped(
     assert [result["value"] for result in json.loads(done.stdout)["results"]] == [period * 1_000_000]
 
 
+@pytest.mark.parametrize(
+    ("heard_until", "verdict", "longest"),
+    [(901_000, "same", 100), (1_000_000, "unclear", 99_000)],
+    ids=["its end is on its way", "it hangs"],
+)
+def test_a_zone_that_is_open_where_its_core_is_behind_does_not_hang(
+    tracewire, tmp_path, heard_until, verdict, longest
+):
+    for name in "before", "after":
+        cores = [Core() for _ in range(CORES)]
+        for number, core in enumerate(cores):
+            core.number = core.thread = number
+            work = core.zone("work")
+            core.heartbeat(0)
+            for ms in range(1, 901):
+                core.begin(ms * 1000, work)
+                core.end(ms * 1000 + 100)
+            is_open = name == "after" and number == 1
+            if is_open:
+                core.begin(901_000, work)
+            core.heartbeat(heard_until if is_open else 1_000_000)
+        (tmp_path / "app.bin").write_bytes(b"".join(core.take() for core in cores))
+        elf = cores[0].write_elf(tmp_path / "app.elf")
+        tracewire("convert", tmp_path / "app.bin", "--elf", elf, "-o", tmp_path / f"{name}.twt")
+    rows = json.loads(tracewire("diff", tmp_path / "before.twt", tmp_path / "after.twt", "--json").stdout)[
+        "rows"
+    ]
+    (row,) = [row for row in rows if row["measure"] == "duration"]
+    assert (row["verdict"], row["figures"]["max"]["after"]) == (verdict, longest * 1000)
+
+
 STOPPED_AND_DRAINED = 2
 RECORDING = 1
 NAMES_ARE_FULL = 1 << 14

@@ -23,11 +23,6 @@ static double percentile_of(const struct tw_series *series, double percent)
     return tw_select(values, count, tw_fractional_rank(count, percent));
 }
 
-static double unended_ns(const struct tw_series *series)
-{
-    return (double)(series->unended.end_ns - series->unended.start_ns);
-}
-
 /* The first sample is left out, as it is often cold. */
 static double greatest_warm(const struct tw_series *series)
 {
@@ -46,7 +41,7 @@ bool tw_has_tail(const struct tw_series *series)
 
 double tw_tail_end(const struct tw_series *series)
 {
-    return fmax(greatest_warm(series), unended_ns(series));
+    return fmax(greatest_warm(series), series->longest_unended);
 }
 
 struct tw_tail tw_tail_beyond(const struct tw_series *series, const struct tw_series *other)
@@ -59,7 +54,7 @@ struct tw_tail tw_tail_beyond(const struct tw_series *series, const struct tw_se
         tail.count += value_at(series, i) > bar;
         stretches |= (uint64_t)(value_at(series, i) > bar) << (uint64_t)i * STRETCHES / series->kept->len;
     }
-    tail.count += unended_ns(series) > bar;
+    tail.count += series->longest_unended > bar;
     tail.count = MAX(tail.count, tw_tail_end(series) > bar); /* it may not have been kept */
     tail.bursts = (unsigned)__builtin_popcountll(stretches);
     tail.chance = pow((double)series->count / (double)(series->count + other->count), tail.bursts);

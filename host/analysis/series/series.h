@@ -101,7 +101,7 @@ struct tw_series {
     double tick; /* the step of the coarsest clock that measured it, or 0 */
 
     uint64_t left_out;      /* instances with no end, and samples that are no number */
-    struct tw_spot unended; /* the longest of the former, as far as it was seen */
+    double longest_unended; /* of the former, as far as it is known to have lasted */
     bool is_lower_bound;    /* the trace cannot show all of it */
 
     GArray *partials;    /* of struct tw_partial: those instances, and each track's last period or frame */

@@ -38,12 +38,12 @@ void tw_gather_partial(struct tw_series_set *set, struct tw_series *series, doub
 
 void tw_gather_unended(struct tw_series_set *set, struct tw_series *series, struct tw_spot spot)
 {
-    tw_gather_partial(set, series, (double)(spot.end_ns - spot.start_ns), spot);
+    double length = (double)(spot.end_ns - spot.start_ns);
+    tw_gather_partial(set, series, length, spot);
     if (set->again == NULL) {
         series->left_out++;
-        if (spot.end_ns - spot.start_ns > series->unended.end_ns - series->unended.start_ns) {
-            series->unended = spot;
-        }
+        series->longest_unended =
+            fmax(series->longest_unended, length - (double)unseen_ns(&set->sheet, spot));
     }
 }
 
