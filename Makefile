@@ -2,8 +2,7 @@
 SETUP ?= tools/setup.sh
 JOBS ?= $(shell nproc)
 PYTHON := build/venv/bin/python
-# Tests spend a third of their time waiting for a program, so there is one more worker than there are cores.
-PYTEST := $(PYTHON) -m pytest -n $$(($(JOBS) + 1)) --dist worksteal
+PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
 
 # $(call host,FOLDER,CMAKE OPTIONS)
 host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
