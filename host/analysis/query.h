@@ -170,11 +170,10 @@ enum tw_stats_kind {
     TW_STATS_INTERRUPT,
     TW_STATS_FRAME,
 };
+#define TW_STATS_KINDS (TW_STATS_FRAME + 1)
 
 /* The complete spans of one site that start in the range. Self time is the duration less that of the
  * zones nested in it on the same track. Percentiles are nearest-rank. */
-#define TW_STATS_KINDS (TW_STATS_FRAME + 1)
-
 struct tw_stats_row {
     enum tw_stats_kind kind;
     tw_id site;

@@ -117,11 +117,9 @@ static uint32_t find(struct tw_durations *durations, const struct tw_open_span *
     return append(durations, new_entry(durations, &like, durations->entries.count >= TW_WIDE_ENTRIES, 0, 0));
 }
 
-static bool can_take(const struct tw_durations *durations, const struct tw_durations_entry *entry,
-                     uint32_t bucket)
+static bool can_take(const struct tw_durations_entry *entry, uint32_t bucket)
 {
-    return entry->generation == durations->generation && bucket - entry->first_bucket < entry->bucket_count &&
-           has_room(entry, 1);
+    return bucket - entry->first_bucket < entry->bucket_count && has_room(entry, 1);
 }
 
 /* Replace an entry by one that no snapshot has, that has room for `more` spans, and that has this bucket
@@ -176,7 +174,7 @@ static __attribute__((noinline)) void add_slowly(struct tw_durations *durations,
     uint32_t index = find(durations, span->opened, ticks_per_second);
     uint32_t bucket = span->ending == TW_ENDED ? tw_bucket_of(span->end - span->opened->start) : BUCKETS;
     struct tw_durations_entry *entry = tw_table_get(&durations->entries, index);
-    if (!can_take(durations, entry, bucket)) {
+    if (entry->generation != durations->generation || !can_take(entry, bucket)) {
         entry = renew(durations, index, bucket, 1);
     }
     make_recent(durations, entry);
@@ -195,7 +193,7 @@ void tw_durations_add(struct tw_durations *durations, const struct tw_span *span
                                            ? durations->sites[opened->label].recent
                                            : &tw_durations_none;
     if (span->ending == TW_ENDED && is_for(entry, opened, ticks_per_second) &&
-        can_take(durations, entry, tw_bucket_of(span->end - opened->start))) {
+        can_take(entry, tw_bucket_of(span->end - opened->start))) {
         take(entry, span, track);
     } else {
         add_slowly(durations, span, track, ticks_per_second);

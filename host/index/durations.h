@@ -39,8 +39,8 @@ extern struct tw_durations_entry tw_durations_none;
 
 struct tw_durations_site {
     uint32_t first; /* index + 1 of its first entry */
-    struct tw_durations_entry
-        *recent; /* the one that was used last, unless a snapshot has it; else tw_durations_none */
+    /* The one that was used last, unless a snapshot has it; else tw_durations_none. */
+    struct tw_durations_entry *recent;
 };
 
 /* Zero-initialise before use. */

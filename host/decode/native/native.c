@@ -16,10 +16,10 @@
 #define MAX_SKIP_NOTICES 5
 
 /* No clock that is any use for tracing stands still for this many events. */
-#define MOST_LAG_MS 250 /* a quiet lane's heartbeats come sooner */
 #define STOPPED_CLOCK_EVENTS 200
 
 #define MAX_LANES 16
+#define MOST_LAG_MS 250 /* a quiet lane's heartbeats come sooner */
 #define TIMING_TICKS (200 / TW_DECODER_TICK_MS)
 
 struct lane {
