@@ -271,3 +271,42 @@ json_t *tw_report_document(const struct tw_snapshot *snapshot, const char *name)
     json_t *document = json_loads(valid, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     return document != NULL ? document : json_null();
 }
+
+static bool is_time(const char *key)
+{
+    return strcmp(key, "start_ns") == 0 || strcmp(key, "end_ns") == 0 || strcmp(key, "time_ns") == 0 ||
+           strcmp(key, "at_ns") == 0 || g_str_has_suffix(key, "_at_ns");
+}
+
+void tw_report_count_from(json_t *json, int64_t origin_ns)
+{
+    if (origin_ns == 0) {
+        return;
+    }
+    size_t index;
+    const char *key;
+    json_t *value;
+    json_array_foreach(json, index, value)
+    {
+        tw_report_count_from(value, origin_ns);
+    }
+    json_object_foreach(json, key, value)
+    {
+        if (json_is_integer(value) && is_time(key)) {
+            json_integer_set(value, (int64_t)((uint64_t)json_integer_value(value) - (uint64_t)origin_ns));
+        } else {
+            tw_report_count_from(value, origin_ns);
+        }
+    }
+}
+
+static int append(const char *bytes, size_t size, void *out)
+{
+    g_string_append_len(out, bytes, (gssize)size);
+    return 0;
+}
+
+void tw_report_append(GString *out, const json_t *json, size_t flags)
+{
+    json_dump_callback(json, append, out, flags);
+}

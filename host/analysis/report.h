@@ -3,6 +3,7 @@
  * Each function returns a new reference. Text from the trace is made valid UTF-8. */
 #pragma once
 
+#include <glib.h>
 #include <jansson.h>
 
 #include "analysis/query.h"
@@ -32,3 +33,9 @@ json_t *tw_report_instant(const struct tw_snapshot *snapshot, const struct tw_ev
 
 /* The document's value; JSON null if the trace has none of this name, or if Jansson cannot hold it. */
 json_t *tw_report_document(const struct tw_snapshot *snapshot, const char *name);
+
+/* Make every time in a result count from `origin_ns`. Times are known by their keys. */
+void tw_report_count_from(json_t *json, int64_t origin_ns);
+
+/* A result's text, with Jansson's `flags`. */
+void tw_report_append(GString *out, const json_t *json, size_t flags);

@@ -38,8 +38,9 @@ static void add_row(struct tw_table *table, const struct tw_snapshot *snapshot, 
     tw_table_add(table, *tw_text_in(row, "file") ? location : "");
 }
 
-static GString *as_table(const struct tw_ranking *ranking, bool is_exact)
+static GString *as_table(const struct tw_ranking *ranking)
 {
+    bool is_exact = ranking->is_exact;
     struct tw_column columns[G_N_ELEMENTS(figures) + 3] = {{"Zone", TW_LEFT}, {"Count", TW_RIGHT}};
     size_t count = 2;
     size_t first_figure = ranking->measure == TW_BY_CPU ? 0 : 1;
@@ -65,23 +66,6 @@ static GString *as_table(const struct tw_ranking *ranking, bool is_exact)
     }
     tw_table_finish(&table, out, tw_console_has_colour(TW_STDOUT));
     return g_string_append(out, is_exact ? "" : "\n");
-}
-
-/* The text of tw_report_ranking, without its whole tree in memory. */
-static GString *as_json(const struct tw_ranking *ranking, bool is_exact)
-{
-    GString *out = g_string_new(NULL);
-    for (size_t kind = 0; kind < TW_STATS_KINDS; kind++) {
-        g_string_append_printf(out, "%s\"%s\": [", kind == 0 ? "{" : "], ", tw_ranking_lists[kind]);
-        for (size_t i = 0, shown = 0; i < ranking->count; i++) {
-            if (ranking->rows[i].row.kind == kind) {
-                g_string_append(out, shown++ > 0 ? ", " : "");
-                tw_text_json(out, tw_report_ranked(ranking, &ranking->rows[i]));
-                g_string_truncate(out, out->len - 1);
-            }
-        }
-    }
-    return g_string_append(out, is_exact ? "]}\n" : "], \"exact\": false}\n");
 }
 
 static void tell_what_was_left_out(const struct tw_ranking *ranking)
@@ -122,9 +106,9 @@ static bool rank(const struct tw_args *args, const struct tw_query *query, bool 
         return false;
     }
     if (args->json) {
-        tw_console_write(TW_STDOUT, as_json(&ranking, is_final));
+        tw_console_write(TW_STDOUT, tw_ranking_text(&ranking, 0));
     } else if (ranking.count > 0) {
-        tw_console_write(TW_STDOUT, as_table(&ranking, is_final));
+        tw_console_write(TW_STDOUT, as_table(&ranking));
     } else if (is_final) {
         tw_say("the trace has no zones, interrupts or frames");
     }

@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "analysis/report.h"
+
 static bool steers_the_line(gunichar c)
 {
     return g_unichar_iscntrl(c) || c == 0x061c || c == 0x200e || c == 0x200f || /* direction marks */
@@ -35,15 +37,9 @@ void tw_text_safe(GString *out, const char *text)
     tw_text_safe_bytes(out, text, strlen(text));
 }
 
-static int append_json(const char *bytes, size_t size, void *out)
-{
-    g_string_append_len(out, bytes, (gssize)size);
-    return 0;
-}
-
 void tw_text_json(GString *out, json_t *value)
 {
-    json_dump_callback(value, append_json, out, JSON_ENSURE_ASCII);
+    tw_report_append(out, value, JSON_ENSURE_ASCII);
     json_decref(value);
     g_string_append_c(out, '\n');
 }

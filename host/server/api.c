@@ -58,18 +58,12 @@ static const struct route {
     {"GET", "/api/gauges", ASK, tw_route_gauges},
 };
 
-static int append(const char *text, size_t size, void *out)
-{
-    g_string_append_len(out, text, (gssize)size);
-    return 0;
-}
-
 /* With numbers, the JSON is one line, padded so that the doubles after it are aligned. */
 static struct tw_reply encode(int status, const json_t *json, const GArray *numbers)
 {
     _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "the API's doubles are little-endian");
     GString *out = g_string_new(NULL);
-    json_dump_callback(json, append, out, JSON_COMPACT);
+    tw_report_append(out, json, JSON_COMPACT);
     while (numbers != NULL && (out->len + 1) % sizeof(double) != 0) {
         g_string_append_c(out, ' ');
     }
@@ -144,6 +138,9 @@ static struct tw_reply run(struct tw_hub *hub, const struct route *route, struct
     if (atomic_load(&job->cancelled)) {
         return tw_api_error(409, "the request was cancelled");
     }
+    if (request->text != NULL) {
+        return (struct tw_reply){200, "application/json", g_bytes_ref(request->text)};
+    }
     return encode(200, request->json, request->numbers);
 }
 
@@ -179,6 +176,7 @@ struct tw_reply tw_api_answer(struct tw_hub *hub, const char *method, const char
     tw_hub_end(hub, &job);
 
     json_decref(request.json);
+    g_bytes_unref(request.text);
     if (request.numbers != NULL) {
         g_array_unref(request.numbers);
     }

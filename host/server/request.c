@@ -59,36 +59,9 @@ bool tw_request_track(struct tw_request *request, tw_id *out)
            tw_fail(&request->err, TW_ERR_USAGE, "the trace has no track %u", (unsigned)id);
 }
 
-static bool is_time(const char *key)
-{
-    return strcmp(key, "start_ns") == 0 || strcmp(key, "end_ns") == 0 || strcmp(key, "time_ns") == 0 ||
-           strcmp(key, "at_ns") == 0 || g_str_has_suffix(key, "_at_ns");
-}
-
-static void count_from(json_t *json, int64_t origin_ns)
-{
-    size_t index;
-    const char *key;
-    json_t *value;
-    json_array_foreach(json, index, value)
-    {
-        count_from(value, origin_ns);
-    }
-    json_object_foreach(json, key, value)
-    {
-        if (json_is_integer(value) && is_time(key)) {
-            json_integer_set(value, (int64_t)((uint64_t)json_integer_value(value) - (uint64_t)origin_ns));
-        } else {
-            count_from(value, origin_ns);
-        }
-    }
-}
-
 bool tw_request_answer(struct tw_request *request, json_t *json)
 {
-    if (request->origin_ns != 0) {
-        count_from(json, request->origin_ns);
-    }
+    tw_report_count_from(json, request->origin_ns);
     request->json = json;
     return json != NULL;
 }

@@ -16,6 +16,7 @@ struct tw_request {
     /* The answer: JSON, and for the timeline, numbers that follow it. */
     json_t *json;
     GArray *numbers; /* of double */
+    GBytes *text;    /* instead, JSON that is too large to be held as a tree */
 };
 
 /* Each of these leaves `out` as it is when the parameter is absent, and fails when it is malformed. */

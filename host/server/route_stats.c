@@ -12,10 +12,11 @@ bool tw_route_stats(struct tw_request *request)
     }
     /* A part of the trace has no histograms, so it is scanned in any case. */
     bool exact = asked_exact || query->start_ns != INT64_MIN || query->end_ns != INT64_MAX;
-    json_t *stats = tw_report_ranking(query, measure, exact, &request->err);
-    if (stats == NULL) {
+    struct tw_ranking ranking;
+    if (!tw_query_ranking(query, measure, exact, &ranking, &request->err)) {
         return false;
     }
-    json_object_set_new(stats, "exact", json_boolean(exact));
-    return tw_request_answer(request, stats);
+    request->text = g_string_free_to_bytes(tw_ranking_text(&ranking, request->origin_ns));
+    g_free(ranking.rows);
+    return true;
 }

@@ -39,6 +39,8 @@ def test_times_count_from_the_origin_both_ways(server):
     span = server.api("span", track=server.track("main"), depth=1, time_ns=10, origin_ns=2500 * US)["span"]
     assert (span["start_ns"], span["end_ns"], span["duration_ns"]) == (-500 * US, 500 * US, 1000 * US)
     assert server.api("span", track=server.track("main"), time_ns=10) == {"span": None}
+    slowest = {row["name"]: row["slowest"] for row in server.api("stats", origin_ns=2500 * US)["zones"]}
+    assert (slowest["outer"]["start_ns"], slowest["inner"]["start_ns"]) == (-1500 * US, -500 * US)
 
 
 def test_bad_parameters_are_refused_by_name(server):

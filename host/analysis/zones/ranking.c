@@ -5,7 +5,7 @@
 
 static const char *const names[] = {"total", "self", "cpu"};
 
-const char *const tw_ranking_lists[TW_STATS_KINDS] = {
+static const char *const lists[TW_STATS_KINDS] = {
     [TW_STATS_ZONE] = "zones", [TW_STATS_INTERRUPT] = "interrupts", [TW_STATS_FRAME] = "frames"};
 
 bool tw_measure_parse(const char *text, enum tw_measure *measure, struct tw_error *err)
@@ -44,7 +44,7 @@ bool tw_query_ranking(const struct tw_query *query, enum tw_measure measure, boo
         tw_query_stats(query, exact, &rows, &count, err) &&
         (measure != TW_BY_CPU || tw_query_instances(query, NULL, TW_WITH_CPU, add_cpu, &cpu, NULL, err));
     count = ok ? count : 0;
-    *ranking = (struct tw_ranking){query->snapshot, measure, g_new(struct tw_ranked, count), count};
+    *ranking = (struct tw_ranking){query->snapshot, measure, exact, g_new(struct tw_ranked, count), count};
     for (size_t i = 0; i < count; i++) {
         const struct tw_stats_row *row = &rows[i];
         if (measure == TW_BY_CPU) {
@@ -70,22 +70,21 @@ json_t *tw_report_ranked(const struct tw_ranking *ranking, const struct tw_ranke
     return row;
 }
 
-json_t *tw_report_ranking(const struct tw_query *query, enum tw_measure measure, bool exact,
-                          struct tw_error *err)
+GString *tw_ranking_text(const struct tw_ranking *ranking, int64_t origin_ns)
 {
-    struct tw_ranking ranking;
-    if (!tw_query_ranking(query, measure, exact, &ranking, err)) {
-        return NULL;
-    }
-    json_t *stats = json_object();
+    GString *out = g_string_new("{");
     for (size_t kind = 0; kind < TW_STATS_KINDS; kind++) {
-        json_object_set_new(stats, tw_ranking_lists[kind], json_array());
+        g_string_append_printf(out, "\"%s\": [", lists[kind]);
+        for (size_t i = 0, shown = 0; i < ranking->count; i++) {
+            if (ranking->rows[i].row.kind == kind) {
+                json_auto_t *row = tw_report_ranked(ranking, &ranking->rows[i]);
+                tw_report_count_from(row, origin_ns);
+                g_string_append(out, shown++ > 0 ? ", " : "");
+                tw_report_append(out, row, JSON_ENSURE_ASCII);
+            }
+        }
+        g_string_append(out, "], ");
     }
-    for (size_t i = 0; i < ranking.count; i++) {
-        const struct tw_ranked *at = &ranking.rows[i];
-        json_array_append_new(json_object_get(stats, tw_ranking_lists[at->row.kind]),
-                              tw_report_ranked(&ranking, at));
-    }
-    g_free(ranking.rows);
-    return stats;
+    g_string_append_printf(out, "\"exact\": %s}\n", ranking->is_exact ? "true" : "false");
+    return out;
 }

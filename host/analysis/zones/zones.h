@@ -19,16 +19,14 @@ struct tw_ranked {
     uint64_t cpu_count; /* how many of its instances the trace gives the time on a CPU for */
 };
 
-/* A row's JSON is twenty times its size here, so a caller that can should make one at a time. */
+/* A row's JSON is twenty times its size here, so it is made for one row at a time. */
 struct tw_ranking {
     const struct tw_snapshot *snapshot;
     enum tw_measure measure;
+    bool is_exact;
     struct tw_ranked *rows; /* greatest first; free them with g_free */
     size_t count;
 };
-
-/* The keys of the lists, by enum tw_stats_kind. */
-extern const char *const tw_ranking_lists[TW_STATS_KINDS];
 
 TW_MUST_CHECK bool tw_query_ranking(const struct tw_query *query, enum tw_measure measure, bool exact,
                                     struct tw_ranking *ranking, struct tw_error *err);
@@ -36,9 +34,9 @@ TW_MUST_CHECK bool tw_query_ranking(const struct tw_query *query, enum tw_measur
 /* As tw_report_stats_row. By time on a CPU it also has `cpu_ns` and `cpu_count`. */
 json_t *tw_report_ranked(const struct tw_ranking *ranking, const struct tw_ranked *ranked);
 
-/* {zones: [ROW], interrupts: [ROW], frames: [ROW]} */
-json_t *tw_report_ranking(const struct tw_query *query, enum tw_measure measure, bool exact,
-                          struct tw_error *err);
+/* One line of ASCII: {zones: [ROW], interrupts: [ROW], frames: [ROW], exact}. Times count from `origin_ns`.
+ */
+GString *tw_ranking_text(const struct tw_ranking *ranking, int64_t origin_ns);
 
 /* {subject, left_out, unmeasured, arguments, edges_ns, all: GROUP, groups: [GROUP]}. `grouping` is NULL,
  * thread, parent or arg:NAME. */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/report.h"
+
 #define DIGITS "0123456789"
 
 enum packet_type {
@@ -146,17 +148,11 @@ const char *tw_rpc_fault(const json_t *request)
     return empty ? NULL : "No method takes params.";
 }
 
-static int append(const char *bytes, size_t size, void *text)
-{
-    g_string_append_len(text, bytes, (gssize)size);
-    return 0;
-}
-
 static void emit(struct tw_peer *peer, const char *name, json_t *body)
 {
     json_t *event = json_pack("[so]", name, body);
     GString *text = g_string_append_c(g_string_new(NULL), EVENT);
-    json_dump_callback(event, append, text, JSON_COMPACT);
+    tw_report_append(text, event, JSON_COMPACT);
     json_decref(event);
     tw_peer_send(peer, text);
 }

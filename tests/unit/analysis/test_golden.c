@@ -58,7 +58,11 @@ static void check_info(const struct tw_snapshot *snapshot)
 static void check_stats(const struct tw_snapshot *snapshot)
 {
     const struct tw_query query = whole(snapshot);
-    json_t *stats = tw_report_ranking(&query, TW_BY_TOTAL, true, &(struct tw_error){0});
+    struct tw_ranking ranking;
+    assert_true(tw_query_ranking(&query, TW_BY_TOTAL, true, &ranking, &(struct tw_error){0}));
+    g_autoptr(GString) text = tw_ranking_text(&ranking, 0);
+    g_free(ranking.rows);
+    json_t *stats = json_loads(text->str, 0, NULL);
     assert_fields(element(stats, "zones", 0),
                   "{'name':'loop','file':'main.c','line':10,'count':41,'incomplete':1,'total_ns':800400,"
                   "'self_ns':607600,'min_ns':400,'median_ns':20000,'max_ns':20000}");
