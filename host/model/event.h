@@ -90,7 +90,9 @@ enum tw_track_role {
 struct tw_track {
     tw_id run;
     enum tw_track_kind kind;
-    uint64_t handle; /* the thread's or object's handle, or the interrupt's or CPU's number */
+    /* The thread's or object's handle, or the interrupt's or CPU's number. Frames have that of the thread
+     * that marked the first, or 0. */
+    uint64_t handle;
     uint32_t generation;
     const char *name;
     tw_id parent; /* the thread or object that it describes, or an interrupt's CPU */

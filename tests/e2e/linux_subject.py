@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 
-from linux_recorder import ROOT
+from linux_recorder import NATIVE, ROOT
 from live import PATIENCE, until
 
 SOURCES = ROOT / "tests" / "linux"
@@ -20,6 +20,10 @@ def environment(**options):
     return (
         os.environ | quick | on | {f"TRACEWIRE_{name.upper()}": str(value) for name, value in options.items()}
     )
+
+
+def preloaded():
+    return {"LD_PRELOAD": str(NATIVE.build().folder / "libtracewire-preload.so")}
 
 
 def run(command, extra=None, **options):

@@ -15,6 +15,7 @@ from control_loop import control_loop, noisy, save
 from explaining import by_label, explain, findings
 from live import Running
 from tef import event
+from tracy_client import Stream
 from wire import Target
 from zephyr_board import Board
 
@@ -145,6 +146,25 @@ def test_a_loop_with_no_kernel_misses_its_period(tracewire, tmp_path):
         "Missed period: turn, due every 1.000 ms, came late once in 49"
     ]
     assert titles(steady[:20] + steady[35:]) == []  # a pause
+
+
+def test_a_frame_is_put_down_to_the_thread_that_keeps_step_with_it(tracewire, corpus, tmp_path):
+    stream = Stream(corpus)
+    marks = list(itertools.accumulate(60_000 if i == 12 else 10_000 for i in range(20)))
+    stream.thread(5)
+    for start, end in itertools.pairwise(marks):
+        stream.describe("render", (start + 10) * US)
+        stream.add("ZoneEnd", time=(end - 4000) * US)
+    stream.thread(6)
+    for start in range(300, marks[-1], 700):
+        stream.describe("upload", start * US)
+        stream.add("ZoneEnd", time=(start + 699) * US)
+    for mark in marks:
+        stream.add("FrameMarkMsg", time=mark * US)
+    (tmp_path / "game.bin").write_bytes(stream.recording())
+    result = explain(tracewire, tmp_path / "game.bin", "made frame")
+    assert by_label(result["parts"]) == {"in render": 55_990 * US, "outside any zone": 4010 * US}
+    assert result["notes"][0].endswith("whose zones keep step with it.")
 
 
 def bursts(rests, length=10):

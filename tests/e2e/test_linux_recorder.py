@@ -15,7 +15,7 @@ import linux_wire
 from api_client import Server
 from limits import LIMITS
 from linux_recorder import AARCH64, NATIVE, TSAN
-from linux_subject import NO_TAIL_CALLS, SOURCES, Service, Trace, build, run
+from linux_subject import NO_TAIL_CALLS, SOURCES, Service, Trace, build, preloaded, run
 from live import Running, until
 
 pytest_plugins = ["linux_fixtures"]
@@ -350,10 +350,6 @@ def test_refused_sampling_is_explained_and_the_rest_goes_on(subject, tracewire, 
     trace = Trace(tracewire, file)
     assert "sampling is not permitted" in trace.told and "perf_event_paranoid" in trace.told
     assert trace.counts() == {"outer": 10, "inner": 10}
-
-
-def preloaded():
-    return {"LD_PRELOAD": str(NATIVE.build().folder / "libtracewire-preload.so")}
 
 
 @pytest.mark.parametrize("link", ["static", "shared"])

@@ -6,6 +6,7 @@
 #include "analysis/zones/executor.h"
 
 #define INNERMOST UINT32_MAX
+#define OUT_OF_STEP_FACTOR 4
 
 static const char *const kind_names[TW_DOING_KIND_COUNT] = {
     "",         "own",       "child",   "interrupt", "preempted", "ready",  "blocked",
@@ -172,7 +173,59 @@ static int64_t measure_zones(struct tw_sheet *sheet, const struct tw_sample *who
     }
 }
 
-/* A frame or an interval belongs to no thread. It takes the run's one CPU, or else its busiest thread. */
+static void note_crossing(void *context, const struct tw_span_item *span)
+{
+    struct cover *cover = context;
+    cover->is_covered |= span->start_ns < cover->whole->start_ns && span->end_ns > cover->whole->start_ns;
+}
+
+static bool is_in_zone_at(struct tw_sheet *sheet, tw_id track, uint32_t depth, int64_t time_ns)
+{
+    struct tw_query query = {sheet->query.snapshot, time_ns, time_ns + 1, sheet->query.cancel};
+    struct cover cover = {&(struct tw_sample){.start_ns = time_ns}, false, 0};
+    sheet->ok = sheet->ok && tw_query_spans(&query, track, depth, 0, note_crossing, &cover, sheet->err);
+    return cover.is_covered;
+}
+
+/* A thread whose zones run across a frame's ends is likely to work at a pace of its own. */
+static void choose_thread(struct account *account, json_t *notes)
+{
+    struct tw_sheet *sheet = account->world.sheet;
+    const struct tw_sample *whole = &account->whole;
+    const struct tw_track *own = &sheet->tracks[whole->track];
+    bool is_frame = own->kind == TW_TRACK_FRAMES;
+    int64_t most_ns = 0, best = 0;
+    for (tw_id id = 1; id <= sheet->track_count && best < INT64_MAX; id++) {
+        const struct tw_track *thread = &sheet->tracks[id];
+        uint32_t base = 0;
+        bool may_be = thread->run == account->world.run && thread->kind == TW_TRACK_THREAD;
+        int64_t ns = may_be ? measure_zones(sheet, whole, id, &base) : 0;
+        int64_t score = ns;
+        if (ns > 0 && is_frame && own->handle != 0 && own->handle == thread->handle) {
+            score = INT64_MAX;
+        } else if (ns > 0 && is_frame &&
+                   (is_in_zone_at(sheet, id, base, whole->start_ns) ||
+                    is_in_zone_at(sheet, id, base, whole->end_ns))) {
+            score = MAX(ns / OUT_OF_STEP_FACTOR, 1);
+        }
+        most_ns = MAX(most_ns, ns);
+        if (score > best) {
+            best = score;
+            account->track = id;
+            account->base = base;
+        }
+    }
+    const char *name = sheet->tracks[account->track].name;
+    if (best == INT64_MAX) {
+        tw_add_sentence(notes, "These are the times of %s, which marks the frames.", name);
+    } else if (best > 0) {
+        bool is_busiest = measure_zones(sheet, whole, account->track, &account->base) == most_ns;
+        tw_add_sentence(notes, "It belongs to no thread, so these are the times of %s, %s.", name,
+                        is_busiest ? "which spent the most in zones" : "whose zones keep step with it");
+    }
+}
+
+/* A frame or an interval belongs to no thread. It takes the run's one CPU, or else the likeliest thread. */
 static void choose_track(struct account *account, json_t *notes)
 {
     struct tw_sheet *sheet = account->world.sheet;
@@ -185,25 +238,11 @@ static void choose_track(struct account *account, json_t *notes)
         }
         return;
     }
-    int64_t most_ns = 0;
-    account->track = account->world.only_cpu != 0 ? account->world.only_cpu : whole->track;
-    for (tw_id id = 1; account->world.only_cpu == 0 && id <= sheet->track_count; id++) {
-        uint32_t base = 0;
-        bool may_be =
-            sheet->tracks[id].run == account->world.run && sheet->tracks[id].kind == TW_TRACK_THREAD;
-        int64_t ns = may_be ? measure_zones(sheet, whole, id, &base) : 0;
-        if (ns > most_ns) {
-            most_ns = ns;
-            account->track = id;
-            account->base = base;
-        }
-    }
     if (account->world.only_cpu != 0) {
+        account->track = account->world.only_cpu;
         tw_add_sentence(notes, "It belongs to no thread, so these are the times of the CPU.");
-    } else if (most_ns > 0) {
-        tw_add_sentence(
-            notes, "It belongs to no thread, so these are the times of %s, which spent the most in zones.",
-            sheet->tracks[account->track].name);
+    } else {
+        choose_thread(account, notes);
     }
 }
 

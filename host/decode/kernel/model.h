@@ -34,6 +34,7 @@ struct tw_object {
 
     tw_id owner, last_owner;
     uint32_t sharers;
+    bool has_nested; /* it has been locked by its owner, so it is recursive whatever its class */
 
     GHashTable *blocks; /* of a heap: sizes by address */
     bool is_overrun;    /* it has too many blocks to keep */

@@ -285,22 +285,42 @@ static void lock(struct tw_kernel *kernel, struct tw_object *object, const struc
         return;
     }
     if (call->caller == object->owner) {
+        object->has_nested = true;
         object->level = call->has_value ? (int64_t)MIN(call->value, INT32_MAX) : object->level + 1;
         return;
     }
     tw__object_cut_hold(kernel, object);
 
     /* Unless it is known to be the outermost, the lock may be inside one that was not seen. */
+    bool is_recursive = object->class == TW_CLASS_RECURSIVE_MUTEX || object->has_nested;
     object->has_level = call->has_value ? call->value <= 1
-                                        : object->has_level || object->class != TW_CLASS_RECURSIVE_MUTEX ||
+                                        : object->has_level || !is_recursive ||
                                               (object->last_owner != 0 && object->last_owner != call->caller);
     object->level = call->has_value ? (int64_t)CLAMP(call->value, 1, INT32_MAX) : 1;
     object->owner = object->last_owner = call->caller;
     tw__kernel_put(kernel, object->track, call->time, TW_EVENT_STATE, held_site(kernel, call->thread));
 }
 
+/* A lock that was taken for a plain one is released once too often. */
+static void doubt_holds(struct tw_kernel *kernel, struct tw_object *object)
+{
+    struct tw_sink *sink = kernel->batch->sink;
+    g_autofree char *name = name_of(kernel, object);
+    g_autofree char *text = g_strdup_printf("%s is released more often than it was seen to be taken; if it "
+                                            "is recursive, its holds until then lay "
+                                            "inside a longer one",
+                                            name);
+    sink->notice(sink, &(struct tw_notice){kernel->batch->run, TW_LEVEL_WARN, 0, text});
+    object->has_nested = true;
+    object->has_level = false;
+}
+
 static void unlock(struct tw_kernel *kernel, struct tw_object *object, const struct tw_call *call)
 {
+    if (object->owner == 0 && call->caller != 0 && call->caller == object->last_owner &&
+        object->class == TW_CLASS_MUTEX && !call->has_value && !object->has_nested) {
+        doubt_holds(kernel, object);
+    }
     if (object->owner == 0 || (call->caller != object->owner && call->caller != 0)) {
         return; /* Zephyr may report it after the next owner's lock */
     }

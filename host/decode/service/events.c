@@ -128,11 +128,17 @@ static void begin_named_zone(struct tw_service_run *run, const struct reading *r
 
 /* ---- What threads share ---- */
 
-static tw_id shared_track(struct tw_service_run *run, tw_id *known, enum tw_track_kind kind, const char *name)
+static tw_id shared_track(struct tw_service_run *run, const struct reading *reading, enum tw_track_kind kind)
 {
+    const char *name = reading->site->name;
+    tw_id *known = kind == TW_TRACK_COUNTER ? &reading->site->plot : &reading->site->frames;
     GHashTable *tracks = kind == TW_TRACK_COUNTER ? run->plots : run->frame_sets;
     if (*known == 0 && (*known = GPOINTER_TO_UINT(g_hash_table_lookup(tracks, name))) == 0) {
-        const struct tw_track track = {.run = run->batch.run, .kind = kind, .name = name};
+        const struct tw_track track = {
+            .run = run->batch.run,
+            .kind = kind,
+            .name = name,
+            .handle = kind == TW_TRACK_FRAMES ? reading->record->thread->identity.tid : 0};
         *known = run->setup->sink->track(run->setup->sink, 0, &track);
         g_hash_table_insert(tracks, g_strdup(name), GUINT_TO_POINTER(*known));
     }
@@ -180,22 +186,18 @@ static void bound_interval(struct tw_service_run *run, const struct reading *rea
                                                                  number_of(&reading->first), &event);
 }
 
-/* A lock may be recursive, and nothing says so beforehand. */
+/* Nothing says beforehand that a lock is recursive; the model sees it. */
 static void step_lock(struct tw_service_run *run, const struct reading *reading)
 {
     static const uint32_t codes[] = {
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, GET, BLOCKS),
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, GET, DONE),
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, PUT, DONE),
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, GET, FAILED),
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, LOCK_SHARED, BLOCKS),
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, LOCK_SHARED, DONE),
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, UNLOCK_SHARED, DONE),
-        TW_KERNEL_CODE(RECURSIVE_MUTEX, LOCK_SHARED, FAILED),
+        TW_KERNEL_CODE(MUTEX, GET, BLOCKS),         TW_KERNEL_CODE(MUTEX, GET, DONE),
+        TW_KERNEL_CODE(MUTEX, PUT, DONE),           TW_KERNEL_CODE(MUTEX, GET, FAILED),
+        TW_KERNEL_CODE(MUTEX, LOCK_SHARED, BLOCKS), TW_KERNEL_CODE(MUTEX, LOCK_SHARED, DONE),
+        TW_KERNEL_CODE(MUTEX, UNLOCK_SHARED, DONE), TW_KERNEL_CODE(MUTEX, LOCK_SHARED, FAILED),
     };
     uint64_t lock = number_of(&reading->first), step = number_of(&reading->second);
     if (step < G_N_ELEMENTS(codes)) {
-        tw_kernel_name_object(run->kernel, TW_CLASS_RECURSIVE_MUTEX, lock, reading->site->name);
+        tw_kernel_name_object(run->kernel, TW_CLASS_MUTEX, lock, reading->site->name);
         tw_kernel_event(run->kernel, &(struct tw_kernel_event){
                                          .time = reading->event.time,
                                          .code = codes[step],
@@ -283,7 +285,6 @@ static bool interpret_rarer(struct tw_service_run *run, const struct tw_service_
 {
     struct reading reading = {
         .record = record, .site = tw_service_site(run->catalog, record->word), .event = event};
-    struct tw_service_site *site = reading.site;
     struct tw_value_reader in = tw_values(event.args, event.args_size);
     tw_value_next(&in, &reading.first);
     reading.after_first = in;
@@ -303,10 +304,10 @@ static bool interpret_rarer(struct tw_service_run *run, const struct tw_service_
         add(run, &reading, TW_EVENT_MESSAGE, 0);
         return true;
     case TW_LX_COUNTER:
-        add(run, &reading, TW_EVENT_COUNTER, shared_track(run, &site->plot, TW_TRACK_COUNTER, site->name));
+        add(run, &reading, TW_EVENT_COUNTER, shared_track(run, &reading, TW_TRACK_COUNTER));
         return true;
     case TW_LX_FRAME_MARK:
-        add(run, &reading, TW_EVENT_FRAME, shared_track(run, &site->frames, TW_TRACK_FRAMES, site->name));
+        add(run, &reading, TW_EVENT_FRAME, shared_track(run, &reading, TW_TRACK_FRAMES));
         return true;
     case TW_LX_FLOW:
         add_flow(run, &reading);

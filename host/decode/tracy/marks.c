@@ -99,7 +99,8 @@ static void define_series(struct tw_tracy_run *run, struct series *series, size_
     struct tw_sink *sink = run->batch.sink;
     const struct tw_track track = {.run = run->batch.run,
                                    .kind = family == PLOTS ? TW_TRACK_COUNTER : TW_TRACK_FRAMES,
-                                   .handle = g_hash_table_size(run->marks->by_name[family]),
+                                   .handle =
+                                       family == PLOTS ? g_hash_table_size(run->marks->by_name[family]) : 0,
                                    .name = name};
     series->track = sink->track(sink, series->track, &track);
     series->site = sink->site(sink, series->site, &(struct tw_site){.name = name, .file = ""});

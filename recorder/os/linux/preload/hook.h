@@ -7,8 +7,8 @@
 
 #define TW__HEAP_HOOK "tw__heap_hook_1"
 
-/* A size of TW__FREED says that the block is about to be freed. `caller` is where the allocator returns to.
- */
+/* A size of TW__FREED says that the block is about to be freed, and an address of NULL that the allocation
+ * has failed. `caller` is where the allocator returns to. */
 #define TW__FREED SIZE_MAX
 typedef void tw__heap_hook(void *address, size_t size, void *caller);
 

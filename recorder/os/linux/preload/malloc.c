@@ -30,13 +30,30 @@ static void *next(void **known, const char *name)
     static void *known; \
     __typeof__(&(name)) real = (__typeof__(&(name)))next(&known, #name)
 
-static void *report(void *address, size_t size, void *caller)
+static void *tell(void *address, size_t size, void *caller)
 {
     tw__heap_hook *hook = __atomic_load_n(&tw__heap_hook_1, __ATOMIC_ACQUIRE);
-    if (hook != NULL && address != NULL) {
+    if (hook != NULL) {
         hook(address, size, caller);
     }
     return address;
+}
+
+/* NULL is a failure, unless no bytes were asked for. */
+static void *report(void *address, size_t size, void *caller)
+{
+    return address != NULL || size != 0 ? tell(address, size - (size == TW__FREED), caller) : NULL;
+}
+
+static void *report_free(void *address)
+{
+    return address != NULL ? tell(address, TW__FREED, NULL) : NULL;
+}
+
+static size_t product(size_t count, size_t size)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -51,7 +68,7 @@ static void *report(void *address, size_t size, void *caller)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's own names are reserved. */
 /* clang-format off */
 ALLOCATOR(malloc, size, (size_t size), (size))
-ALLOCATOR(calloc, count * size, (size_t count, size_t size), (count, size))
+ALLOCATOR(calloc, product(count, size), (size_t count, size_t size), (count, size))
 ALLOCATOR(aligned_alloc, size, (size_t alignment, size_t size), (alignment, size))
 ALLOCATOR(memalign, size, (size_t alignment, size_t size), (alignment, size))
 ALLOCATOR(valloc, size, (size_t size), (size))
@@ -62,8 +79,8 @@ EXPORTED int posix_memalign(void **address, size_t alignment, size_t size)
 {
     FIND_NEXT(posix_memalign);
     int error = real != NULL ? real(address, alignment, size) : ENOMEM;
-    if (error == 0) {
-        report(*address, size, CALLER);
+    if (error == 0 || (error == ENOMEM && real != NULL)) {
+        report(error == 0 ? *address : NULL, size, CALLER);
     }
     return error;
 }
@@ -73,7 +90,7 @@ EXPORTED void free(void *address)
 {
     FIND_NEXT(free);
     if (real != NULL) {
-        real(report(address, TW__FREED, NULL));
+        real(report_free(address));
     }
 }
 
@@ -83,8 +100,8 @@ EXPORTED void *realloc(void *address, size_t size)
     if (real == NULL) {
         return NULL;
     }
-    void *moved = real(report(address, TW__FREED, NULL), size);
-    if (moved == NULL && size != 0) {
+    void *moved = real(report_free(address), size);
+    if (moved == NULL && size != 0 && address != NULL) {
         report(address, malloc_usable_size(address), CALLER); /* it was not freed after all */
     }
     return report(moved, size, CALLER);
