@@ -75,6 +75,22 @@ static void add_row(struct tw_table *table, const json_t *row)
     add_owned(table, interval_of(figure, unit));
 }
 
+/* How many rows take longer by the threshold, but not beyond doubt. */
+static uint64_t count_doubtful(const json_t *report)
+{
+    const json_t *rows = json_object_get(report, "rows");
+    uint64_t count = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const json_t *figure = json_object_get(json_object_get(row, "figures"), text_of(row, "figure"));
+        double change = json_number_value(json_object_get(figure, "change_percent"));
+        count += strcmp(text_of(row, "verdict"), "unclear") == 0 && strcmp(text_of(row, "unit"), "ns") == 0 &&
+                 strcmp(text_of(row, "measure"), "period") != 0 && change > 0 &&
+                 change >= json_number_value(json_object_get(report, "threshold_percent"));
+    }
+    return count;
+}
+
 static GString *describe(const json_t *report)
 {
     GString *out = g_string_new(NULL);
@@ -90,8 +106,10 @@ static GString *describe(const json_t *report)
         tw_table_finish(&table, out, tw_console_has_colour(TW_STDOUT));
         g_string_append_c(out, '\n');
     }
+    uint64_t doubtful = count_doubtful(report);
     const char *lead = json_array_size(rows) == 0 ? "There is nothing to compare"
                        : json_integer_value(json_object_get(counts, "worse")) > 0 ? "Regression"
+                       : doubtful > 0                                             ? "Undecided"
                                                                                   : "No regression found";
     g_string_append(out, lead);
     const char *joint = ": ";
@@ -105,6 +123,12 @@ static GString *describe(const json_t *report)
         }
     }
     g_string_append(out, ".\n");
+    if (doubtful > 0) {
+        g_string_append_printf(out,
+                               "Slower, but within what noise could do: %s. Record longer, or hold them to "
+                               "the first run with `check --baseline`.\n",
+                               tw_count_of(doubtful, "unclear time").text);
+    }
     for (size_t i = 0; i < listed; i++) {
         const json_t *row = json_array_get(rows, i);
         if (strcmp(text_of(row, "verdict"), "unclear") == 0 && strcmp(text_of(row, "figure"), "max") == 0) {

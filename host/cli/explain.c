@@ -3,6 +3,7 @@
 #include "analysis/explain/wording.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/part.h"
 #include "cli/range.h"
 #include "cli/session.h"
 #include "cli/table.h"
@@ -63,7 +64,7 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
 {
     struct tw_query query;
     struct tw_choice choice = {.time_ns = TW_SLOWEST};
-    if (!tw_range_parse(args, snapshot, &query, err) ||
+    if (!tw_part_range(args, snapshot, &query, err) ||
         !tw_time_parse("at", args->at, snapshot, &choice.time_ns, err)) {
         return false;
     }

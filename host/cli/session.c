@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "analysis/flows/rules.h"
+#include "analysis/report.h"
+#include "analysis/zones/subject.h"
 #include "base/defer.h"
 #include "base/work.h"
 #include "cli/console.h"
@@ -183,6 +185,17 @@ static bool show_flow_rules(struct tw_session *session, struct tw_error *err)
     return tw_capture_document(session->capture, TW_FLOW_RULES_DOCUMENT, text, err);
 }
 
+static bool keep_order_of_sources(struct tw_session *session, struct tw_error *err)
+{
+    json_auto_t *list = json_array();
+    for (size_t i = 0; i < tw_capture_source_count(session->capture); i++) {
+        const char *name = tw_capture_link(session->capture, i)->name;
+        json_array_append_new(list, tw_report_text(name, strlen(name)));
+    }
+    g_autofree char *text = json_dumps(list, JSON_COMPACT);
+    return json_array_size(list) < 2 || tw_capture_document(session->capture, TW_SOURCES_DOCUMENT, text, err);
+}
+
 static uint64_t input_size(const struct tw_session *session)
 {
     uint64_t size = 0;
@@ -238,7 +251,8 @@ bool tw_session_open(struct tw_session *session, struct tw_error *err)
     session->capture = tw_capture_open(&setup, err);
     tw_console_show_work(session->capture != NULL &&
                          (session->must_end || !tw_capture_is_live(session->capture)));
-    if (session->capture == NULL || !show_models(session, err) || !show_flow_rules(session, err)) {
+    if (session->capture == NULL || !show_models(session, err) || !show_flow_rules(session, err) ||
+        !keep_order_of_sources(session, err)) {
         return false;
     }
     session->fleet = tw_fleet_new(session->capture, &session->loop, &args->later, warn);

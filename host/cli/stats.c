@@ -2,6 +2,7 @@
 #include "analysis/zones/zones.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/part.h"
 #include "cli/range.h"
 #include "cli/session.h"
 #include "cli/stats_tables.h"
@@ -110,7 +111,8 @@ static bool rank(const struct tw_args *args, const struct tw_query *query, bool 
     } else if (ranking.count > 0) {
         tw_console_write(TW_STDOUT, as_table(&ranking));
     } else if (is_final) {
-        tw_say("the trace has no zones, interrupts or frames");
+        tw_say("the %s has no zones, interrupts or frames",
+               args->start != NULL || args->end != NULL ? "range" : "trace");
     }
     if (is_final) {
         tell_what_was_left_out(&ranking);
@@ -125,7 +127,7 @@ static bool report(const struct tw_args *args, const struct tw_snapshot *snapsho
     if (args->table != NULL) {
         return tw_stats_table_print(tw_stats_table_named(args->table, err), snapshot, args->json, err);
     }
-    return tw_range_parse(args, snapshot, &query, err) &&
+    return tw_part_range(args, snapshot, &query, err) &&
            (args->zone != NULL     ? tw_stats_zone_print(args, &query, err)
             : args->search != NULL ? tw_stats_search_print(args, &query, err)
                                    : rank(args, &query, true, err));

@@ -1,6 +1,7 @@
 """`tracewire check`."""
 
 import json
+import math
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from control_loop import control_loop, noisy, save
 from tef import event
 from traced import Traced
-from wire import Target
+from wire import F32, Target
 from zephyr_board import EVENTS, Board
 
 DURATIONS = [*noisy(1, 1999), 190]
@@ -233,6 +234,39 @@ def test_a_flow_of_a_rule_that_never_arrives_fails(figures):
     events = [event("X", f"make {i}", 1000 * i, 10) for i in range(30)]
     events += [event("X", f"use {i}", 1000 * i + 100, 10, tid=2) for i in range(29)]
     assert figures(events, "flow m: {max: 1 ms}", "--flow", r"m=zone:\w+ (\d+)") == [("fail", 71_000)]
+
+
+@pytest.mark.parametrize(
+    ("reaches_the_last", "count", "status"),
+    [(range(3), 3, 1), (range(40), 40, 1), (range(60), 60, 1), (range(0, 100, 10), 100, 0)],
+    ids=["it stops at once", "it stops early", "it stops late", "it takes one in ten"],
+)
+def test_a_last_stage_that_stops_fails_however_early(check, tmp_path, reaches_the_last, count, status):
+    events = [event("X", f"make {i}", 1000 * i, 10) for i in range(100)]
+    events += [event("X", f"use {i}", 1000 * i + 100, 10, tid=2) for i in range(100)]
+    events += [event("X", f"save {i}", 1000 * i + 200, 10, tid=3) for i in reaches_the_last]
+    (tmp_path / "t.json").write_text(json.dumps(events))
+    rule = ["--flow", r"m=zone:\w+ (\d+)"]
+    (result,) = check("flow m: {max: 1 ms}", *rule, trace=tmp_path / "t.json", status=status)
+    assert result["count"] == count
+
+
+@pytest.mark.parametrize(
+    ("odd", "statuses"),
+    [
+        (math.inf, ["unproven", "fail", "unproven"]),
+        (-math.inf, ["fail", "unproven", "unproven"]),
+        (math.nan, ["unproven"] * 3),
+    ],
+)
+def test_a_sample_that_is_no_number_is_no_pass(tracewire, check, tmp_path, odd, statuses):
+    target = Target()
+    volts = target.counter("volts", F32)
+    for time, value in enumerate([3.25, odd, 3.5]):
+        target.event(time, volts, value)
+    trace = save(tracewire, target, tmp_path / "t.twt")
+    results = check("counter volts: {value: 0 .. 5, mean: 5}", trace=trace, status=1)
+    assert [result["status"] for result in results] == statuses
 
 
 def test_frames_and_interrupts_that_stop_fail(check, tracewire, tmp_path):

@@ -154,6 +154,14 @@ def test_stalls_that_strike_any_zone_are_no_regression(diff, tmp_path):
     assert any(row["figures"]["max"]["beyond"] >= 3 for row in durations(report).values())
 
 
+def test_times_that_all_grow_unevenly_are_not_said_to_show_no_regression(tracewire, tmp_path):
+    before = write(tmp_path / "a.json", {f"z{i}": [100] * 100 for i in range(8)})
+    after = write(tmp_path / "b.json", {f"z{i}": [108 + 5 * i] * 100 for i in range(8)})
+    said = tracewire("diff", before, after).stdout
+    assert "\nUndecided: " in said and "8 unclear times" in said
+    assert "No regression found" in tracewire("diff", before, before).stdout
+
+
 def test_a_zone_that_hangs_is_not_the_same(diff, tmp_path):
     old = write(tmp_path / "a.json", {"z": [100] * 50})
     hang = [event("B", "z", 500_000), event("i", "end", 900_000)]

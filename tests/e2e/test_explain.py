@@ -290,7 +290,9 @@ def test_a_gap_is_said(tracewire, tmp_path):
     [
         (["contrl"], "control"),
         ([__file__], "join several"),
-        (["control", "--start", "5"], "no complete instance"),
+        (["control", "--start", "1.2ms", "--end", "1.4ms"], "no complete instance"),
+        (["control", "--start", "5"], "the range misses the trace"),
+        (["--start", "5"], "the range misses the trace"),
         (["control", "--at", "soon"], "--at soon: must be a time"),
         (["--at", "1"], "needs a ZONE"),
         (["control", "--start", "2ms", "--end", "1ms"], "--end must be later"),
@@ -299,6 +301,24 @@ def test_a_gap_is_said(tracewire, tmp_path):
 def test_a_bad_question_names_its_fault(tracewire, tmp_path, words, complaint):
     trace = save(tracewire, control_loop([100] * 3), tmp_path / "run.twt")
     assert complaint in tracewire("explain", trace, *words, status=2).stderr
+
+
+def test_a_zone_that_two_sources_share_is_chosen_by_source(tracewire, tmp_path):
+    traces = [
+        save(tracewire, control_loop([us] * count), tmp_path / f"{us}.twt")
+        for us, count in ((100, 3), (700, 5))
+    ]
+    captures = [trace.with_suffix(".bin") for trace in traces]
+    tracewire("record", *captures, "--elf", traces[0].with_suffix(".elf"), "-o", tmp_path / "both.twt")
+    results = [
+        explain(tracewire, tmp_path / "both.twt", name) for name in ("control", "control@1", "Control@2")
+    ]
+    assert [(one["count"], one["instance"]["duration_ns"]) for one in results] == [
+        (8, 700 * US),
+        (3, 100 * US),
+        (5, 700 * US),
+    ]
+    assert "no such zone" in tracewire("explain", tmp_path / "both.twt", "control@3", status=2).stderr
 
 
 def test_names_stay_text(tracewire, tmp_path):

@@ -114,6 +114,11 @@ static bool is_in_doubt(struct result *result, const struct tw_series_set *set,
                                tw_moment(holes.first.start_ns, origin_ns).text);
         return true;
     }
+    if (series->non_numbers > 0) {
+        g_string_append_printf(result->message, ", but %s has %s of NaN or infinity", whose,
+                               tw_count_of(series->non_numbers, "sample").text);
+        return true;
+    }
     bool is_lower_bound = series->is_lower_bound || series->lacks_partials;
     if (is_lower_bound) {
         g_string_append_printf(result->message, ", but %s shows only a part: the true figure may be higher",
@@ -195,6 +200,21 @@ static bool has_overrun(struct check *check, struct result *result, const struct
     return true;
 }
 
+static bool has_infinite_extreme(struct result *result)
+{
+    const struct tw_limit *limit = result->limit;
+    if (result->series == NULL || limit->statistic != (limit->is_floor ? TW_STAT_MIN : TW_STAT_MAX) ||
+        result->series->infinity_at[limit->is_floor].track == 0 || isnan(result->bound)) {
+        return false;
+    }
+    result->value = limit->is_floor ? -INFINITY : INFINITY;
+    result->spot = result->series->infinity_at[limit->is_floor];
+    append_amount(result->message,
+                  limit->is_floor ? "minus infinity is under the least, " : "infinity is over the limit of ",
+                  tw_limit_unit(limit), result->bound);
+    return true;
+}
+
 static void describe(struct result *result, bool is_past)
 {
     const struct tw_limit *limit = result->limit;
@@ -229,7 +249,7 @@ static enum status judge(struct check *check, struct result *result)
         result->bound = bound_from(limit, result->baseline);
     }
     result->value = has_figure(series, limit) ? figure_of(check, check->trace, series, limit) : NAN;
-    if (has_overrun(check, result, before)) {
+    if (has_infinite_extreme(result) || has_overrun(check, result, before)) {
         return FAIL;
     }
     if (series == NULL || isnan(result->value) || isnan(result->bound)) {

@@ -70,7 +70,7 @@ struct tw_estimate tw_estimate(const struct tw_series *series, enum tw_figure fi
     double *in_order = &g_array_index(both, double, 0);
     double *shuffled = in_order + count;
     for (size_t i = 0; i < count; i++) {
-        in_order[i] = shuffled[i] = g_array_index(series->kept, struct tw_sample, i).value;
+        in_order[i] = shuffled[i] = g_array_index(series->kept, struct tw_datum, i).value;
     }
     double of_kept = figure_of(shuffled, count, figure);
     bool is_mean = figure == TW_FIGURE_MEAN;

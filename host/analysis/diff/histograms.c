@@ -16,7 +16,7 @@ static json_t *shares_of(const struct tw_series *series, struct axis axis)
     }
     uint64_t counts[BINS] = {0};
     for (guint i = 0; i < series->kept->len; i++) {
-        double value = g_array_index(series->kept, struct tw_sample, i).value;
+        double value = g_array_index(series->kept, struct tw_datum, i).value;
         double at = ((axis.is_logarithmic ? log(value) : value) - axis.low) / (axis.high - axis.low) * BINS;
         counts[(size_t)fmin(fmax(at, 0), BINS - 1)]++;
     }

@@ -10,7 +10,7 @@
 
 static double value_at(const struct tw_series *series, guint index)
 {
-    return g_array_index(series->kept, struct tw_sample, index).value;
+    return g_array_index(series->kept, struct tw_datum, index).value;
 }
 
 static double percentile_of(const struct tw_series *series, double percent)

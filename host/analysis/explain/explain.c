@@ -5,6 +5,7 @@
 #include "analysis/explain/wording.h"
 #include "analysis/kernel/sheet.h"
 #include "analysis/report.h"
+#include "analysis/zones/unended.h"
 
 #define MAX_ARGUMENTS 3
 
@@ -209,6 +210,40 @@ json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject 
     return json_incref(result);
 }
 
+struct longest {
+    const struct tw_subject *subject;
+    struct tw_sample sample;
+};
+
+static void keep_longest(void *context, tw_id site, const struct tw_sample *sample)
+{
+    struct longest *longest = context;
+    if (sample->ns > longest->sample.ns && tw_subject_has(longest->subject, site)) {
+        longest->sample = *sample;
+    }
+}
+
+static bool tell_of_unended(const struct tw_query *query, const struct tw_subject *subject,
+                            int64_t slowest_ns, int64_t origin_ns, json_t *result, struct tw_error *err)
+{
+    struct tw_sheet sheet;
+    struct longest longest = {subject, {.ns = slowest_ns}};
+    tw_sheet_open(&sheet, query, err);
+    tw_sheet_unended(&sheet, keep_longest, &longest);
+    const struct tw_track *track = &sheet.tracks[longest.sample.track];
+    if (longest.sample.track != 0 && tw_subject_is_in(subject, track->run)) {
+        json_t *lacks = json_object_get(result, "lacks");
+        tw_add_sentence(lacks,
+                        "The %s from %s on %s had not ended after %s, so it is slower than any that did.",
+                        subject->name, tw_moment(longest.sample.start_ns, origin_ns).text, track->name,
+                        tw_duration(longest.sample.ns).text);
+        json_array_append(json_object_get(result, "sentences"),
+                          json_array_get(lacks, json_array_size(lacks) - 1));
+    }
+    json_decref(tw_sheet_close(&sheet));
+    return sheet.ok;
+}
+
 json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subject *subject,
                               struct tw_choice choice, int64_t origin_ns, struct tw_error *err)
 {
@@ -224,5 +259,9 @@ json_t *tw_report_explanation(const struct tw_query *query, const struct tw_subj
     if (choice.time_ns != TW_SLOWEST && !choose(query, subject, choice, &chosen, err)) {
         return NULL;
     }
-    return tw_explain_sample(query, subject, &digest, &chosen, origin_ns, err);
+    json_auto_t *result = tw_explain_sample(query, subject, &digest, &chosen, origin_ns, err);
+    bool may_hang = result != NULL && digest.left_out > 0 && subject->kind <= TW_SUBJECT_INTERRUPT;
+    return !may_hang || tell_of_unended(query, subject, digest.slowest.ns, origin_ns, result, err)
+               ? json_incref(result)
+               : NULL;
 }

@@ -1,8 +1,10 @@
-/* Threads that wait for each other: deadlock, starvation and priority inversion. */
+/* Threads that wait for each other: deadlock, hangs, starvation and priority inversion. */
 #include "analysis/explain/finding.h"
+#include "analysis/zones/unended.h"
 
 #define STARVED_NS 100000000
 #define INVERTED_NS 500000
+#define FIRST_HOLD_NS 1000000000 /* a wait may last so long where no hold has ended to compare with */
 
 struct status {
     uint32_t code; /* of a thread or a mutex */
@@ -11,6 +13,9 @@ struct status {
     uint64_t starved;
     json_t *deadlock; /* the one that it is in now */
     bool has_deadlocked;
+    int64_t longest_hold_ns; /* of a mutex, of those that ended */
+    tw_id awaited;           /* of a thread: the mutex of its last wait, if that was not seen to end */
+    struct tw_sample last_wait;
 };
 
 struct watch {
@@ -92,6 +97,19 @@ static void end_state(struct status *status, tw_id thread, int64_t time_ns)
     status->since_ns = time_ns;
 }
 
+static void note_end(struct watch *watch, tw_id id, int64_t time_ns, bool is_seen)
+{
+    struct status *status = &watch->of[id];
+    enum tw_state state = tw_state_of(status->code);
+    if (is_seen && (state == TW_STATE_HELD || state == TW_STATE_SHARED)) {
+        status->longest_hold_ns = MAX(status->longest_hold_ns, MAX(time_ns - status->since_ns, 1));
+    }
+    if (is_seen || status->code != 0) {
+        status->awaited = is_seen ? 0 : other_if(watch, id, TW_STATE_CONTENDING);
+        status->last_wait = tw_stretch(id, status->since_ns, time_ns);
+    }
+}
+
 static bool take_state(void *context, const struct tw_event_item *item)
 {
     struct watch *watch = context;
@@ -103,6 +121,7 @@ static bool take_state(void *context, const struct tw_event_item *item)
     }
     tw_id id = is_thread ? track->parent : item->event.track;
     bool is_state = item->event.kind == TW_EVENT_STATE;
+    note_end(watch, id, item->time_ns, is_state);
     end_state(&watch->of[id], id, item->time_ns);
     watch->of[id].code = is_state ? tw_sheet_code(sheet, item->event.site) : 0;
     if (is_thread && is_state && watch->of[id].deadlock != NULL) {
@@ -125,6 +144,35 @@ static void tell_wait(const struct tw_survey *survey, json_t *finding, tw_id thr
     }
     tw_finding_about(finding, "thread", tw_name_in(survey, thread));
     tw_finding_explain(finding, NULL);
+}
+
+static void tell_hang(struct watch *watch, tw_id thread)
+{
+    struct tw_survey *survey = watch->survey;
+    const struct status *status = &watch->of[thread];
+    survey->is_stuck[thread] = status->deadlock != NULL;
+    if (status->deadlock != NULL || survey->sheet.tracks[status->awaited].role != TW_AS_MUTEX) {
+        return;
+    }
+    int64_t until_ns = tw_heard_until(&survey->sheet, survey->sheet.tracks[thread].run);
+    struct tw_sample wait = tw_stretch(thread, status->last_wait.start_ns, until_ns);
+    int64_t usual_ns = watch->of[status->awaited].longest_hold_ns;
+    if (status->last_wait.end_ns < until_ns || wait.ns < TW_HANG_NS || wait.ns / TW_HANG_FACTOR < usual_ns) {
+        return;
+    }
+    const char *lock = tw_name_in(survey, status->awaited);
+    if (usual_ns == 0 && wait.ns < FIRST_HOLD_NS) {
+        tw_add_sentence(survey->notes,
+                        "At the end, %s had waited %s for %s: too soon to tell whether it hangs.",
+                        tw_name_in(survey, thread), tw_duration(wait.ns).text, lock);
+    } else {
+        json_t *finding =
+            tw_finding_add(survey, TW_FOUND_HANG, wait.ns, wait, "Hang: %s was still waiting for %s after %s",
+                           tw_name_in(survey, thread), lock, tw_duration(wait.ns).text);
+        tw_finding_about(finding, "object", lock);
+        tell_wait(survey, finding, thread, 1, wait.start_ns);
+        survey->is_stuck[thread] = true;
+    }
 }
 
 static void find_inversions(struct tw_survey *survey)
@@ -162,7 +210,10 @@ void tw_find_waits(struct tw_survey *survey)
     sheet->ok = sheet->ok && tw_query_events(&sheet->query, &filter, take_state, &watch, sheet->err);
     for (tw_id id = 1; id <= sheet->track_count; id++) {
         struct status *status = &statuses[id];
-        end_state(status, id, tw_sheet_period(sheet, sheet->tracks[id].run).end_ns);
+        int64_t end_ns = tw_sheet_period(sheet, sheet->tracks[id].run).end_ns;
+        note_end(&watch, id, end_ns, false);
+        end_state(status, id, end_ns);
+        tell_hang(&watch, id);
         if (status->starved > 0 && sheet->tracks[id].role != TW_AS_IDLE) {
             json_t *finding =
                 tw_finding_add(survey, TW_FOUND_STARVATION, status->longest_ready.ns, status->longest_ready,

@@ -11,6 +11,7 @@ enum tw_finding_kind {
     TW_FOUND_LOW_STACK,
     TW_FOUND_MISSED_PERIOD,
     TW_FOUND_STARVATION,
+    TW_FOUND_HANG,
     TW_FOUND_INVERSION,
     TW_FOUND_STORM,
     TW_FOUND_HEAP_GROWTH,
@@ -22,12 +23,18 @@ enum tw_finding_kind {
 
 #define TW_MAX_FINDINGS 10 /* of one kind; each may cost an explanation */
 
+/* What has not ended hangs once it has lasted this long, and so many times as long as any like it that did.
+ */
+#define TW_HANG_NS 100000000
+#define TW_HANG_FACTOR 10
+
 struct tw_survey {
     struct tw_sheet sheet;
     int64_t origin_ns; /* of the times in sentences */
     GPtrArray *subjects;
     json_t *found[TW_FOUND_KIND_COUNT];
     uint32_t sampled_roles; /* bit (1 << role) for each that plain counters stand in for */
+    bool *is_stuck;         /* by track: a finding tells why it stands still at its run's end */
     json_t *notes;          /* what the searches could not see */
 };
 
@@ -66,7 +73,9 @@ bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind unt
 
 bool tw_survey_has_gap(struct tw_survey *survey, tw_id track, int64_t start_ns, int64_t end_ns);
 
-void tw_find_waits(struct tw_survey *survey);     /* deadlock, starvation and inversions */
+void tw_find_waits(
+    struct tw_survey *survey); /* deadlock, starvation, locks that never come, and inversions */
+void tw_find_hangs(struct tw_survey *survey);     /* of zones; after the waits */
 void tw_find_rhythms(struct tw_survey *survey);   /* missed periods and interrupt storms */
 void tw_find_shortages(struct tw_survey *survey); /* low stacks, heap growth and full queues */
 void tw_find_outliers(struct tw_survey *survey);  /* after the others, which it does not repeat */

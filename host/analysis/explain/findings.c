@@ -7,10 +7,10 @@
 static const struct {
     const char *name, *severity;
 } kinds[TW_FOUND_KIND_COUNT] = {
-    {"deadlock", "error"},   {"low_stack", "error"},         {"missed_period", "error"},
-    {"starvation", "error"}, {"priority_inversion", "warn"}, {"interrupt_storm", "warn"},
-    {"heap_growth", "warn"}, {"full_queue", "warn"},         {"lost_events", "warn"},
-    {"outlier", "info"},
+    {"deadlock", "error"},       {"low_stack", "error"},  {"missed_period", "error"},
+    {"starvation", "error"},     {"hang", "warn"},        {"priority_inversion", "warn"},
+    {"interrupt_storm", "warn"}, {"heap_growth", "warn"}, {"full_queue", "warn"},
+    {"lost_events", "warn"},     {"outlier", "info"},
 };
 
 json_t *tw_finding_add(struct tw_survey *survey, enum tw_finding_kind kind, int64_t weight,
@@ -235,7 +235,9 @@ json_t *tw_report_findings(const struct tw_query *query, int64_t origin_ns, stru
         survey.found[kind] = json_array();
     }
     survey.sheet.ok = survey.sheet.ok && tw_subject_add_flows(query, UINT64_MAX, subjects, err);
+    survey.is_stuck = g_new0(bool, survey.sheet.track_count + 1);
     tw_find_waits(&survey);
+    tw_find_hangs(&survey);
     tw_find_rhythms(&survey);
     tw_find_shortages(&survey);
     tw_find_outliers(&survey);
@@ -244,6 +246,7 @@ json_t *tw_report_findings(const struct tw_query *query, int64_t origin_ns, stru
         list_worst(&survey, kind, list);
     }
     tell_what_is_lacking(&survey);
+    g_free(survey.is_stuck);
     json_t *result = tw_sheet_close(&survey.sheet);
     json_object_del(result, "left_out");
     return result;

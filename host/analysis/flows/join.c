@@ -14,6 +14,7 @@
 struct flow {
     struct tw_flow_kind *kind;
     char *id;
+    uint64_t number; /* among its kind */
     GList link;
     struct tw_flow_mark *marks;
     uint32_t count, capacity;
@@ -189,6 +190,16 @@ static void count_ends(const struct flow *flow, int change)
     }
 }
 
+static void note_visit(const struct flow *flow, uint32_t at)
+{
+    struct tw_known_station *known = (struct tw_known_station *)flow->marks[at].station;
+    known->first_flow = known->first_flow != 0 ? MIN(known->first_flow, flow->number) : flow->number;
+    known->last_flow = MAX(known->last_flow, flow->number);
+    if (at > 0 && flow->marks[at - 1].station != &known->station) {
+        known->before = (const struct tw_known_station *)flow->marks[at - 1].station;
+    }
+}
+
 static bool comes_after(const struct tw_flow_mark *a, const struct tw_flow_mark *b)
 {
     return a->phase == TW_FLOW_END || b->phase == TW_FLOW_BEGIN ||
@@ -211,6 +222,7 @@ static void insert(struct joiner *joiner, struct flow *flow, const struct tw_flo
         flow->marks[at] = flow->marks[at - 1];
     }
     flow->marks[at] = *mark;
+    note_visit(flow, at);
     count_ends(flow, 1);
     joiner->mark_count++;
 }
@@ -229,7 +241,7 @@ static struct flow *begin_flow(struct joiner *joiner, struct flow *earlier, stru
                                const char *id, const struct tw_flow_mark *mark)
 {
     struct flow *flow = g_new(struct flow, 1);
-    *flow = (struct flow){kind, g_strdup(id), .link.data = flow, .reused_ns = INT64_MIN};
+    *flow = (struct flow){kind, g_strdup(id), ++kind->flow_count, .link.data = flow, .reused_ns = INT64_MIN};
     g_hash_table_add(joiner->by_id, flow);
     g_queue_push_tail_link(&joiner->under_way, &flow->link);
     if (earlier != NULL) {

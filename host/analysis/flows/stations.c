@@ -3,6 +3,7 @@
 #define MAX_KINDS 1024
 #define MAX_STATIONS 64 /* of a kind */
 #define MAX_NAME 200
+#define MIN_ARRIVALS 3
 
 static void free_station(void *object)
 {
@@ -88,12 +89,28 @@ struct tw_known_station *tw_stations_of(struct tw_stations *stations, struct tw_
     return known;
 }
 
+static bool lies_beyond(const struct tw_known_station *known, const struct tw_known_station *other)
+{
+    for (unsigned steps = 0; known != NULL && steps < MAX_STATIONS; steps++) {
+        if ((known = known->before) == other) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct tw_flow_station *tw_usual_station(const struct tw_flow_kind *kind, bool is_last)
 {
     const struct tw_known_station *best = kind->stations->pdata[0];
     for (guint i = 1; i < kind->stations->len; i++) {
         const struct tw_known_station *known = kind->stations->pdata[i];
         best = (is_last ? known->lasts > best->lasts : known->firsts > best->firsts) ? known : best;
+    }
+    for (guint i = 0; is_last && i < kind->stations->len; i++) {
+        const struct tw_known_station *known = kind->stations->pdata[i];
+        bool was_usual =
+            known->lasts >= MIN_ARRIVALS && known->lasts > (known->last_flow - known->first_flow + 1) / 2;
+        best = known != best && was_usual && lies_beyond(known, best) ? known : best;
     }
     return &best->station;
 }

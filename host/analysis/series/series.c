@@ -52,7 +52,7 @@ struct tw_series *tw_gather_series(struct tw_series_set *set, enum tw_series_kin
         series = g_new(struct tw_series, 1);
         *series = (struct tw_series){kind, measure, g_utf8_make_valid(name, -1),
                                      g_array_new(false, false, sizeof(tw_id)),
-                                     .kept = g_array_new(false, false, sizeof(struct tw_sample))};
+                                     .kept = g_array_new(false, false, sizeof(struct tw_datum))};
         series->partials = g_array_new(false, false, sizeof(struct tw_partial));
         series->is_wanted = set->wants(set->context, kind, measure, series->name);
         g_ptr_array_add(set->all, series);
@@ -84,7 +84,7 @@ static bool survives(uint64_t number, unsigned halvings)
 
 static void halve(struct tw_series_set *set, struct tw_series *series)
 {
-    struct tw_sample *samples = (struct tw_sample *)(void *)series->kept->data;
+    struct tw_datum *samples = (struct tw_datum *)(void *)series->kept->data;
     GArray *fewer = g_array_new(false, false, sizeof *samples);
     series->thinning++;
     for (guint i = 0; i < series->kept->len; i++) {
@@ -141,6 +141,10 @@ void tw_gather_add(struct tw_series_set *set, struct tw_series *series, double v
     }
     if (!isfinite(value)) {
         series->left_out++;
+        series->non_numbers++;
+        if (isinf(value) && series->infinity_at[value < 0].track == 0) {
+            series->infinity_at[value < 0] = spot;
+        }
         return;
     }
     if (series->count == 0 || value < series->min) {
@@ -154,7 +158,7 @@ void tw_gather_add(struct tw_series_set *set, struct tw_series *series, double v
     series->total += value * weight;
     series->weight += weight;
     if (survives(series->count++, series->thinning)) {
-        g_array_append_vals(series->kept, &(struct tw_sample){spot.start_ns, value}, 1);
+        g_array_append_vals(series->kept, &(struct tw_datum){spot.start_ns, value}, 1);
         if (++set->kept_count > MAX(MAX_KEPT, (size_t)2 * MIN_KEPT * set->all->len)) {
             make_room(set);
         }
@@ -178,8 +182,8 @@ static bool pass(struct tw_series_set *set, struct tw_error *err)
 
 static int by_time(const void *first, const void *second)
 {
-    const struct tw_sample *a = first;
-    const struct tw_sample *b = second;
+    const struct tw_datum *a = first;
+    const struct tw_datum *b = second;
     return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
@@ -234,7 +238,7 @@ bool tw_series_ranked(struct tw_series_set *set, const struct tw_series *series,
     if (series->kept->len == series->count) {
         g_autofree double *values = g_new(double, series->count);
         for (guint i = 0; i < series->kept->len; i++) {
-            values[i] = g_array_index(series->kept, struct tw_sample, i).value;
+            values[i] = g_array_index(series->kept, struct tw_datum, i).value;
         }
         *out = tw_select(values, series->count, rank);
         return true;

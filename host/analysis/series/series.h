@@ -77,7 +77,7 @@ struct tw_spot {
     uint32_t depth;
 };
 
-struct tw_sample {
+struct tw_datum {
     int64_t time_ns;
     double value;
 };
@@ -103,6 +103,9 @@ struct tw_series {
     uint64_t left_out;      /* instances with no end, and samples that are no number */
     double longest_unended; /* of the former, as far as it is known to have lasted */
     bool is_lower_bound;    /* the trace cannot show all of it */
+    uint64_t non_numbers;   /* the latter: NaN and the infinities */
+    struct tw_spot
+        infinity_at[2]; /* the first above all numbers, and the first below; no track if there is none */
 
     GArray *partials;    /* of struct tw_partial: those instances, and each track's last period or frame */
     bool lacks_partials; /* there were too many to keep */

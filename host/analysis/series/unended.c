@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/series/gather.h"
-#include "store/clock.h"
+#include "analysis/zones/unended.h"
 
 #define MAX_PARTIAL (1u << 18) /* of all series */
 
@@ -14,9 +14,7 @@ static int64_t unseen_ns(const struct tw_sheet *sheet, struct tw_spot spot)
     if (spot.track == 0 || !tw_query_run(sheet->query.snapshot, sheet->tracks[spot.track].run, &info)) {
         return 0;
     }
-    int64_t ragged_ns = MIN(tw_clock_duration(info.run.ticks_per_second, info.tally.ragged_ticks),
-                            info.end_ns - info.start_ns);
-    return MAX(0, MIN(spot.end_ns, info.end_ns) - MAX(spot.start_ns, info.end_ns - ragged_ns));
+    return MAX(0, MIN(spot.end_ns, info.end_ns) - MAX(spot.start_ns, info.end_ns - tw_ragged_ns(&info)));
 }
 
 void tw_gather_partial(struct tw_series_set *set, struct tw_series *series, double least, struct tw_spot spot)

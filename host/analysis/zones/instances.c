@@ -28,7 +28,8 @@ static bool may_have(const struct tw_subject *subject, const struct tw_track *tr
     uint32_t wanted =
         subject != NULL ? kinds[subject->kind] : kinds[TW_SUBJECT_ZONE] | kinds[TW_SUBJECT_FRAME];
     bool is_newer = track->kind >= TW_TRACK_KIND_COUNT; /* from a later release, so it may have any */
-    return track->run != 0 && (is_newer || (wanted >> track->kind & 1));
+    return track->run != 0 && (subject == NULL || tw_subject_is_in(subject, track->run)) &&
+           (is_newer || (wanted >> track->kind & 1));
 }
 
 struct drive {

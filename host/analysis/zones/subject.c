@@ -1,6 +1,7 @@
 #include "analysis/zones/subject.h"
 
 #include "analysis/kernel/sheet.h"
+#include "analysis/report.h"
 #include "analysis/zones/flows.h"
 #include "analysis/zones/nearest.h"
 
@@ -18,18 +19,29 @@ void tw_subject_free(struct tw_subject *subject)
         g_free(subject->name);
         g_free(subject->selector);
         g_array_unref(subject->ids);
+        g_clear_pointer(&subject->runs, g_array_unref);
         g_free(subject);
     }
 }
 
-bool tw_subject_has(const struct tw_subject *subject, tw_id id)
+static bool lists(const GArray *ids, tw_id id)
 {
-    for (guint i = 0; i < subject->ids->len; i++) {
-        if (g_array_index(subject->ids, tw_id, i) == id) {
+    for (guint i = 0; i < ids->len; i++) {
+        if (g_array_index(ids, tw_id, i) == id) {
             return true;
         }
     }
     return false;
+}
+
+bool tw_subject_has(const struct tw_subject *subject, tw_id id)
+{
+    return lists(subject->ids, id);
+}
+
+bool tw_subject_is_in(const struct tw_subject *subject, tw_id run)
+{
+    return subject->runs == NULL || lists(subject->runs, run);
 }
 
 json_t *tw_report_subject(const struct tw_subject *subject)
@@ -98,18 +110,26 @@ struct listing {
     uint32_t *sources; /* by run */
 };
 
+static uint32_t number_source(GHashTable *seen, const char *name)
+{
+    if (!g_hash_table_contains(seen, name)) {
+        g_hash_table_insert(seen, (char *)name, GUINT_TO_POINTER(g_hash_table_size(seen) + 1));
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(seen, name));
+}
+
 static uint32_t *number_sources(const struct tw_snapshot *snapshot, uint32_t run_count)
 {
     uint32_t *sources = g_new0(uint32_t, run_count + 1);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    json_auto_t *given = tw_report_document(snapshot, TW_SOURCES_DOCUMENT);
+    for (size_t i = 0; json_is_string(json_array_get(given, i)); i++) {
+        number_source(seen, json_string_value(json_array_get(given, i)));
+    }
     struct tw_run_info info;
     for (tw_id run = 1; run <= run_count; run++) {
         if (tw_query_run(snapshot, run, &info)) {
-            if (!g_hash_table_contains(seen, info.run.source)) {
-                g_hash_table_insert(seen, (char *)info.run.source,
-                                    GUINT_TO_POINTER(g_hash_table_size(seen) + 1));
-            }
-            sources[run] = GPOINTER_TO_UINT(g_hash_table_lookup(seen, info.run.source));
+            sources[run] = number_source(seen, info.run.source);
         }
     }
     return sources;
@@ -240,6 +260,43 @@ static void refuse_ambiguous(const GPtrArray *fitting, const char *text, bool is
     tw_fail(err, TW_ERR_USAGE, "%s fits %u things; write one of %s", text, fitting->len, choices->str);
 }
 
+/* The N of a text that ends in @N, or else 0. */
+static uint32_t source_in(const char *text)
+{
+    const char *at = strrchr(text, '@');
+    guint64 source = 0;
+    return at != NULL && g_ascii_string_to_unsigned(at + 1, 10, 1, UINT32_MAX, &source, NULL)
+               ? (uint32_t)source
+               : 0;
+}
+
+static GArray *runs_of(const struct tw_snapshot *snapshot, uint32_t source)
+{
+    struct tw_overview overview;
+    tw_query_overview(snapshot, &overview);
+    g_autofree uint32_t *sources = number_sources(snapshot, overview.run_count);
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(tw_id));
+    for (tw_id run = 1; run <= overview.run_count; run++) {
+        g_array_append_vals(runs, &run, sources[run] == source);
+    }
+    return runs;
+}
+
+/* A site is listed under the source of its slowest span, though others may have it too. */
+static void find_sharing(const GPtrArray *all, const char *text, GPtrArray *fitting)
+{
+    g_autofree char *stem = g_strndup(text, (gsize)(strrchr(text, '@') - text));
+    find_fitting(all, stem, strcmp, fitting);
+    if (fitting->len == 0) {
+        find_fitting(all, stem, compare_folded, fitting);
+    }
+    for (guint i = fitting->len; i-- > 0;) {
+        if (((const struct tw_subject *)fitting->pdata[i])->kind >= TW_SUBJECT_JOB) {
+            g_ptr_array_remove_index(fitting, i);
+        }
+    }
+}
+
 struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const char *text,
                                      struct tw_error *err)
 {
@@ -257,6 +314,10 @@ struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const c
     }
     if (fitting->len == 0) {
         find_fitting(all, name, compare_folded, fitting);
+    }
+    g_autoptr(GArray) runs = runs_of(snapshot, source_in(name));
+    if (fitting->len == 0 && runs->len > 0 && source_in(name) != 0) {
+        find_sharing(all, name, fitting);
     }
     if (fitting->len == 0) {
         refuse_unknown(all, name, err);
@@ -278,6 +339,14 @@ struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const c
         chosen->selector = g_strconcat(name, "@*", NULL);
         chosen->file = "";
         chosen->line = 0;
+    }
+    struct tw_overview overview;
+    tw_query_overview(snapshot, &overview);
+    bool names_source = source_in(name) != 0 && source_in(chosen->name) != source_in(name);
+    if (names_source && chosen->kind < TW_SUBJECT_JOB && runs->len > 0 && runs->len < overview.run_count) {
+        chosen->runs = g_steal_pointer(&runs);
+        g_free(chosen->selector);
+        chosen->selector = g_utf8_make_valid(text, -1);
     }
     guint index = 0;
     g_ptr_array_find(all, chosen, &index);

@@ -7,6 +7,10 @@
 
 #include "analysis/query.h"
 
+/* A trace of several sources keeps their names under this name, as a list in the order in which they were
+ * given. Their runs come in any order. */
+#define TW_SOURCES_DOCUMENT "sources"
+
 /* The first three are those of enum tw_stats_kind. */
 enum tw_subject_kind {
     TW_SUBJECT_ZONE,
@@ -27,6 +31,7 @@ struct tw_subject {
     uint64_t count;  /* of its spans in the whole trace; 0 for jobs and flows */
     uint32_t source; /* counted from 1 */
     GArray *ids;     /* tw_id: its sites, or for jobs its threads; one for each run that has it */
+    GArray *runs;    /* tw_id: those to which it is confined; NULL for all, as sources may share a site */
 };
 
 /* `text` is NAME, or KIND:NAME with a kind of zone, interrupt, frame, job or flow. Zones of one name in
@@ -41,6 +46,7 @@ GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot);
 
 void tw_subject_free(struct tw_subject *subject);
 
+bool tw_subject_is_in(const struct tw_subject *subject, tw_id run);
 bool tw_subject_has(const struct tw_subject *subject, tw_id id);
 const char *tw_subject_kind_name(enum tw_subject_kind kind);
 

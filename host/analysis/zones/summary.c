@@ -118,7 +118,7 @@ bool tw_query_digest(const struct tw_query *query, const struct tw_subject *subj
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct tw_sample));
     struct tally tally = {out, .kept = kept};
     *out = (struct tw_digest){0};
-    if (subject->kind < TW_SUBJECT_JOB && overview.events > MAX_SCANNED_EVENTS &&
+    if (subject->kind < TW_SUBJECT_JOB && subject->runs == NULL && overview.events > MAX_SCANNED_EVENTS &&
         query->start_ns <= overview.start_ns && query->end_ns > overview.end_ns) {
         read_index(query->snapshot, subject, &tally);
     } else if (!tw_query_instances(query, subject, 0, add_instance, &tally, &out->left_out, err)) {

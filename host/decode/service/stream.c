@@ -235,8 +235,7 @@ void tw_service_stream_cut(struct tw_service_stream *stream, uint64_t offset)
         stream->setup->sink->gap(stream->setup->sink, &gap);
         tell(stream, offset,
              "the recording breaks off, so its last events are missing: the service was killed or gave up "
-             "waiting "
-             "at exit, the link dropped, or the file is cut short");
+             "waiting at exit, the link dropped, the file is cut short, or reading was stopped");
     } else if (stream->is_open) {
         end_run(stream);
     }

@@ -1,0 +1,77 @@
+"""What has not ended when the trace does."""
+
+import json
+
+import pytest
+
+from explaining import explain, findings, of_kind
+from tef import event
+from tracy_client import Stream
+
+MS = 1_000_000
+
+
+def stuck_for(path, ms, count=10, took_ms=1):
+    """`count` turns end, and then one does not."""
+    events = []
+    for turn in range(count):
+        events += [event("X", name, turn * 50_000, took_ms * 1000) for name in ("step", "write")]
+    start = count * 50_000
+    events += [
+        event("B", "step", start),
+        event("B", "write", start),
+        event("i", "end", start + ms * 1000, tid=2),
+    ]
+    path.write_text(json.dumps(events))
+    return path
+
+
+def test_the_innermost_zone_that_hangs_is_a_finding(tracewire, tmp_path):
+    trace = stuck_for(tmp_path / "t.json", 4700)
+    (hang,) = findings(tracewire, trace)
+    assert hang["title"] == "Hang: write on thread 1 had not ended after 4.700 s"
+    assert (hang["place"]["start_ns"], hang["place"]["duration_ns"]) == (500 * MS, 4700 * MS)
+    assert findings(tracewire, trace, "--end", "0.4") == []
+    assert explain(tracewire, trace, "step")["sentences"][-1] == (
+        "The step from 0.5 s on thread 1 had not ended after 4.700 s, so it is slower than any that did."
+    )
+
+
+@pytest.mark.parametrize(
+    ("ms", "count", "took_ms", "hangs"),
+    [(100, 10, 1, 1), (99, 10, 1, 0), (4700, 9, 1, 0), (200, 10, 20, 1), (199, 10, 20, 0)],
+)
+def test_a_zone_hangs_only_far_beyond_enough_others(tracewire, tmp_path, ms, count, took_ms, hangs):
+    found = findings(tracewire, stuck_for(tmp_path / "t.json", ms, count, took_ms))
+    assert len(of_kind(found, "hang")) == hangs
+
+
+@pytest.mark.parametrize(
+    ("held_ms", "waited_ms", "is_released", "told"),
+    [
+        (1, 100, False, "finding"),
+        (20, 199, False, None),
+        (None, 1000, False, "finding"),
+        (None, 999, False, "note"),
+        (1, 5000, True, None),
+    ],
+)
+def test_a_lock_that_never_comes(tracewire, corpus, tmp_path, held_ms, waited_ms, is_released, told):
+    stream = Stream(corpus)
+    if held_ms is not None:
+        stream.add("LockObtain", thread=5, id=1, time=0)
+        stream.add("LockRelease", id=1, time=held_ms * MS)
+    stream.add("LockObtain", thread=5, id=1, time=30 * MS)
+    stream.add("LockWait", thread=6, id=1, time=40 * MS)
+    end = (40 + waited_ms) * MS
+    if is_released:
+        stream.add("LockRelease", id=1, time=end)
+        stream.add("LockObtain", thread=6, id=1, time=end)
+    stream.thread(7)
+    stream.message("still here", end)
+    stream.add("Terminate")
+    (tmp_path / "t.bin").write_bytes(stream.recording())
+    result = json.loads(tracewire("explain", tmp_path / "t.bin", "--json").stdout)
+    hangs = [one["place"]["duration_ns"] for one in of_kind(result["findings"], "hang")]
+    assert hangs == [waited_ms * MS] * (told == "finding")
+    assert any("too soon to tell" in note for note in result["notes"]) == (told == "note")
