@@ -27,6 +27,8 @@
     X(PLAIN_FLOWS, "flows", "steps of flows are marks with their id, and have no arrows")                    \
     X(PLAIN_SWITCHES, "switches", "threads' turns on a CPU are plain spans, not a schedule")                 \
     X(WALL_TIME, "wall_time", "threads without task switches in the trace count time off the CPU as theirs") \
+    X(UNMARKED, "unmarked_handlers",                                                                         \
+      "handlers without TW_IRQ() also count for the calls that they interrupt")                              \
     X(NO_STATE, "no_state", "switches whose cause the trace does not tell show the thread as sleeping")      \
     X(MANY_CPUS, "many_cpus", "CPUs past the 128th are left out")                                            \
     X(MANY_STACKS, "many_stacks", "calls past a million different stacks count as their callers' self time") \

@@ -32,6 +32,7 @@ struct account {
     GHashTable *by_key;
     GPtrArray *entries;
     struct entry *latest; /* of the parts */
+    tw_id unmarked;       /* a handler without TW_IRQ() that ran in this time */
 };
 
 static guint hash_entry(const void *key)
@@ -130,6 +131,11 @@ static void on_close(void *context, tw_id track, const struct tw_span *span)
     struct account *account = context;
     int64_t start = (int64_t)span->opened->start;
     int64_t end = (int64_t)span->end;
+    const struct tw_sheet *sheet = account->world.sheet;
+    if (span->depth == 0 && track != account->track && start >= account->whole.start_ns &&
+        tw_is_unmarked_handler(sheet->query.snapshot, track)) {
+        account->unmarked = tw_executor_of(sheet, track);
+    }
     if (track != account->track || span->depth < account->base || span->opened->kind != TW_EVENT_ZONE_BEGIN ||
         start < account->whole.start_ns || end == start) {
         return;
@@ -198,7 +204,8 @@ static void choose_thread(struct account *account, json_t *notes)
     for (tw_id id = 1; id <= sheet->track_count && best < INT64_MAX; id++) {
         const struct tw_track *thread = &sheet->tracks[id];
         uint32_t base = 0;
-        bool may_be = thread->run == account->world.run && thread->kind == TW_TRACK_THREAD;
+        bool may_be = thread->run == account->world.run && thread->kind == TW_TRACK_THREAD &&
+                      sheet->tracks[tw_executor_of(sheet, id)].kind == TW_TRACK_THREAD;
         int64_t ns = may_be ? measure_zones(sheet, whole, id, &base) : 0;
         int64_t score = ns;
         if (ns > 0 && is_frame && own->handle != 0 && own->handle == thread->handle) {
@@ -305,7 +312,8 @@ static void tell_what_is_lacking(const struct account *account, json_t *notes, j
 {
     const struct tw_world *world = &account->world;
     struct tw_sheet *sheet = world->sheet;
-    bool is_interrupt = sheet->tracks[account->track].kind == TW_TRACK_INTERRUPT;
+    tw_id executor = tw_executor_of(sheet, account->track);
+    bool is_interrupt = sheet->tracks[executor].kind == TW_TRACK_INTERRUPT;
     uint64_t gaps = 0;
     tw_sheet_gaps(sheet, world->run, count_gaps, &gaps);
     if (gaps > 0) {
@@ -314,10 +322,13 @@ static void tell_what_is_lacking(const struct account *account, json_t *notes, j
     }
     if (!world->has_cpus && !is_interrupt) {
         tw_add_sentence(lacks, "The trace has no thread switches, so any time off the CPU counts as work.");
-    } else if (!is_interrupt && sheet->tracks[account->track].kind == TW_TRACK_THREAD &&
-               world->cpu_of[account->track] == 0 && sheet->first_child[account->track] == 0) {
+    } else if (sheet->tracks[executor].kind == TW_TRACK_THREAD && !tw_world_schedules(world, executor)) {
         tw_add_sentence(notes, "The switches do not name %s here, so any time off the CPU counts as work.",
-                        sheet->tracks[account->track].name);
+                        sheet->tracks[executor].name);
+    }
+    if (account->unmarked != 0) {
+        tw_add_sentence(notes, "%s ran in this time without TW_IRQ(), so it counts as what it interrupted.",
+                        sheet->tracks[account->unmarked].name);
     }
     for (guint i = 0; i < account->entries->len; i++) {
         if (((const struct entry *)account->entries->pdata[i])->part.kind == TW_DOING_OFF_CPU) {

@@ -221,6 +221,16 @@ static struct tw_doing blocked_on(const struct tw_world *world, tw_id object)
     return (struct tw_doing){TW_DOING_BLOCKED, 0, object, holder};
 }
 
+bool tw_world_schedules(const struct tw_world *world, tw_id thread)
+{
+    const struct tw_sheet *sheet = world->sheet;
+    tw_id child = sheet->first_child[thread];
+    while (child != 0 && tw_executor_of(sheet, child) == thread) {
+        child = sheet->next_sibling[child];
+    }
+    return world->cpu_of[thread] != 0 || child != 0;
+}
+
 static struct tw_doing thread_doing(const struct tw_world *world, tw_id track, uint32_t depth)
 {
     const struct tw_sheet *sheet = world->sheet;
@@ -255,8 +265,7 @@ static struct tw_doing thread_doing(const struct tw_world *world, tw_id track, u
         break;
     }
     /* One that has not been seen on a CPU may be a thread that the switches never name. */
-    bool is_away =
-        world->cpu_of[thread] != 0 || sheet->first_child[thread] != 0 || world->stacks[track].depth == 0;
+    bool is_away = tw_world_schedules(world, thread) || world->stacks[track].depth == 0;
     if (cpu != 0 && is_away && there.kind != TW_DOING_UNKNOWN) {
         tw_id other = tw_sheet_track(sheet, label_on(world, cpu));
         return (struct tw_doing){TW_DOING_OFF_CPU,
@@ -267,10 +276,17 @@ static struct tw_doing thread_doing(const struct tw_world *world, tw_id track, u
 
 struct tw_doing tw_world_doing(const struct tw_world *world, tw_id track, uint32_t depth)
 {
-    if (world->sheet->tracks[track].kind != TW_TRACK_INTERRUPT) {
+    tw_id executor = tw_executor_of(world->sheet, track);
+    if (world->sheet->tracks[executor].kind != TW_TRACK_INTERRUPT) {
         return thread_doing(world, track, depth);
     }
-    tw_id innermost = interrupt_on(world, world->cores.core_of[track]->track);
-    return innermost != track && innermost != 0 ? interrupted_by(world, innermost)
-                                                : executing(world, track, depth);
+    tw_id innermost = interrupt_on(world, world->cores.core_of[executor]->track);
+    if (innermost == executor || innermost == 0) {
+        return executing(world, track, depth);
+    }
+    /* A handler's calls may lie outside its TW_IRQ(). They then run over any interrupt that began before. */
+    const struct tw_stack *own = &world->stacks[track];
+    bool is_over_it = world->stacks[executor].depth == 0 && own->depth > 0 &&
+                      (int64_t)own->spans[0].start > (int64_t)world->stacks[innermost].spans[0].start;
+    return is_over_it ? executing(world, track, depth) : interrupted_by(world, innermost);
 }

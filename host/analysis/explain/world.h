@@ -51,5 +51,8 @@ void tw_world_close(struct tw_world *world);
 /* `depth` is that of the zone to name if it executes; UINT32_MAX names the innermost. */
 struct tw_doing tw_world_doing(const struct tw_world *world, tw_id track, uint32_t depth);
 
+/* Whether the switches are known to name this thread: it has been on a CPU, or the kernel tells of it. */
+bool tw_world_schedules(const struct tw_world *world, tw_id thread);
+
 /* Who executes on this CPU's track. */
 struct tw_doing tw_world_cpu(const struct tw_world *world, tw_id cpu);

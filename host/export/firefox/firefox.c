@@ -2,6 +2,7 @@
  *
  * Its call tree comes from samples alone, so each change of a row's stack is a sample that weighs the time
  * until the next. A thread's samples have one kind of weight, so PC samples are a thread of their own. */
+#include "analysis/zones/executor.h"
 #include "decode/tef/args.h"
 #include "export/args.h"
 #include "export/firefox/list.h"
@@ -37,7 +38,7 @@ struct firefox {
     int64_t origin_ns;
     uint32_t thread_count;
     uint32_t *main_threads; /* by run: the index of its first, plus one */
-    uint32_t *run_threads;  /* by run: how many threads' tracks it has */
+    uint32_t *run_threads;  /* by run: how many threads it has */
     struct tw_list counters;
 
     struct tw_walk_row row;
@@ -311,8 +312,10 @@ static void on_row_end(void *context)
     const struct tw_walk_row *row = &self->row;
     if (self->calls.times.count > 0) {
         add_call(self, TW_NO_STACK, self->now_ns);
+        bool is_unmarked = tw_is_unmarked_handler(self->export->snapshot, row->track);
+        self->export->losses[TW_LOSS_UNMARKED] += is_unmarked;
         self->export->losses[TW_LOSS_WALL_TIME] +=
-            row->kind == TW_TRACK_THREAD && self->run_threads[row->run] > 1 &&
+            !is_unmarked && row->kind == TW_TRACK_THREAD && self->run_threads[row->run] > 1 &&
             (row->number != row->track || !tw_pauses_know(self->pauses, row->track));
     }
     /* A counter needs a thread of its process to stand under. */
@@ -383,7 +386,8 @@ static void write_firefox(struct tw_export *export)
     struct tw_track_info info;
     for (tw_id id = 1; id <= overview->track_count; id++) {
         if (tw_query_track(export->snapshot, id, &info) && info.track.run <= overview->run_count) {
-            run_threads[info.track.run] += info.track.kind == TW_TRACK_THREAD;
+            run_threads[info.track.run] +=
+                info.track.kind == TW_TRACK_THREAD && tw_query_executor(export->snapshot, id) == id;
         }
     }
     struct firefox self = {export,

@@ -10,7 +10,7 @@ struct actor {
     const struct tw_core *core; /* on which it last executed; NULL unless it may be paused since */
     int64_t until_ns;
     bool is_known;
-    tw_id executor, next_lane; /* a thread's further tracks of zones pause with it */
+    tw_id executor, next_lane; /* its further tracks of zones pause with it */
 };
 
 struct core {
