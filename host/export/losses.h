@@ -30,6 +30,9 @@
     X(UNMARKED, "unmarked_handlers",                                                                         \
       "handlers without TW_IRQ() also count for the calls that they interrupt")                              \
     X(NO_STATE, "no_state", "switches whose cause the trace does not tell show the thread as sleeping")      \
+    X(OFF_CPU_STATE, "off_cpu_states",                                                                       \
+      "states that end off the CPU, as at a gap, do so in a turn of no length; unknown is shown as "         \
+      "sleeping")                                                                                            \
     X(MANY_CPUS, "many_cpus", "CPUs past the 128th are left out")                                            \
     X(MANY_STACKS, "many_stacks", "calls past a million different stacks count as their callers' self time") \
     X(LARGE, "large", "the Firefox Profiler opens at most 512 MiB of JSON; choose less than these bytes")    \

@@ -172,7 +172,8 @@ def assert_same(found, expected):
 
 
 def check_perfetto(tracewire, engine, trace, expected, *options):
-    found = perfetto_finds(engine, export(tracewire, trace, "perfetto", *options)[0])
+    path, losses = export(tracewire, trace, "perfetto", *options)
+    found = perfetto_finds(engine, path)
     assert_same(found, without(expected, "running"))
     log = Counter(engine.sql("SELECT coalesce(msg, ''), ts FROM android_logs"))
     assert_same(log, Counter(item[2:4] for item in only(expected, "message").elements()))
@@ -182,7 +183,10 @@ def check_perfetto(tracewire, engine, trace, expected, *options):
         "SELECT name, ts, ts + dur FROM sched JOIN thread USING (utid) "
         "WHERE tid != 0 AND name != '(not known)'"
     )
-    assert_same(Counter(found), Counter(turn for turn in turns if turn[0] not in idle))
+    real = Counter(turn for turn in turns if turn[0] not in idle)
+    added = Counter(turn for turn in (Counter(found) - real).elements() if turn[1] == turn[2])
+    assert_same(Counter(found), real + added)
+    assert added.total() == losses.get("off_cpu_states", 0)
 
 
 def check_tef(tracewire, engine, trace, expected, *options):

@@ -81,6 +81,27 @@ def test_perfetto_has_each_threads_states_and_priority(tracewire, engine, golden
 
 @pytest.mark.once
 @pytest.mark.peer("exports")
+@pytest.mark.parametrize("name", ["percepio/freertos_drops.psf", "percepio/auxon/v14.psf"])
+def test_perfetto_carries_no_state_through_a_gap_or_a_restart(tracewire, engine, corpus, tmp_path, name):
+    tracewire("convert", corpus / name, "-o", trace := tmp_path / "run.twt")
+    path, losses = export(tracewire, trace, "perfetto")
+    found = engine.load(path).sql(
+        "SELECT name, state, sum(iif(dur < 0, trace_end() - ts, dur)) AS ns FROM thread_state "
+        "JOIN thread USING (utid) WHERE tid != 0 AND state IN ('R', 'T') GROUP BY 1, 2 HAVING ns > 0"
+    )
+    expected = sql(
+        tracewire,
+        trace,
+        "SELECT track_name, iif(state = 'suspended', 'T', 'R'), sum(end_ns - start_ns) AS ns "
+        "FROM thread_states JOIN tracks t USING (track) WHERE t.role IS NOT 'idle' "
+        "AND state IN ('ready', 'preempted', 'suspended') GROUP BY 1, 2 HAVING ns > 0",
+    )
+    assert sorted(found) == sorted(expected) != []
+    assert losses["off_cpu_states"] > 0
+
+
+@pytest.mark.once
+@pytest.mark.peer("exports")
 @pytest.mark.parametrize("to", ["perfetto", "tef"])
 def test_perfetto_joins_the_steps_of_each_flow(tracewire, engine, golden, to):
     trace = golden("linux-v1.twl")

@@ -1,5 +1,8 @@
 /* Perfetto makes its CPU lanes and thread states from switches, each of which says what state the last thread
- * is left in. That is on another track here, so turns and states are sorted into one sequence. */
+ * is left in. That is on another track here, so turns and states are sorted into one sequence.
+ *
+ * Off the CPU, Perfetto lets a thread change only to runnable. For any other change, as when a gap ends what
+ * is known, it is given a turn of no length. */
 #include "export/perfetto/schedule.h"
 
 #include "analysis/scope.h"
@@ -19,6 +22,20 @@ enum step_kind {
     SWITCH
 }; /* in their order at one time */
 
+/* Perfetto's states, as Linux numbers them. It has none for one that is not known, but draws no sleep. */
+enum shown {
+    RUNNABLE = 0,
+    SLEEPING = 1,
+    UNINTERRUPTIBLE = 2,
+    STOPPED = 4
+};
+
+static const enum shown shown_as[TW_STATE_COUNT] = {[TW_STATE_UNKNOWN] = SLEEPING,
+                                                    [TW_STATE_BLOCKED] = SLEEPING,
+                                                    [TW_STATE_SLEEPING] = SLEEPING,
+                                                    [TW_STATE_CONTENDING] = UNINTERRUPTIBLE,
+                                                    [TW_STATE_SUSPENDED] = STOPPED};
+
 struct step {
     uint32_t cpu;
     tw_id thread, waker;
@@ -35,10 +52,14 @@ struct schedule {
     int64_t until_ns;
     tw_id then; /* who runs after the last turn, unless another follows at once */
     tw_id running[MAX_CPUS];
+    tw_id first_changed[MAX_CPUS]; /* a list of the threads that may need a turn of no length */
     struct thread {
         enum tw_state state;
         uint32_t cpu; /* plus one; 0 until it has run */
         int32_t priority;
+        enum shown shown;
+        bool is_shown, is_changed;
+        tw_id next_changed;
     } * threads;
 };
 
@@ -101,7 +122,8 @@ static void on_state(void *context, const struct tw_whole_span *span)
     self->step.state = tw_state_of(site != NULL ? site->line : 0);
     self->step.waker = has_waker ? thread_of(self, (tw_id)waker.u) : IDLE;
     add(self, span->start_ns);
-    if (span->flaw == TW_FLAW_CUT) {
+    bool is_outlasted = span->flaw == TW_FLAW_UNFINISHED && span->end_ns < self->export->overview.end_ns;
+    if (span->flaw == TW_FLAW_CUT || is_outlasted) {
         self->step.state = TW_STATE_UNKNOWN;
         add(self, span->end_ns);
     }
@@ -204,19 +226,14 @@ static uint64_t priority_of(const struct schedule *self, tw_id thread)
     return thread != IDLE ? (uint64_t)(int64_t)self->threads[thread].priority : 0;
 }
 
-/* As Linux numbers them: runnable, sleeping, uninterruptible and stopped. */
-static unsigned state_left_in(struct schedule *self, tw_id thread)
+static enum shown show_state(struct schedule *self, tw_id id)
 {
-    static const unsigned states[TW_STATE_COUNT] = {[TW_STATE_UNKNOWN] = 1,
-                                                    [TW_STATE_BLOCKED] = 1,
-                                                    [TW_STATE_SLEEPING] = 1,
-                                                    [TW_STATE_CONTENDING] = 2,
-                                                    [TW_STATE_SUSPENDED] = 4};
-    if (thread == IDLE) {
-        return 0;
+    if (id == IDLE) {
+        return RUNNABLE;
     }
-    self->export->losses[TW_LOSS_NO_STATE] += thread != 0 && self->threads[thread].state == TW_STATE_UNKNOWN;
-    return states[self->threads[thread].state];
+    struct thread *thread = &self->threads[id];
+    thread->is_shown = true;
+    return thread->shown = shown_as[thread->state];
 }
 
 static void write_step(struct schedule *self, const struct step *step, int64_t time_ns)
@@ -236,7 +253,7 @@ static void write_step(struct schedule *self, const struct step *step, int64_t t
         pb_text(out, SWITCH_PREV_NAME, name_of(self, last));
         pb_number(out, SWITCH_PREV_PID, tid_of(self, last));
         pb_number(out, SWITCH_PREV_PRIORITY, priority_of(self, last));
-        pb_number(out, SWITCH_PREV_STATE, state_left_in(self, last));
+        pb_number(out, SWITCH_PREV_STATE, show_state(self, last));
         pb_text(out, SWITCH_NEXT_NAME, name_of(self, step->thread));
         pb_number(out, SWITCH_NEXT_PID, tid_of(self, step->thread));
         pb_number(out, SWITCH_NEXT_PRIORITY, priority_of(self, step->thread));
@@ -253,11 +270,56 @@ static void write_step(struct schedule *self, const struct step *step, int64_t t
     tw_export_pass_on(self->export);
 }
 
+static void switch_to(struct schedule *self, uint32_t cpu, tw_id thread, int64_t time_ns)
+{
+    write_step(self, &(struct step){cpu, thread, .kind = SWITCH}, time_ns);
+    self->running[cpu] = thread;
+}
+
+static bool is_shown_wrongly(const struct schedule *self, tw_id id)
+{
+    const struct thread *thread = &self->threads[id];
+    bool is_running = thread->cpu != 0 && self->running[thread->cpu - 1] == id;
+    enum shown right = shown_as[thread->state];
+    return thread->is_shown && !is_running && right != RUNNABLE && right != thread->shown;
+}
+
+/* The turns of no length come before `next` runs, so that they split no real turn. */
+static void show_changes(struct schedule *self, uint32_t cpu, tw_id next, int64_t time_ns)
+{
+    for (tw_id id = self->first_changed[cpu]; id != 0; id = self->threads[id].next_changed) {
+        self->threads[id].is_changed = false;
+        if (id != next && is_shown_wrongly(self, id)) {
+            switch_to(self, cpu, id, time_ns);
+            self->export->losses[TW_LOSS_OFF_CPU_STATE]++;
+        }
+    }
+    self->first_changed[cpu] = 0;
+}
+
+static void note_change(struct schedule *self, uint32_t cpu, tw_id id, int64_t time_ns)
+{
+    struct thread *thread = &self->threads[id];
+    tw_id last = self->running[cpu];
+    if (last == IDLE || last == 0) { /* no real turn can be split, and the next may be far off */
+        switch_to(self, cpu, id, time_ns);
+        switch_to(self, cpu, last, time_ns);
+        self->export->losses[TW_LOSS_OFF_CPU_STATE]++;
+    } else if (!thread->is_changed) {
+        thread->is_changed = true;
+        thread->next_changed = self->first_changed[cpu];
+        self->first_changed[cpu] = id;
+    }
+}
+
 static void take_step(struct schedule *self, struct step step, int64_t time_ns)
 {
     if (step.kind == SWITCH) {
-        write_step(self, &step, time_ns);
-        self->running[step.cpu] = step.thread;
+        tw_id last = self->running[step.cpu];
+        self->export->losses[TW_LOSS_NO_STATE] +=
+            last != IDLE && last != 0 && self->threads[last].state == TW_STATE_UNKNOWN;
+        show_changes(self, step.cpu, step.thread, time_ns);
+        switch_to(self, step.cpu, step.thread, time_ns);
         if (step.thread != IDLE) {
             self->threads[step.thread].cpu = step.cpu + 1;
         }
@@ -273,6 +335,9 @@ static void take_step(struct schedule *self, struct step step, int64_t time_ns)
     if ((step.state == TW_STATE_READY || step.state == TW_STATE_PREEMPTED) &&
         self->running[step.cpu] != step.thread) {
         write_step(self, &step, time_ns);
+        show_state(self, step.thread);
+    } else if (is_shown_wrongly(self, step.thread)) {
+        note_change(self, step.cpu, step.thread, time_ns);
     }
 }
 
