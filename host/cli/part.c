@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/zones/executor.h"
 #include "cli/range.h"
 #include "cli/text.h"
 
@@ -95,6 +96,9 @@ bool tw_part_tracks(const struct tw_args *args, const struct tw_snapshot *snapsh
         if (!choose_word(snapshot, trace.track_count, args->tracks->pdata[i], *chosen, err)) {
             return false;
         }
+    }
+    for (tw_id id = 1; *chosen != NULL && id <= trace.track_count; id++) {
+        (*chosen)[id] |= (*chosen)[tw_query_executor(snapshot, id)];
     }
     return true;
 }

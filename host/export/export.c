@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include "analysis/zones/executor.h"
 #include "export/job.h"
 #include "index/snapshot.h"
 
@@ -45,6 +46,11 @@ static void count_common_losses(struct tw_export *export)
     export->losses[TW_LOSS_UNMATCHED] = now.unmatched_ends;
     export->losses[TW_LOSS_NOTICES] = now.notice_count;
     export->losses[TW_LOSS_DOCUMENTS] = export->snapshot->catalog.documents.count - export->has_rule_flows;
+    for (tw_id id = 1; id <= export->overview.track_count; id++) {
+        export->losses[TW_LOSS_UNCHOSEN] +=
+            !tw_export_has_track(export, id) &&
+            tw_export_has_track(export, tw_query_executor(export->snapshot, id));
+    }
     struct tw_run_info run;
     for (tw_id id = 1; id <= now.run_count; id++) {
         if (tw_query_run(export->snapshot, id, &run) && run.start_ns < query->end_ns &&

@@ -8,6 +8,8 @@
 #define TW_LOSSES(X)                                                                                         \
     X(INCOMPLETE, "incomplete", "spans without an end stop where the trace loses them, marked incomplete")   \
     X(CLIPPED, "clipped", "spans that cross an edge of the range stop there, marked incomplete")             \
+    X(UNCHOSEN, "unchosen_rows",                                                                             \
+      "rows of functions or samples under chosen tracks are not chosen, so left out")                        \
     X(GAPS, "gaps",                                                                                          \
       "gaps, in which events may be missing, are only marked, so other tools' sums ignore them")             \
     X(UNSEEN_GAPS, "unseen_gaps", "gaps, in which lines may be missing, are only in the table `gaps`")       \

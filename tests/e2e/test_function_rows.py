@@ -5,8 +5,10 @@ import json
 
 import pytest
 
+from defmt_wire import viewing
 from explaining import explain
 from exporting import Profile, export
+from readers import read_csv
 from traced import Traced
 
 pytestmark = pytest.mark.once
@@ -82,3 +84,20 @@ def test_the_profiler_gives_a_call_none_of_a_handlers_time(tracewire, bare):
         totals = {name: times[1] for (_, name), times in profile.functions().items()}
     assert [totals[name] for name in ("compute", "plain zone", "marked_work")] == [ms(4), ms(4), ms(6)]
     assert (losses.get("wall_time"), losses["unmarked_handlers"]) == (None, 1)
+
+
+@pytest.mark.parametrize("owner", ["main", "timer1_handler"])
+def test_a_chosen_track_brings_its_functions(tracewire, switched, owner):
+    path, losses = export(tracewire, switched, "csv", "--track", owner)
+    assert {row["track"] for row in read_csv(path)} == {owner, f"{owner} functions"}
+    assert "unchosen_rows" not in losses
+    path, _ = export(tracewire, switched, "csv", "--track", f"{owner} functions")
+    assert {row["track"] for row in read_csv(path)} == {f"{owner} functions"}
+
+
+def test_the_viewer_is_told_of_functions_that_it_has_not_chosen(program, switched):
+    with viewing(program, switched) as server:
+        own, calls = server.track("main"), server.track("main functions")
+        for tracks, expected in (f"{own}", [1]), (f"{own},{calls}", []):
+            losses = server.api("export/preview", format="csv", tracks=tracks)["losses"]
+            assert [loss["count"] for loss in losses if loss["kind"] == "unchosen_rows"] == expected
