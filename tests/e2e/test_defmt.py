@@ -1,5 +1,6 @@
 """defmt's clocks, order, losses, counters and limits, on frames that are made up here."""
 
+import json
 import os
 import random
 import socket
@@ -315,3 +316,77 @@ def test_patterns_turn_numbers_into_counters(program, tracewire, tmp_path):
     assert "found no number" in tracewire("log", *source, "--counter", r"rpm=(\d+)").stderr
     assert "in brackets" in tracewire("log", *source, "--counter", "adc", status=2).stderr
     assert "--counter (:" in tracewire("log", *source, "--counter", "(", status=2).stderr
+
+
+def plotted(tracewire, source, *patterns):
+    options = [word for pattern in patterns for word in ("--counter", pattern)]
+    query = "SELECT track_name, name, value FROM counters ORDER BY time_ns"
+    found = {}
+    for track, name, value in json.loads(tracewire("query", *source, *options, query, "--json").stdout)[
+        "rows"
+    ]:
+        assert track == name
+        found.setdefault(name, []).append(value)
+    return found
+
+
+def test_groups_after_the_same_word_are_counters_of_their_own(tracewire, tmp_path):
+    firmware = Firmware(tmp_path)
+    source = firmware.save(
+        [
+            *(firmware.log(n * 10**6, "fan speed={=u8}", bytes([n])) for n in range(5)),  # Written by now.
+            firmware.log(5 * 10**6, "left speed={=u8} right speed={=u8}", bytes([10, 20])),
+        ]
+    )
+    both, fan = r"left speed=(\S+) right speed=(\S+)", r"fan speed=(\S+)"
+    assert plotted(tracewire, source, both) == {"speed #1": [10], "speed #2": [20]}
+    assert plotted(tracewire, source, both, fan) == {
+        "speed #1": [10],
+        "speed #2": [20],
+        "speed #3": [0, 1, 2, 3, 4],
+    }
+    assert plotted(tracewire, source, fan, r"left speed=(?<speed>\S+)") == {
+        "speed #1": [0, 1, 2, 3, 4],
+        "speed": [10],
+    }
+    assert plotted(tracewire, source, r"fan speed=(?<v>\S+)", r"left speed=(?<v>\S+)") == {
+        "v": [0, 1, 2, 3, 4, 10]
+    }
+
+
+def test_a_counter_has_the_value_whatever_its_radix(tracewire, tmp_path):
+    firmware, chance = Firmware(tmp_path), random.Random(1)
+    frames, expected = [], []
+    for kind, layout in {"u8": "B", "i8": "b", "u16": "H", "i32": "i", "u64": "Q", "i64": "q"}.items():
+        for shown in (
+            "{=%s:x}",
+            "{=%s:04X}",
+            "{=%s:#x}",
+            "0x{=%s:x}",
+            "{=%s:b}",
+            "{=%s:#010b}",
+            "{=%s:o}",
+            "{=%s:03}",
+        ):
+            low = [0x10, 0x1E, 0x0B, 0x1E3, 0xB10, 2**64 - 5, chance.getrandbits(32)]
+            for data in (n.to_bytes(8, "little")[: struct.calcsize(layout)] for n in low):
+                frames.append(firmware.log(len(frames), f"reg={shown % kind} ok", data))
+                expected.append(float(*struct.unpack(layout, data)))
+    found = plotted(tracewire, firmware.save(frames), r"reg=(\S+)")
+    assert {name: list(map(float, values)) for name, values in found.items()} == {"reg": expected}
+
+
+def test_a_group_may_hold_a_part_of_a_number_or_several(tracewire, tmp_path):
+    firmware = Firmware(tmp_path)
+    source = firmware.save(
+        [
+            firmware.log(1, "id={=u8:02x}{=u8:02x} flags={=u8:04b}", bytes([0x10, 0x20, 0b1101])),
+            firmware.log(2, "got {=[u8; 2]:x}", bytes([0xAB, 0x11])),
+        ]
+    )
+    last = r", (\w+)]"
+    assert plotted(tracewire, source, r"id=(\S+) flags=(..)", last) == {
+        "id": [0x1020],
+        "flags": [3],
+        f"{last} #1": [0x11],
+    }

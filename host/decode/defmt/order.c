@@ -30,7 +30,6 @@ struct tw_defmt_order {
     struct tw_defmt_window window;
     size_t held_size;
     GByteArray *values;
-    GString *text;
     uint32_t epoch;
     struct tw_defmt_record *loss; /* its gap ends at the next frame */
     struct newcomer leap;         /* so far from the others in time that the next frame must confirm it */
@@ -319,8 +318,7 @@ static struct tw_defmt_record *new_record(struct tw_defmt_order *self, const str
     }
     uint32_t zone_size = values->len - message_size;
     if (self->setup.counters->patterns->len > 0) {
-        tw_defmt_render(g_string_truncate(self->text, 0), frame, statement->entry->format, frame->args);
-        tw_defmt_counters_match(self->setup.counters, self->text, values);
+        tw_defmt_counters_match(self->setup.counters, frame, statement->entry->format, values);
     }
 
     uint64_t number = statement->meaning != TW_DEFMT_PLAIN ? tw_defmt_first_number(frame) : 0;
@@ -413,7 +411,6 @@ struct tw_defmt_order *tw_defmt_order_new(const struct tw_defmt_order_setup *set
     order->setup = *setup;
     order->window = (struct tw_defmt_window){g_new(struct tw_defmt_record *, TW_DEFMT_RING_SIZE), 1, 1, 1};
     order->values = g_byte_array_sized_new(256);
-    order->text = g_string_new(NULL);
     return order;
 }
 
@@ -425,6 +422,5 @@ void tw_defmt_order_free(struct tw_defmt_order *order)
     g_free(order->loss);
     g_free(order->leap.record);
     g_byte_array_unref(order->values);
-    g_string_free(order->text, TRUE);
     g_free(order);
 }

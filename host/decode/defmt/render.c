@@ -13,6 +13,7 @@ struct writer {
     GString *out;
     const struct tw_defmt_frame *frame;
     int64_t steps;
+    GArray *digits; /* may be NULL */
 };
 
 static bool has_style(const struct tw_defmt_hint *hint, enum tw_defmt_style style)
@@ -54,12 +55,24 @@ static void append_field(GString *out, tw_u128 number, int width, char after)
     }
 }
 
-static void append_in_radix(GString *out, tw_u128 number, const struct tw_defmt_hint *hint)
+/* `size` is that of a signed number, else 0. Hexadecimal has the type's width, but binary and octal have all
+ * 128 bits. */
+static void append_in_radix(struct writer *writer, tw_u128 number, unsigned size,
+                            const struct tw_defmt_hint *hint)
 {
+    GString *out = writer->out;
     if (hint->has_prefix) {
         g_string_append(out, hint->radix == 16 ? "0x" : hint->radix == 8 ? "0o" : "0b");
     }
-    append_digits(out, number, hint->radix, hint->width - (hint->has_prefix ? 2 : 0), hint->is_upper);
+    size_t start = out->len;
+    unsigned unused = size != 0 && hint->radix == 16 ? 128 - 8 * size : 0;
+    append_digits(out, number << unused >> unused, hint->radix, hint->width - (hint->has_prefix ? 2 : 0),
+                  hint->is_upper);
+    if (writer->digits != NULL && hint->radix != 10) {
+        struct tw_defmt_digits digits = {start, out->len, hint->radix, size != 0 && number >> 127 != 0,
+                                         number};
+        g_array_append_val(writer->digits, digits);
+    }
 }
 
 static void append_time(GString *out, tw_u128 number, const struct tw_defmt_hint *hint)
@@ -112,7 +125,7 @@ static void append_unsigned(struct writer *writer, tw_u128 number, const struct 
     if (flags != NULL) {
         append_flags(writer->out, number, flags);
     } else if (has_style(hint, TW_DEFMT_RADIX)) {
-        append_in_radix(writer->out, number, hint);
+        append_in_radix(writer, number, 0, hint);
     } else if (has_style(hint, TW_DEFMT_SECONDS) || has_style(hint, TW_DEFMT_TIME_OF_DAY)) {
         append_time(writer->out, number, hint);
     } else {
@@ -120,13 +133,13 @@ static void append_unsigned(struct writer *writer, tw_u128 number, const struct 
     }
 }
 
-/* Hexadecimal has the type's width, but binary and octal have all 128 bits. */
-static void append_signed(GString *out, tw_u128 number, unsigned size, const struct tw_defmt_hint *hint)
+static void append_signed(struct writer *writer, tw_u128 number, unsigned size,
+                          const struct tw_defmt_hint *hint)
 {
+    GString *out = writer->out;
     bool is_styled = has_style(hint, TW_DEFMT_RADIX);
     if (is_styled && hint->radix != 10) {
-        unsigned unused = hint->radix == 16 ? 128 - 8 * size : 0;
-        append_in_radix(out, number << unused >> unused, hint);
+        append_in_radix(writer, number, size, hint);
         return;
     }
     bool is_negative = number >> 127 != 0;
@@ -306,7 +319,7 @@ static void append_use(struct writer *writer, const struct tw_defmt_use *use)
         }
         break;
     case TW_DEFMT_SIGNED:
-        append_signed(out, node->number, use->piece->arg.size, hint);
+        append_signed(writer, node->number, use->piece->arg.size, hint);
         break;
     case TW_DEFMT_BITS:
         append_bits(writer, use, hint);
@@ -360,7 +373,7 @@ static void append_format(struct writer *writer, const struct tw_defmt_template 
 
 static struct writer begin(GString *out, const struct tw_defmt_frame *frame)
 {
-    return (struct writer){out, frame, (int64_t)STEPS_PER_NODE * frame->node_count};
+    return (struct writer){out, frame, (int64_t)STEPS_PER_NODE * frame->node_count, NULL};
 }
 
 static void end(struct writer *writer)
@@ -385,7 +398,14 @@ void tw_defmt_render_use(GString *out, const struct tw_defmt_frame *frame, const
 void tw_defmt_render(GString *out, const struct tw_defmt_frame *frame, const struct tw_defmt_template *format,
                      uint32_t args)
 {
+    tw_defmt_render_noting(out, frame, format, args, NULL);
+}
+
+void tw_defmt_render_noting(GString *out, const struct tw_defmt_frame *frame,
+                            const struct tw_defmt_template *format, uint32_t args, GArray *digits)
+{
     struct writer writer = begin(out, frame);
+    writer.digits = digits;
     append_format(&writer, format, args, NULL);
     end(&writer);
 }

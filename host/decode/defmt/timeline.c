@@ -30,6 +30,7 @@ struct tw_defmt_timeline {
     int shown;   /* the one on the CPU's track */
     struct level levels[UINT8_MAX + 1];
     GArray *counter_tracks;
+    unsigned renamed; /* as the counters had it when their tracks were last named */
     struct tw_event batch[BATCH_SIZE];
     size_t batch_size;
 };
@@ -163,9 +164,23 @@ static void write_call(struct tw_defmt_timeline *self, const struct tw_defmt_rec
     }
 }
 
+static void name_counter(struct tw_defmt_timeline *self, guint number)
+{
+    struct counter *counter = &g_array_index(self->counter_tracks, struct counter, number);
+    const char *name = self->counters->names->pdata[number];
+    counter->track = define_track(self, counter->track, TW_TRACK_COUNTER, number, name);
+    counter->site = self->sink->site(self->sink, counter->site, &(struct tw_site){.name = name, .file = ""});
+}
+
 static void write_counters(struct tw_defmt_timeline *self, const struct tw_defmt_record *record,
                            uint64_t time)
 {
+    for (guint i = 0; self->renamed != self->counters->renamed && i < self->counter_tracks->len; i++) {
+        if (g_array_index(self->counter_tracks, struct counter, i).track != 0) {
+            name_counter(self, i);
+        }
+    }
+    self->renamed = self->counters->renamed;
     struct tw_value_reader in =
         tw_values(record->values + record->message_size + record->zone_size, record->counters_size);
     for (struct tw_value number; tw_value_next(&in, &number);) {
@@ -174,9 +189,7 @@ static void write_counters(struct tw_defmt_timeline *self, const struct tw_defmt
         g_array_set_size(self->counter_tracks, self->counters->names->len);
         struct counter *counter = &g_array_index(self->counter_tracks, struct counter, number.u);
         if (counter->track == 0) {
-            const char *name = self->counters->names->pdata[number.u];
-            counter->track = define_track(self, 0, TW_TRACK_COUNTER, number.u, name);
-            counter->site = self->sink->site(self->sink, 0, &(struct tw_site){.name = name, .file = ""});
+            name_counter(self, (guint)number.u);
         }
         add(self, (struct tw_event){time, start, (uint32_t)(in.at - start), counter->track, counter->site,
                                     TW_EVENT_COUNTER});
