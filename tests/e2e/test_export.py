@@ -80,6 +80,21 @@ def test_a_round_trip_keeps_the_ticks_of_any_clock(tracewire, tmp_path, hz):
         assert sql(tracewire, path, gaps) == sql(tracewire, trace, gaps) != []
 
 
+def test_a_thread_without_events_comes_back_named_after_its_run(tracewire, tmp_path):
+    target = Target()
+    target.zone("unused")
+    for _ in range(2):
+        target.reset()
+        target.thread_name(0, 5, "quiet")
+        target.switch(1, 5)
+        target.switch(9, 0)
+    trace = save(tracewire, tmp_path / "run.twt", target)
+    names = sql(
+        tracewire, export(tracewire, trace, "ctf")[0], "SELECT name FROM tracks WHERE name GLOB '*quiet'"
+    )
+    assert [name[name.find("(") :] for (name,) in names] == ["(run 1): quiet", "(run 2): quiet"]
+
+
 def last_frame(tracewire, trace):
     """The one in which the run ended. It comes back as a state, so that statistics still pass over it."""
     return Counter([max(only(held(tracewire, trace), "frame"), key=lambda frame: frame[3:])])

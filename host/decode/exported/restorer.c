@@ -79,7 +79,7 @@ static void name_after_run(void *key, void *value, void *context)
     const struct row *row = value;
     struct tw_restorer *self = context;
     g_autofree char *name = g_strconcat(row->run, ": ", row->name, NULL);
-    if (row->track != 0) {
+    if (row->track != 0 && row->run[0] != '\0') {
         self->sink->track(self->sink, row->track, &(struct tw_track){.run = self->run, .name = name});
     }
 }
@@ -99,7 +99,7 @@ static struct row *row_of(struct tw_restorer *self, void *key, const char *name,
         struct tw_track track = {self->run, kind, GPOINTER_TO_UINT(key), .name = name, .lane = SPARED};
         row->track = self->sink->track(self->sink, 0, &track);
     }
-    self->first_run = self->first_run != NULL ? self->first_run : row->run;
+    self->first_run = self->first_run != NULL || *run == '\0' ? self->first_run : row->run;
     if (self->has_several_runs) {
         name_after_run(key, row, self);
     } else if (*run != '\0' && strcmp(run, self->first_run) != 0) {
@@ -158,7 +158,9 @@ static void take_edge(struct tw_restorer *self, struct row *row, enum tw_span_ki
     if (is_end) {
         emit(self, row, events.end, 0);
     } else if (kind == TW_SPAN_RUNNING) {
-        const struct row *thread = row_of(self, key_of(self, NAME_ID), text_of(self, NAME), "thread", "");
+        /* A thread without events of its own is not defined in the file. It is of its CPU's run. */
+        const struct row *thread =
+            row_of(self, key_of(self, NAME_ID), text_of(self, NAME), "thread", row->run);
         tw_value_append(self->args, (struct tw_value){TW_VALUE_UINT, .u = thread->track});
         emit(self, row, events.begin, 0);
     } else {
