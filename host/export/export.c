@@ -1,6 +1,7 @@
 #include "export/export.h"
 
 #include "analysis/zones/executor.h"
+#include "analysis/zones/subject.h"
 #include "export/job.h"
 #include "index/snapshot.h"
 
@@ -45,7 +46,8 @@ static void count_common_losses(struct tw_export *export)
     tw_query_overview(export->snapshot, &now);
     export->losses[TW_LOSS_UNMATCHED] = now.unmatched_ends;
     export->losses[TW_LOSS_NOTICES] = now.notice_count;
-    export->losses[TW_LOSS_DOCUMENTS] = export->snapshot->catalog.documents.count - export->has_rule_flows;
+    export->losses[TW_LOSS_DOCUMENTS] = export->snapshot->catalog.documents.count - export->has_rule_flows -
+                                        (tw_query_document(export->snapshot, TW_SOURCES_DOCUMENT) != NULL);
     for (tw_id id = 1; id <= export->overview.track_count; id++) {
         export->losses[TW_LOSS_UNCHOSEN] +=
             !tw_export_has_track(export, id) &&

@@ -7,6 +7,7 @@ import pytest
 from explaining import explain, findings, of_kind
 from tef import event
 from tracy_client import Stream
+from zephyr_board import Board
 
 MS = 1_000_000
 
@@ -75,3 +76,24 @@ def test_a_lock_that_never_comes(tracewire, corpus, tmp_path, held_ms, waited_ms
     hangs = [one["place"]["duration_ns"] for one in of_kind(result["findings"], "hang")]
     assert hangs == [waited_ms * MS] * (told == "finding")
     assert any("too soon to tell" in note for note in result["notes"]) == (told == "note")
+
+
+@pytest.mark.parametrize(("is_deleted", "hangs"), [(False, 1), (True, 0)])
+def test_a_deleted_thread_does_not_hang(tracewire, tmp_path, is_deleted, hangs):
+    worker, other = (0x100, "worker"), (0x200, "other")
+    board = Board()
+    board.switch(0, other, worker)
+    for start in range(100, 1100, 100):
+        board.pair(start, start + 10, "zpl_scope", worker[0], "work")
+    board.add(2000, "zpl_scope_enter", worker[0], "work")
+    board.switch(2010, worker, other)
+    if is_deleted:
+        board.add(2020, "thread_abort", *worker)
+    board.add(900_000, "named_event", "end", 0)
+    assert len(of_kind(findings(tracewire, board.save(tmp_path / "ctf")), "hang")) == hangs
+
+
+def test_a_thread_that_sleeps_for_ever_does_not_hang(tracewire, corpus):
+    trace = corpus / "zephelin" / "legacy"
+    assert "had not ended after 11.69 s" in explain(tracewire, trace, "k_sleep")["sentences"][-1]
+    assert of_kind(findings(tracewire, trace), "hang") == []

@@ -323,6 +323,8 @@ def test_functions_and_objects_are_named_from_the_elf(show, tmp_path):
     board.add(15, "zpl_scope_exit", 0x100, "outlives its function")
     shown = show(board, "--elf", elf)
     assert shown.row("a: functions") == ["instr::dsp::filter(float) 10-12"]
+    tracks = {track["name"]: track for track in shown.api("info")["tracks"]}
+    assert tracks["a: functions"]["parent"] == tracks["a"]["id"]
     assert shown.row("a") == ["SCOPE::outlives its function 11-15"]
     assert shown.names("object") == ["bus_lock"]
 

@@ -1,5 +1,6 @@
 /* Zones that have far outlasted their like, and not ended. */
 #include "analysis/explain/finding.h"
+#include "analysis/zones/executor.h"
 #include "analysis/zones/unended.h"
 
 #define MIN_COUNT 10
@@ -12,6 +13,13 @@ struct suspect {
 static void keep_suspect(void *suspects, tw_id site, const struct tw_sample *sample)
 {
     g_array_append_vals(suspects, (&(struct suspect){site, *sample}), sample->ns >= TW_HANG_NS);
+}
+
+/* A thread that has done its work may sleep for ever, and Zephyr's calls are zones. */
+static bool is_sleep(const struct tw_survey *survey, tw_id id)
+{
+    const struct tw_site *site = tw_query_site(survey->sheet.query.snapshot, id);
+    return site != NULL && g_pattern_match_simple("k_*sleep", site->name);
 }
 
 static void add_hang(struct tw_survey *survey, const struct suspect *suspect, const struct tw_stats_row *like)
@@ -47,11 +55,11 @@ void tw_find_hangs(struct tw_survey *survey)
     for (guint i = suspects->len; i-- > 0;) { /* a track's innermost first */
         const struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
         const struct tw_stats_row *like = g_hash_table_lookup(by_site, GUINT_TO_POINTER(suspect->site));
-        tw_id track = suspect->sample.track;
+        bool *is_stuck = &survey->is_stuck[tw_executor_of(sheet, suspect->sample.track)];
+        *is_stuck |= is_sleep(survey, suspect->site);
         if (like != NULL && like->count >= MIN_COUNT && suspect->sample.ns / TW_HANG_FACTOR >= like->max_ns &&
-            !survey->is_stuck[track] &&
-            !survey->is_stuck[tw_sheet_track(sheet, sheet->tracks[track].parent)]) {
-            survey->is_stuck[track] = true;
+            !*is_stuck) {
+            *is_stuck = true;
             add_hang(survey, suspect, like);
         }
     }

@@ -3,6 +3,7 @@
 
 #include "analysis/explain/finding.h"
 #include "analysis/explain/rests.h"
+#include "analysis/zones/executor.h"
 
 #define LEARNED 256 /* the period is learnt from the first so many instances */
 #define MIN_PERIODS 10
@@ -203,9 +204,10 @@ struct loops {
 static bool take_loop(void *context, const struct tw_instance *instance)
 {
     const struct loops *loops = context;
-    const struct tw_track *track = &loops->sheet->tracks[instance->track];
+    tw_id executor = tw_executor_of(loops->sheet, instance->track);
+    const struct tw_track *track = &loops->sheet->tracks[executor];
     bool has_jobs =
-        loops->has_cpus[track->run] && tw_sheet_child(loops->sheet, instance->track, TW_AS_THREAD_STATE) != 0;
+        loops->has_cpus[track->run] && tw_sheet_child(loops->sheet, executor, TW_AS_THREAD_STATE) != 0;
     return track->kind != TW_TRACK_THREAD || has_jobs ||
            g_hash_table_contains(loops->common, GUINT_TO_POINTER(instance->parent)) ||
            take_span(g_hash_table_lookup(loops->rhythms, GUINT_TO_POINTER(instance->site)), instance);

@@ -34,7 +34,7 @@ struct tw_survey {
     GPtrArray *subjects;
     json_t *found[TW_FOUND_KIND_COUNT];
     uint32_t sampled_roles; /* bit (1 << role) for each that plain counters stand in for */
-    bool *is_stuck;         /* by track: a finding tells why it stands still at its run's end */
+    bool *is_stuck;         /* by track: it is known why it stands still at its run's end */
     json_t *notes;          /* what the searches could not see */
 };
 

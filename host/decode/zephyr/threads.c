@@ -59,6 +59,13 @@ void tw__thread_name_lane(struct tw_mapped_run *run, struct tw_thread *thread, e
     if (lane == TW_LANE_OWN) {
         introduce(run, thread, thread->name != NULL ? thread->name : numbered);
     }
+    tw_id own = thread->lanes[TW_LANE_OWN].track;
+    for (enum tw_thread_lane other = TW_LANE_OWN + 1; own != 0 && other < TW_LANE_COUNT; other++) {
+        if (thread->lanes[other].track != 0) {
+            run->batch.sink->track(run->batch.sink, thread->lanes[other].track,
+                                   &(struct tw_track){.parent = own});
+        }
+    }
 }
 
 void tw__thread_rename(struct tw_mapped_run *run, struct tw_thread *thread, const struct tw_fields *fields)
