@@ -312,6 +312,15 @@ def test_a_job_that_spins_or_starves_fails(check, tmp_path):
     )
 
 
+def test_a_heap_that_is_seen_in_part_fails_only_an_upper_limit(check, corpus):
+    whole, ring, drops = (
+        corpus / "percepio" / f"freertos_{name}" for name in ("stream.psf", "ring.bin", "drops.psf")
+    )
+    results = check("heap: {used: baseline + 10%}", "--baseline", ring, trace=whole, status=1)
+    results += check("heap: {used median: 'at least 2000 B', used: 100 B}", trace=drops, status=1)
+    assert [result["status"] for result in results] == ["unproven", "unproven", "fail"]
+
+
 def test_a_wrapped_ring_is_no_pass(check, corpus):
     budgets = "losses: {events: 0, gaps: 0}\ncpu: {load: 100%}"
     assert len(check(budgets, trace=corpus / "percepio/freertos_ring_v12.bin")) == 3, "it is not yet full"

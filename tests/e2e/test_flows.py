@@ -6,8 +6,10 @@ import random
 
 import pytest
 
+from control_loop import save
 from live import Board
 from tracy_client import Stream
+from wire import I32, Target
 
 BY_MESSAGE = r"picture=message:frame=(\d+)"
 FIGURES = ["count", "min_ns", "median_ns", "p90_ns", "p99_ns", "max_ns"]
@@ -151,6 +153,20 @@ def test_memory_is_bounded_but_a_slow_flow_outlives_any_number_that_end(of_event
     assert (flow["count"], flow["max_ns"], flow["past_limit"]) == (67000, 10**9, 0)
     flow = of_events([*quick[:2], *quick[2::2]])
     assert (flow["count"], flow["incomplete"], flow["past_limit"]) == (1, 66998, 66998 - 65536)
+
+
+def test_a_gap_in_a_stage_makes_no_hop_past_it(tracewire, flows, tmp_path):
+    target = Target()
+    stages = [target.log(f"{stage} %d", I32) for stage in ("take", "model", "encode")]
+    for picture in range(10):
+        target.event(1000 * picture, stages[0], picture)
+        if picture == 4:
+            target.drop(1000 * picture + 200, 1)
+        else:
+            target.event(1000 * picture + 100, stages[1], picture)
+        target.event(1000 * picture + 300, stages[2], picture)
+    (flow,) = flows(save(tracewire, target, tmp_path / "t.twt"), "--flow", r"f=message:(\d+)")
+    assert [(hop["count"], hop["max_ns"]) for hop in flow["hops"]] == [(9, 100_000), (9, 200_000)]
 
 
 def test_clocks_that_are_not_aligned_give_no_times(tracewire, flows, tmp_path):

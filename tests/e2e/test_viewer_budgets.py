@@ -57,6 +57,9 @@ def test_a_querys_rows_jump_and_a_long_one_is_cancelled(start, browse):
     box.fill("SELECT nope FROM gaps")
     box.press("Control+Enter")
     expect(status).to_contain_text("no such column: nope")
+    box.fill("SELECT 1 -- " + "x" * 20_000)
+    box.press("Control+Enter")
+    expect(status).to_contain_text("too long to send from here")
     box.fill(ENDLESS)
     viewer.button("Run").click()
     with viewer.page.expect_request("**/api/references?*slot=query*"):

@@ -101,6 +101,12 @@ static void append_amount(GString *out, const char *before, enum tw_unit unit, d
     g_string_append_printf(out, "%s%s", before, text);
 }
 
+static void append_part_only(struct result *result, const char *whose)
+{
+    g_string_append_printf(result->message, ", but %s shows only a part: the true figure may be higher",
+                           whose);
+}
+
 /* Whether the series may lack samples, and if so why. */
 static bool is_in_doubt(struct result *result, const struct tw_series_set *set,
                         const struct tw_series *series, const char *whose, int64_t origin_ns)
@@ -121,8 +127,7 @@ static bool is_in_doubt(struct result *result, const struct tw_series_set *set,
     }
     bool is_lower_bound = series->is_lower_bound || series->lacks_partials;
     if (is_lower_bound) {
-        g_string_append_printf(result->message, ", but %s shows only a part: the true figure may be higher",
-                               whose);
+        append_part_only(result, whose);
     }
     return is_lower_bound;
 }
@@ -260,6 +265,12 @@ static enum status judge(struct check *check, struct result *result)
     bool is_past = limit->is_floor ? result->value < result->bound : result->value > result->bound;
     result->spot = limit->is_floor ? series->min_at : series->max_at;
     describe(result, is_past);
+    /* A figure that may be higher cannot be shown to be too low, nor make another too high. */
+    const struct tw_series *too_low = limit->is_floor ? series : before;
+    if (is_past && too_low != NULL && too_low->is_lower_bound) {
+        append_part_only(result, limit->is_floor ? "the trace" : "the baseline");
+        return UNPROVEN;
+    }
     if (is_past) {
         return FAIL;
     }

@@ -121,7 +121,12 @@ static void add_hop(struct journey *journey, const struct tw_flow_mark *from, co
         tw_add_sentence(journey->notes, "%s took it up before %s had done; that time counts for %s.",
                         receiver, sender, sender);
     }
-    g_autofree char *way = g_strdup_printf("from %s to %s", sender, receiver);
+    if (to->unseen != NULL) {
+        tw_add_sentence(journey->notes, "A gap in %s hides whether it passed %s on the way.",
+                        to->unseen->service, to->unseen->place);
+    }
+    g_autofree char *way = g_strdup_printf("from %s to %s%s", sender, receiver,
+                                           to->unseen != NULL ? ", or in a stage that a gap hides" : "");
     add_leg(journey, from->track == to->track ? to->station->service : way, from, to);
 }
 

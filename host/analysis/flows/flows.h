@@ -22,6 +22,7 @@ struct tw_flow_mark {
     int64_t zone_start_ns; /* and its start */
     enum tw_flow_phase phase;
     const struct tw_flow_station *station;
+    const struct tw_flow_station *unseen; /* one that it may have passed on its way here, in a gap; or NULL */
 };
 
 /* A hop lasts from the `end_ns` of one mark to the `start_ns` of the next, and is negative if they overlap.

@@ -80,13 +80,35 @@ static void note_gap(void *context, const struct tw_gap_item *gap)
     *(bool *)context |= gap->cause != TW_GAP_JOINED;
 }
 
+static bool has_gap(const struct joiner *joiner, tw_id run, int64_t start_ns, int64_t end_ns)
+{
+    bool is_found = false;
+    const struct tw_query range = {joiner->query->snapshot, start_ns, end_ns, NULL};
+    return joiner->has_gaps && tw_query_gaps(&range, run, 0, note_gap, &is_found, &(struct tw_error){0}) &&
+           is_found;
+}
+
+/* The station that usually follows the mark, if the flow lacks it and a gap could be why. */
+static const struct tw_flow_station *unseen_after(const struct joiner *joiner, const struct flow *flow,
+                                                  const struct tw_flow_mark *mark)
+{
+    for (guint i = 0; joiner->has_gaps && i < flow->kind->stations->len; i++) {
+        const struct tw_known_station *known = flow->kind->stations->pdata[i];
+        bool is_lacking = known->before != NULL && &known->before->station == mark->station &&
+                          !passes(flow, &known->station);
+        for (guint k = 0; is_lacking && k < known->runs->len; k++) {
+            if (has_gap(joiner, g_array_index(known->runs, tw_id, k), mark->start_ns, mark[1].start_ns)) {
+                return &known->station;
+            }
+        }
+    }
+    return NULL;
+}
+
 /* The gap may have taken the first mark of a later flow with this id, whose other marks then seem ours. */
 static bool has_gap_at_origin(const struct joiner *joiner, const struct tw_flow *flow)
 {
-    bool has_gap = false;
-    const struct tw_query range = {joiner->query->snapshot, flow->start_ns, flow->end_ns, NULL};
-    return joiner->has_gaps &&
-           tw_query_gaps(&range, flow->marks[0].run, 0, note_gap, &has_gap, &(struct tw_error){0}) && has_gap;
+    return has_gap(joiner, flow->marks[0].run, flow->start_ns, flow->end_ns);
 }
 
 static void hand_on(struct joiner *joiner, const struct flow *flow)
@@ -102,6 +124,9 @@ static void hand_on(struct joiner *joiner, const struct flow *flow)
                           .is_past_limit = flow->is_past_limit};
     for (uint32_t i = 0; !has_end(flow) && i < flow->count; i++) {
         out.end_ns = MAX(out.end_ns, flow->marks[i].end_ns);
+    }
+    for (uint32_t i = 1; i < flow->count; i++) {
+        flow->marks[i].unseen = unseen_after(joiner, flow, &flow->marks[i - 1]);
     }
     bool has_arrived = kind->has_ends ? has_end(flow) : passes(flow, tw_usual_station(kind, true));
     bool is_lost = !has_arrived && !joiner->has_gaps;

@@ -162,6 +162,9 @@ static bool add_flow(void *context, const struct tw_flow *flow)
         add(tally, latency, flow, (struct sample){flow->marks, last, flow->start_ns, flow->end_ns});
     }
     for (const struct tw_flow_mark *from = flow->marks; from < last && !flow->is_past_limit; from++) {
+        if (from[1].unseen != NULL) {
+            continue;
+        }
         struct sample sample = {from, from + 1, from->end_ns, from[1].start_ns};
         struct figure *hop = hop_of(tally, latency, &sample);
         if (hop != NULL) {

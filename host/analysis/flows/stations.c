@@ -10,6 +10,7 @@ static void free_station(void *object)
     struct tw_known_station *known = object;
     g_free((char *)known->station.service);
     g_free((char *)known->station.place);
+    g_array_unref(known->runs);
     g_free(known);
 }
 
@@ -83,9 +84,15 @@ struct tw_known_station *tw_stations_of(struct tw_stations *stations, struct tw_
         known = g_new0(struct tw_known_station, 1);
         known->station = (struct tw_flow_station){stations->count++, g_strndup(key->str, service_size),
                                                   g_strdup(key->str + service_size + 1)};
+        known->runs = g_array_new(FALSE, FALSE, sizeof(tw_id));
         g_ptr_array_add(kind->stations, known);
         g_hash_table_insert(kind->by_key, g_strdup(key->str), known);
     }
+    guint at = known->runs->len;
+    while (at > 0 && g_array_index(known->runs, tw_id, at - 1) != found->mark.run) {
+        at--;
+    }
+    g_array_append_vals(known->runs, &found->mark.run, at == 0);
     return known;
 }
 

@@ -17,6 +17,7 @@ struct tw_known_station {
     uint64_t firsts, lasts;         /* how many flows of several marks begin and end here */
     uint64_t first_flow, last_flow; /* the numbers, from 1, of the first and last of the kind to come here */
     const struct tw_known_station *before; /* from where one last came */
+    GArray *runs;                          /* tw_id: those in which it has marks */
 };
 
 struct tw_stations {

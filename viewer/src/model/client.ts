@@ -1,5 +1,8 @@
 export type Params = Record<string, string | number | undefined>;
 
+/** The server takes 16 KiB of address and headers. */
+const MAX_ADDRESS_LENGTH = 15_000;
+
 /** The server answered, and said no. */
 export class Refusal extends Error {
   constructor(
@@ -34,7 +37,11 @@ export class Client {
 
   /** A request cancels the earlier ones that gave the same `slot` parameter. */
   async send(route: string, params: Params, init: RequestInit): Promise<Response> {
-    const response = await fetch(this.address(route, params), init);
+    const address = this.address(route, params);
+    if (address.length > MAX_ADDRESS_LENGTH) {
+      throw new Refusal(414, 'That is too long to send from here: give it on the command line.');
+    }
+    const response = await fetch(address, init);
     if (!response.ok) {
       if (response.status === 410) this.onForgotten();
       throw new Refusal(response.status, ((await response.json()) as { error: string }).error);
