@@ -46,6 +46,8 @@ void tw_kernel_break(struct tw_kernel *kernel)
     for (struct tw_object *object; (object = kernel->listed_objects) != NULL; object->is_listed = false) {
         kernel->listed_objects = object->next_listed;
         tw__object_forget(object);
+        object->is_name_stale = true;
+        object->is_used_since_break = false;
     }
     for (uint32_t i = 0; i < kernel->cpu_count; i++) {
         struct tw_kernel_cpu *cpu = kernel->cpus[i];
@@ -81,6 +83,19 @@ bool tw_kernel_is_idle_name(const char *name, const char *idle)
 {
     const char *number = g_str_has_prefix(name, idle) ? name + strlen(idle) : NULL;
     return number != NULL && number[strspn(number, " 0123456789")] == '\0';
+}
+
+bool tw_kernel_name_fits(const char *name, const char *whole)
+{
+    return g_str_has_suffix(name, "…") ? strncmp(name, whole, strlen(name) - strlen("…")) == 0
+                                       : strcmp(name, whole) == 0;
+}
+
+char *tw_kernel_reuse_text(const char *name, const char *mistaken_for)
+{
+    return g_strdup_printf("after a gap, %s has the handle of %s; its events from before its name came are "
+                           "on the earlier track",
+                           name, mistaken_for);
 }
 
 struct tw_kernel_cpu *tw__kernel_add_cpu(struct tw_kernel *kernel, uint32_t number)

@@ -45,6 +45,16 @@ void tw_kernel_set_idle(struct tw_kernel *kernel, tw_id track);
 void tw_kernel_name_object(struct tw_kernel *kernel, enum tw_kernel_class class, uint64_t handle,
                            const char *name);
 
+/* Likewise, for a source that repeats its names: if the first after a break is not the one from before, the
+ * handle is another object's from `time` on. */
+void tw_kernel_restate_object(struct tw_kernel *kernel, uint64_t time, uint64_t handle, const char *name);
+
+/* Whether `name` is `whole`, or a beginning of it that ends in an ellipsis. */
+bool tw_kernel_name_fits(const char *name, const char *whole);
+
+/* The warning for a thread or an object that was used before its name showed it to be new. Free it. */
+char *tw_kernel_reuse_text(const char *name, const char *mistaken_for);
+
 #define TW_KERNEL_MAX_CPUS 1024
 
 /* From `time` on, the thread with this track runs on the CPU with this number, or with 0 none does. */

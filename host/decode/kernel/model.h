@@ -14,13 +14,14 @@ struct tw_meter {
 
 struct tw_object {
     struct tw_key key;
-    bool is_listed;
     struct tw_object *next_listed;
     enum tw_kernel_class class;
     uint32_t generation;
-    tw_id track;                 /* 0 until its first event */
-    char *name;                  /* NULL unless the decoder gave one */
+    char *name;  /* NULL unless the decoder gave one */
+    tw_id track; /* 0 until its first event */
+    bool is_listed;
     bool is_used, is_named_anew; /* it has had a call but CREATE; it was named since its last call */
+    bool is_name_stale, is_used_since_break; /* the former: there has been a break since it was restated */
     uint64_t time;
     tw_id blocked_site, contending_site;
 
@@ -101,6 +102,7 @@ struct tw_kernel {
     uint32_t cpu_count;
 
     bool sees_ready, sees_blocking; /* until either, the source may have nothing but switches */
+    bool told_of_reuse;
     const struct tw_kernel_thread *just_readied, *just_prioritised; /* by the last event */
 
     /* Those that were looked up since the last break. The others have nothing to forget at the next. */
@@ -218,6 +220,9 @@ void tw__object_measure(struct tw_kernel *kernel, struct tw_object *object, stru
                         int64_t value);
 
 void tw__object_call(struct tw_kernel *kernel, struct tw_call *call);
+
+/* The thread with this handle has ended, and its notification with it. */
+void tw__object_end_notification(struct tw_kernel *kernel, uint64_t handle, uint64_t time);
 
 /* End the thread's wait, and return it. */
 struct tw_wait tw__wait_end(struct tw_kernel_thread *thread);

@@ -147,6 +147,35 @@ void tw_kernel_name_object(struct tw_kernel *kernel, enum tw_kernel_class class,
     }
 }
 
+void tw_kernel_restate_object(struct tw_kernel *kernel, uint64_t time, uint64_t handle, const char *name)
+{
+    struct tw_object *object = find(kernel, TW_CLASS_DECLARED, handle);
+    bool is_known = object->name != NULL && tw_kernel_name_fits(name, object->name);
+    if (object->is_name_stale && object->track != 0 && object->name != NULL && !is_known &&
+        !tw_kernel_name_fits(object->name, name)) {
+        if (object->is_used_since_break && !kernel->told_of_reuse) {
+            struct tw_sink *sink = kernel->batch->sink;
+            g_autofree char *text = tw_kernel_reuse_text(name, object->name);
+            sink->notice(sink, &(struct tw_notice){kernel->batch->run, TW_LEVEL_WARN, 0, text});
+            kernel->told_of_reuse = true;
+        }
+        renew(kernel, object, MAX(time, object->time));
+    }
+    object->is_name_stale = false;
+    if (!is_known) {
+        tw_kernel_name_object(kernel, TW_CLASS_DECLARED, handle, name);
+    }
+}
+
+void tw__object_end_notification(struct tw_kernel *kernel, uint64_t handle, uint64_t time)
+{
+    struct tw_key key = {.number = handle, .group = TW_CLASS_NOTIFICATION};
+    struct tw_object *object = tw_known_find(&kernel->objects, key);
+    if (object != NULL && object->track != 0) {
+        renew(kernel, object, MAX(time, object->time));
+    }
+}
+
 /* The call is the first of an object, or of its class. */
 static __attribute__((noinline)) void meet(struct tw_kernel *kernel, struct tw_object *object,
                                            const struct tw_call *call)
@@ -180,6 +209,7 @@ struct tw_object *tw__object_of(struct tw_kernel *kernel, struct tw_call *call)
     }
     object->is_used |= call->operation != TW_CALL_CREATE && call->operation != TW_CALL_LEVEL;
     object->is_named_anew = false;
+    object->is_used_since_break = true;
     call->class = object->class;
     call->time = object->time = MAX(object->time, call->time);
     return object;

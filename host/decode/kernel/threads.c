@@ -363,6 +363,7 @@ void tw__thread_call(struct tw_kernel *kernel, const struct tw_call *call)
         break;
     case TW_CALL_DELETE:
         tw__wait_end(thread);
+        tw__object_end_notification(kernel, call->handle, call->time);
         thread->has_ended = true;
         if (thread->cpu == NULL && thread->state_track != 0) {
             enter(kernel, thread, call->time, TW_STATE_UNKNOWN, 0, 0);

@@ -1,5 +1,6 @@
 #include "decode/native/catalog.h"
 
+#include "decode/kernel/kernel.h"
 #include "symbols/vectors.h"
 
 #define FIRST_EXTERNAL_EXCEPTION 16
@@ -11,6 +12,7 @@ struct tw_native_catalog {
     tw_id run;
     const struct tw_sites *sites;
     uint32_t core_count;
+    uint64_t gaps; /* so far */
     struct tw_native_thread_watch watch;
     GHashTable *by_key;                     /* tw_site_key -> struct tw_native_site */
     GHashTable *threads;                    /* handle -> struct thread */
@@ -21,7 +23,8 @@ struct tw_native_catalog {
 struct thread {
     tw_id track;
     uint32_t generation;
-    char *name; /* NULL until it has one */
+    char *name;                                 /* NULL until it has one */
+    uint64_t first_used, last_used, last_named; /* the catalog's `gaps` at these times */
 };
 
 struct owner {
@@ -288,9 +291,41 @@ tw_id tw_native_thread(struct tw_native_catalog *catalog, uint32_t handle)
 {
     struct thread *thread = find_thread(catalog, handle);
     if (thread->track == 0) {
+        thread->first_used = catalog->gaps;
         define_thread(catalog, handle, thread);
     }
+    thread->last_used = catalog->gaps;
     return thread->track;
+}
+
+void tw_native_catalog_gap(struct tw_native_catalog *catalog)
+{
+    catalog->gaps++;
+}
+
+bool tw_native_thread_is_gone(struct tw_native_catalog *catalog, uint32_t handle, const char *name,
+                              const char **mistaken_for)
+{
+    const struct thread *thread = find_thread(catalog, handle);
+    *mistaken_for = thread->last_used == catalog->gaps ? thread->name : NULL;
+    if (thread->track == 0) {
+        return false;
+    }
+    if (name == NULL) {
+        return thread->first_used != catalog->gaps;
+    }
+    return thread->name != NULL && thread->last_named != catalog->gaps && name[0] != '\0' &&
+           !tw_kernel_name_fits(name, thread->name) && !tw_kernel_name_fits(thread->name, name);
+}
+
+void tw_native_renew_thread(struct tw_native_catalog *catalog, uint32_t handle)
+{
+    struct thread *thread = find_thread(catalog, handle);
+    if (thread->last_named != catalog->gaps) {
+        g_clear_pointer(&thread->name, g_free);
+    }
+    thread->track = 0;
+    thread->generation++;
 }
 
 void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name)
@@ -299,13 +334,14 @@ void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, c
     if (name[0] == '\0') {
         g_free(thread->name);
         *thread = (struct thread){.generation = thread->generation + 1};
-    } else if (g_strcmp0(thread->name, name) != 0) {
+    } else if (thread->name == NULL || !tw_kernel_name_fits(name, thread->name)) {
         g_free(thread->name);
         thread->name = g_strdup(name);
         if (thread->track != 0) {
             define_thread(catalog, handle, thread);
         }
     }
+    thread->last_named = catalog->gaps;
 }
 
 tw_id tw_native_counter(struct tw_native_catalog *catalog, const char *name)

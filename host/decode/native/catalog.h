@@ -37,6 +37,17 @@ void tw_native_watch_threads(struct tw_native_catalog *catalog, const struct tw_
 /* An empty name ends the thread: the next use of its handle is a new one. */
 void tw_native_name_thread(struct tw_native_catalog *catalog, uint32_t handle, const char *name);
 
+/* Events are missing from here, and among them may be the end of any thread. */
+void tw_native_catalog_gap(struct tw_native_catalog *catalog);
+
+/* Whether it shows that the handle's thread ended in a gap, if the handle now gets this name or, with NULL,
+ * is created. If the handle has been used since that gap, `*mistaken_for` is the old name; else NULL. */
+bool tw_native_thread_is_gone(struct tw_native_catalog *catalog, uint32_t handle, const char *name,
+                              const char **mistaken_for);
+
+/* The next use of the handle is a new thread, which keeps a name that was given since the last gap. */
+void tw_native_renew_thread(struct tw_native_catalog *catalog, uint32_t handle);
+
 /* The track that shows the function calls of this thread or interrupt. */
 tw_id tw_native_calls_track(struct tw_native_catalog *catalog, tw_id owner);
 

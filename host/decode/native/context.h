@@ -39,14 +39,15 @@ struct tw_native_core {
 
 struct tw_native_run {
     struct tw_native_scene scene;
-    bool told_unbalanced, told_unknown_tag, told_malformed, told_of_lanes;
+    bool told_unbalanced, told_unknown_tag, told_malformed, told_of_lanes, told_of_reuse;
+    bool counts_zones; /* a thread's may have to be cut: there are several cores, or there has been a gap */
     uint32_t tail_chain_ticks;
     void **parts;
 
     struct tw_native_lane *lanes, *lane; /* all, and that of the record being taken */
     uint32_t lane_count, lanes_per_core;
     struct tw_native_core cores[TW_NATIVE_MAX_CORES];
-    GHashTable *open_zones; /* track -> how many, where there are several cores */
+    GHashTable *open_zones; /* track -> how many, if `counts_zones` */
     GHashTable *ranks;      /* track -> the rank of its lane + 1, where a core has several */
 
     GArray *events; /* waiting for the sink; their arguments follow one another in the scene's `args` */
@@ -64,6 +65,7 @@ void tw__native_show_core(struct tw_native_run *run);
 void tw__native_set_thread(struct tw_native_run *run, uint32_t thread, uint64_t time);
 void tw__native_switch(struct tw_native_run *run, const struct tw_native_record *record);
 void tw__native_name_thread(struct tw_native_run *run, const struct tw_native_record *record);
+void tw__native_create_thread(struct tw_native_run *run, const struct tw_native_record *record);
 
 /* A gap has cut the span of every CPU: begin again those that are still known. */
 void tw__native_show_cores(struct tw_native_run *run, uint64_t time);

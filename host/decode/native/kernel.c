@@ -82,7 +82,7 @@ static void name_object(struct part *part, const struct tw_native_record *record
     g_autofree char *name =
         record->word_count > 1 ? tw_native_text(record->words + 1, record->word_count - 1, &used) : NULL;
     if (name != NULL && name[0] != '\0') {
-        tw_kernel_name_object(part->kernel, TW_CLASS_DECLARED, record->words[0], name);
+        tw_kernel_restate_object(part->kernel, record->time, record->words[0], name);
     }
 }
 
@@ -124,6 +124,19 @@ static void switched(void *data, uint64_t time, tw_id thread)
     if (part->open_gaps == 0) {
         tw_kernel_switch(part->kernel, time, part->scene->core, thread);
     }
+}
+
+static void thread_gone(void *data, uint64_t time, uint32_t handle)
+{
+    struct part *part = data;
+    if (part->open_gaps > 0) {
+        return;
+    }
+    tw_kernel_event(part->kernel, &(struct tw_kernel_event){.time = time,
+                                                            .code = TW_KERNEL_CODE(THREAD, DELETE, DONE),
+                                                            .cpu = part->scene->core,
+                                                            .word_count = 1,
+                                                            .words = {handle}});
 }
 
 static void flush(void *data)
@@ -172,5 +185,6 @@ const struct tw_native_part tw_native_kernel_part = {
     .stop = stop,
     .gap = gap,
     .gap_over = gap_over,
+    .thread_gone = thread_gone,
     .switched = switched,
 };

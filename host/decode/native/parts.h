@@ -51,8 +51,12 @@ struct tw_native_part {
     /* With several lanes, the others go on during one's gap. That gap is now over. */
     void (*gap_over)(void *part, const struct tw_gap *gap);
 
-    /* This thread may run on a core that is out of sight, so what it has open cannot be paired any more. */
+    /* What this thread has open cannot be paired any more: it may run on a core that is out of sight, or its
+     * handle has proved to be another's. */
     void (*cut_thread)(void *part, uint64_t time, tw_id thread);
+
+    /* The thread with this handle has ended in a gap. The handle is about to get a new track. */
+    void (*thread_gone)(void *part, uint64_t time, uint32_t handle);
 
     /* On the scene's core, this thread runs from now; 0 if it is not known which. */
     void (*switched)(void *part, uint64_t time, tw_id thread);

@@ -1,3 +1,5 @@
+#include <tracewire/kernel_events.h>
+
 #include "decode/native/context.h"
 #include "decode/native/remote.h"
 
@@ -10,6 +12,7 @@ struct tw_native_run *tw_native_run_new(const struct tw_native_scene *scene, uin
     run->scene.args = g_byte_array_new();
     run->events = g_array_new(false, false, sizeof(struct tw_event));
     run->tail_chain_ticks = scene->sites != NULL ? tw_sites_tail_chain_ticks(scene->sites) : 0;
+    run->counts_zones = scene->core_count > 1;
     run->open_zones = g_hash_table_new(NULL, NULL);
     run->ranks = g_hash_table_new(NULL, NULL);
 
@@ -58,7 +61,7 @@ void tw_native_emit(struct tw_native_run *run, enum tw_event_kind kind, uint64_t
     run->args_taken = run->scene.args->len;
     g_array_append_val(run->events, event);
 
-    if (run->scene.core_count > 1 && (kind == TW_EVENT_ZONE_BEGIN || kind == TW_EVENT_ZONE_END)) {
+    if (run->counts_zones && (kind == TW_EVENT_ZONE_BEGIN || kind == TW_EVENT_ZONE_END)) {
         guint open = GPOINTER_TO_UINT(g_hash_table_lookup(run->open_zones, GUINT_TO_POINTER(track)));
         open = kind == TW_EVENT_ZONE_BEGIN ? open + 1 : open - (open > 0);
         g_hash_table_insert(run->open_zones, GUINT_TO_POINTER(track), GUINT_TO_POINTER(open));
@@ -140,6 +143,9 @@ void tw_native_run_gap(struct tw_native_run *run, uint32_t number, const struct 
     if (lane->gap.lane == run->lanes_per_core - 1) {
         g_hash_table_remove_all(run->open_zones); /* otherwise some counts are too high, which does no harm */
     }
+
+    run->counts_zones = true;
+    tw_native_catalog_gap(run->scene.catalog);
 
     tw_native_run_stop(run);
     run->scene.sink->gap(run->scene.sink, &lane->gap);
@@ -264,6 +270,9 @@ static bool take_record(struct tw_native_run *run, const struct tw_native_record
         return true;
     case TW_TAG_KERNEL:
         tw__native_show_core(run);
+        if (record->value == TW_KERNEL_CODE(THREAD, CREATE, DONE) && record->word_count > 0) {
+            tw__native_create_thread(run, record);
+        }
         return take_for_a_part(run, record);
     default:
         return take_for_a_part(run, record);

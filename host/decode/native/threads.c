@@ -1,4 +1,5 @@
 /* Which thread runs in each lane, and so on each core. */
+#include "decode/kernel/kernel.h"
 #include "decode/native/context.h"
 
 static tw_id track_of(struct tw_native_run *run, struct tw_native_lane *lane)
@@ -66,6 +67,20 @@ static struct tw_native_lane *other_lane_with_a_thread(struct tw_native_run *run
     return NULL;
 }
 
+static void cut(struct tw_native_run *run, tw_id track, uint64_t time)
+{
+    gpointer open = NULL;
+    g_hash_table_steal_extended(run->open_zones, GUINT_TO_POINTER(track), NULL, &open);
+    for (guint i = 0; i < GPOINTER_TO_UINT(open); i++) {
+        tw_native_emit(run, TW_EVENT_CUT, time, track, 0);
+    }
+    for (size_t i = 0; tw_native_parts[i] != NULL; i++) {
+        if (tw_native_parts[i]->cut_thread != NULL) {
+            tw_native_parts[i]->cut_thread(run->parts[i], time, track);
+        }
+    }
+}
+
 /* While a core is out of sight, a thread that is off this one may end and begin zones there. */
 static void cut_if_out_of_sight(struct tw_native_run *run, uint64_t time)
 {
@@ -77,17 +92,7 @@ static void cut_if_out_of_sight(struct tw_native_run *run, uint64_t time)
     if (!is_blind || !lane->thread_known) {
         return;
     }
-    tw_id track = track_of(run, lane);
-    gpointer open = NULL;
-    g_hash_table_steal_extended(run->open_zones, GUINT_TO_POINTER(track), NULL, &open);
-    for (guint i = 0; i < GPOINTER_TO_UINT(open); i++) {
-        tw_native_emit(run, TW_EVENT_CUT, time, track, 0);
-    }
-    for (size_t i = 0; tw_native_parts[i] != NULL; i++) {
-        if (tw_native_parts[i]->cut_thread != NULL) {
-            tw_native_parts[i]->cut_thread(run->parts[i], time, track);
-        }
-    }
+    cut(run, track_of(run, lane), time);
 }
 
 void tw__native_set_thread(struct tw_native_run *run, uint32_t thread, uint64_t time)
@@ -143,12 +148,53 @@ bool tw_native_run_is_early(const struct tw_native_run *run, const struct tw_nat
     return false;
 }
 
+/* The handle's thread ended in a gap, and the one that has it now gets a track of its own. */
+static void replace(struct tw_native_run *run, uint32_t handle, const char *name, uint64_t time)
+{
+    struct tw_native_catalog *catalog = run->scene.catalog;
+    cut(run, tw_native_thread(catalog, handle), time);
+    for (size_t i = 0; tw_native_parts[i] != NULL; i++) {
+        if (tw_native_parts[i]->thread_gone != NULL) {
+            tw_native_parts[i]->thread_gone(run->parts[i], time, handle);
+        }
+    }
+    tw_native_renew_thread(catalog, handle);
+    if (name != NULL) {
+        tw_native_name_thread(catalog, handle, name);
+    }
+    for (struct tw_native_lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {
+        if (lane->thread_known && lane->thread == handle) {
+            lane->thread_track = 0;
+            if (run->cores[lane->core].owner == lane) {
+                show(run, lane->core, time);
+            }
+        }
+    }
+}
+
+void tw__native_create_thread(struct tw_native_run *run, const struct tw_native_record *record)
+{
+    const char *unused = NULL;
+    if (tw_native_thread_is_gone(run->scene.catalog, record->words[0], NULL, &unused)) {
+        replace(run, record->words[0], NULL, record->time);
+    }
+}
+
 void tw__native_name_thread(struct tw_native_run *run, const struct tw_native_record *record)
 {
     size_t used = 0;
     g_autofree char *name =
         record->word_count > 1 ? tw_native_text(record->words + 1, record->word_count - 1, &used) : NULL;
     if (name == NULL) {
+        return;
+    }
+    const char *mistaken_for = NULL;
+    if (tw_native_thread_is_gone(run->scene.catalog, record->words[0], name, &mistaken_for)) {
+        if (mistaken_for != NULL) {
+            g_autofree char *text = tw_kernel_reuse_text(name, mistaken_for);
+            tw__native_tell_once(run, &run->told_of_reuse, text);
+        }
+        replace(run, record->words[0], name, record->time);
         return;
     }
     for (struct tw_native_lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {

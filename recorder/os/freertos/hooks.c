@@ -11,7 +11,7 @@ void tw__freertos_task_created(void *task, const char *name, uint32_t priority, 
         0) { /* main() will not be ready again once the scheduler has started */
         TW_KERNEL_EVENT1(TW_KERNEL_CODE(THREAD, DELETE, DONE), 0);
     }
-    tw_thread_name(TW__WORD(task), name[0] != '\0' ? name : "unnamed");
+    tw__freertos_name_task(task, name[0] != '\0' ? name : "unnamed");
     TW_KERNEL_EVENT2(TW_KERNEL_CODE(THREAD, CREATE, DONE), task, priority);
     TW_KERNEL_EVENT2(TW_KERNEL_CODE(THREAD, STACK_SIZE, DONE), task, stack_bytes);
     tw__roster_add(task, stack_bytes);

@@ -22,6 +22,8 @@ void tw__freertos_start(void);
 /* Create the control task, unless that has been done. */
 void tw__freertos_start_task(void);
 
+void tw__freertos_name_task(const void *task, const char *name);
+
 /* These are called in a critical section, or with the scheduler suspended. */
 void tw__roster_add(void *task, uint32_t stack_bytes);
 void tw__roster_remove(const void *task);

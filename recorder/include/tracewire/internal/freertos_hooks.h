@@ -17,6 +17,8 @@ void tw__freertos_created(uint32_t code, const void *object, uint32_t size);
 void tw__freertos_deleted(uint32_t code, const void *object);
 void tw__freertos_allocated(const void *block, uint32_t size);
 void tw__freertos_timer_command(const void *timer, int32_t command, uint32_t value, bool was_sent);
+void tw__freertos_name_object(const void *object, const char *name);
+void tw__freertos_tick(void);
 void tw__freertos_tick_enter(void);
 void tw__freertos_tick_exit(void);
 
@@ -66,7 +68,7 @@ void tw__freertos_tick_exit(void);
 /* Only a tick that wakes a task is recorded. Each looks after the clock, as the control task may starve. */
 #define traceTASK_INCREMENT_TICK(count)                                                       \
     do {                                                                                      \
-        tw_tick();                                                                            \
+        tw__freertos_tick();                                                                  \
         if (uxSchedulerSuspended == 0 && (TickType_t)((count) + 1) >= xNextTaskUnblockTime) { \
             TW_KERNEL_EVENT0(TW__CODE(CPU, TICK, DONE));                                      \
         }                                                                                     \
@@ -112,7 +114,7 @@ void tw__freertos_tick_exit(void);
 #define traceCREATE_COUNTING_SEMAPHORE() \
     TW_KERNEL_EVENT2(TW__CODE(SEMAPHORE, LEVEL, DONE), xHandle, uxInitialCount)
 #define traceQUEUE_DELETE(queue) tw__freertos_deleted(TW__OF_QUEUE(queue, DELETE, DONE), queue)
-#define traceQUEUE_REGISTRY_ADD(queue, name) tw__object_name(TW__WORD(queue), name)
+#define traceQUEUE_REGISTRY_ADD(queue, name) tw__freertos_name_object(queue, name)
 #define traceQUEUE_SEND(queue) TW__QUEUE_PUT(queue, 0)
 #define traceQUEUE_SEND_FROM_ISR(queue) TW__QUEUE_PUT(queue, TW__ISR)
 #define traceQUEUE_SEND_FAILED(queue) TW__QUEUE(queue, PUT, FAILED, 0)
@@ -193,7 +195,7 @@ void tw__freertos_tick_exit(void);
 #define traceTIMER_CREATE(timer)                                                                            \
     do {                                                                                                    \
         tw__freertos_created(TW__CODE(TIMER, CREATE, DONE), timer, (uint32_t)(timer)->xTimerPeriodInTicks); \
-        tw__object_name(TW__WORD(timer), (timer)->pcTimerName);                                             \
+        tw__freertos_name_object(timer, (timer)->pcTimerName);                                              \
     } while (0)
 #define traceTIMER_COMMAND_SEND(timer, command, value, result) \
     tw__freertos_timer_command(timer, (int32_t)(command), (uint32_t)(value), (result) == pdPASS)
