@@ -57,9 +57,10 @@
 extern "C" {
 #endif
 
-/* The recorder starts when the first task, object or block is made, with the rate configCPU_CLOCK_HZ and RTT.
- * Define this function to change that setup, or call tw_init() yourself before then. It may be called in a
- * critical section, and must not call the kernel. */
+/* The recorder starts when the first task, object or block is made, with RTT and the rate configCPU_CLOCK_HZ,
+ * or configSYSTICK_CLOCK_HZ if there is one and SysTick is the clock. Define this function to change that
+ * setup, or call tw_init() yourself before then. It may be called in a critical section, and must not call
+ * the kernel. */
 void tw_freertos_setup(struct tw_setup *setup);
 
 #if TW_ENABLED

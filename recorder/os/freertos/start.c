@@ -26,14 +26,42 @@ __attribute__((weak)) void tw_freertos_setup(struct tw_setup *setup)
 #endif
 }
 
+/* The ports for ARMv6-M ignore the option before V10.5. */
+#if TW_CLOCK_SYSTICK && defined(configSYSTICK_CLOCK_HZ) && \
+    !(defined(__ARM_ARCH_6M__) && tskKERNEL_VERSION_MAJOR == 10 && tskKERNEL_VERSION_MINOR < 5)
+#define TW__FREERTOS_CLOCK_HZ (configSYSTICK_CLOCK_HZ)
+
+/* The kernel will have SysTick count its reference clock. Until then tw_init() would have it count the
+ * core's. */
+static void start_reference_clock(void)
+{
+    volatile struct {
+        uint32_t control, reload, value;
+    } *timer = (volatile void *)0xe000e010u;
+    const uint32_t enable = 1;
+    if ((timer->control & enable) == 0) {
+        timer->reload = 0xffffff;
+        timer->value = 0;
+        timer->control = enable;
+    }
+}
+#else
+#define TW__FREERTOS_CLOCK_HZ (configCPU_CLOCK_HZ)
+
+static void start_reference_clock(void)
+{
+}
+#endif
+
 void tw__freertos_start(void)
 {
     static bool was_tried;
     if (!was_tried && tw__lanes[0].head == 0) {
         was_tried = true;
         static struct tw_setup setup;
-        setup.clock_hz = (uint32_t)(configCPU_CLOCK_HZ);
+        setup.clock_hz = (uint32_t)TW__FREERTOS_CLOCK_HZ;
         tw_freertos_setup(&setup);
+        start_reference_clock();
         tw_init(&setup);
     }
 }
