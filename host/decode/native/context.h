@@ -41,6 +41,7 @@ struct tw_native_run {
     struct tw_native_scene scene;
     bool told_unbalanced, told_unknown_tag, told_malformed, told_of_lanes, told_of_reuse;
     bool counts_zones; /* a thread's may have to be cut: there are several cores, or there has been a gap */
+    bool has_logged_slots;
     uint32_t tail_chain_ticks;
     void **parts;
 

@@ -1,4 +1,5 @@
 #include <tracewire/kernel_events.h>
+#include <tracewire/problems.h>
 
 #include "decode/native/context.h"
 #include "decode/native/remote.h"
@@ -208,6 +209,12 @@ static bool site_event(struct tw_native_run *run, const struct tw_native_record 
 
 static void take_problem(struct tw_native_run *run, const struct tw_native_record *record)
 {
+    if (record->value == TW_PROBLEM_RTOS_SLOTS) { /* which a port repeats */
+        if (run->has_logged_slots) {
+            return;
+        }
+        run->has_logged_slots = true;
+    }
     struct tw_sink *sink = run->scene.sink;
     struct tw_site site = {.name = "Tracewire: %s", .file = ""};
     const char *text = tw_native_problem(record->value, &site.level);

@@ -21,7 +21,7 @@
     X(STRAY_EXIT,        0, "tw_irq_exit() was called outside any traced handler")                              \
     X(NAME_SLOTS,        0, "TW_NAME_SLOTS is too small, so a host that joins late misses some names")          \
     X(UNKNOWN_COMMAND,   0, "the host asked for something that this build of the recorder cannot do")           \
-    X(RTOS_SLOTS,        0, "the RTOS port has more threads or objects than slots to follow them")
+    X(RTOS_SLOTS,        0, "some stacks are not watched; raise TW_FREERTOS_TASKS, or Zephyr's TRACEWIRE_THREADS")
 /* clang-format on */
 
 #define TW__PROBLEM_NAME(name, is_error, text) TW_PROBLEM_##name,

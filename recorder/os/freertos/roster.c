@@ -12,6 +12,7 @@ static struct entry {
     uint32_t reported_free;
 } roster[TW_FREERTOS_TASKS];
 
+static bool has_overflowed;
 static uint32_t heap_bytes; /* 0 if it is not known */
 
 /* heap_3, and a program without a heap, have none. NOLINTNEXTLINE(readability-redundant-declaration) */
@@ -31,6 +32,7 @@ void tw__roster_add(void *task, uint32_t stack_bytes)
 {
     struct entry *entry = find(NULL);
     if (entry == NULL) {
+        has_overflowed = true;
         tw__report(TW_PROBLEM_RTOS_SLOTS);
         return;
     }
@@ -53,17 +55,33 @@ void tw__roster_measure_heap(uint32_t just_allocated)
     }
 }
 
-static bool is_idle_task(TaskHandle_t task)
+static TaskHandle_t idle_task_of(BaseType_t core)
 {
 #if TW_CORES > 1
-    bool is_idle = false;
-    for (BaseType_t core = 0; core < TW_CORES; core++) {
-        is_idle |= task == xTaskGetIdleTaskHandleForCore(core);
-    }
-    return is_idle;
+    return xTaskGetIdleTaskHandleForCore(core);
 #else
-    return task == xTaskGetIdleTaskHandle();
+    (void)core;
+    return xTaskGetIdleTaskHandle();
 #endif
+}
+
+/* `entry` is NULL for the idle tasks that have none. They are made last, so a full roster leaves them out. */
+static void mark_idle_tasks(const struct entry *entry)
+{
+    for (BaseType_t core = 0; core < TW_CORES; core++) {
+        if (find(idle_task_of(core)) == entry) {
+            TW_KERNEL_EVENT1(TW_KERNEL_CODE(THREAD, IDLE, DONE), idle_task_of(core));
+        }
+    }
+}
+
+/* The problem is recorded here as tw__report() needs TW_CONTROL, and again for hosts that join late. */
+static void restate_overflow(void)
+{
+    if (has_overflowed) {
+        mark_idle_tasks(NULL);
+        tw__record0(TW__HEADER(TW_TAG_PROBLEM, 0, TW_PROBLEM_RTOS_SLOTS));
+    }
 }
 
 static void measure_stack(struct entry *entry, bool must_report)
@@ -78,9 +96,7 @@ static void measure_stack(struct entry *entry, bool must_report)
 static void restate(struct entry *entry)
 {
     TW_KERNEL_EVENT2(TW_KERNEL_CODE(THREAD, LEVEL, DONE), entry->task, uxTaskPriorityGet(entry->task));
-    if (is_idle_task(entry->task)) {
-        TW_KERNEL_EVENT1(TW_KERNEL_CODE(THREAD, IDLE, DONE), entry->task);
-    }
+    mark_idle_tasks(entry);
     if (TW_FREERTOS_STACKS_PER_TURN > 0) {
         TW_KERNEL_EVENT2(TW_KERNEL_CODE(THREAD, STACK_SIZE, DONE), entry->task, entry->stack_bytes);
         measure_stack(entry, true);
@@ -106,6 +122,7 @@ static void restate_in_turn(void)
     if (entry != NULL) {
         restate(entry);
     }
+    restate_overflow();
     if (heap_bytes != 0) {
         TW_KERNEL_EVENT2(TW_KERNEL_CODE(HEAP, LEVEL, DONE), 0, heap_bytes - xPortGetFreeHeapSize());
     }
@@ -123,6 +140,9 @@ void tw_freertos_report(void)
             restate(entry);
         }
         (void)xTaskResumeAll();
+    }
+    if (!has_begun) {
+        restate_overflow();
     }
     has_begun = true;
 
