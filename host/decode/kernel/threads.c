@@ -296,9 +296,16 @@ static void set_priority(struct tw_kernel *kernel, struct tw_kernel_thread *thre
     int32_t priority = (int32_t)call->value;
 
     /* Zephyr reports inheritance as an ordinary change, made by the thread that is about to wait. */
-    const struct tw_wait *wait = call->thread != NULL ? &call->thread->wait : NULL;
+    struct tw_wait *wait = call->thread != NULL ? &call->thread->wait : NULL;
     bool is_lent = call->operation == TW_CALL_INHERIT ||
                    (wait != NULL && wait->object != NULL && wait->holder == thread->track);
+
+    /* A loan by a thread that is about to wait proves the inversion, though no priority may be known. */
+    if (is_lent && wait != NULL && wait->object != NULL && !wait->is_inverted &&
+        call->thread->intent == TW_STATE_CONTENDING && call->operation != TW_CALL_DISINHERIT) {
+        wait->holder = thread->track;
+        wait->is_inverted = true;
+    }
     bool is_set = call->operation == TW_CALL_CREATE || call->operation == TW_CALL_PRIORITY;
     bool is_lower = kernel->setup.low_is_urgent ? priority > thread->base : priority < thread->base;
     if (!is_lent && (is_set || is_lower || !thread->has_base)) {
