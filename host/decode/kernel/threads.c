@@ -312,7 +312,9 @@ static void set_priority(struct tw_kernel *kernel, struct tw_kernel_thread *thre
         thread->base = priority;
         thread->has_base = true;
     }
-    measure(kernel, thread, &thread->priority, call->time, priority);
+    if (call->outcome != TW_OUTCOME_BEGINS) { /* else it keeps an inherited one for now */
+        measure(kernel, thread, &thread->priority, call->time, priority);
+    }
 }
 
 /* ---- Calls ---- */

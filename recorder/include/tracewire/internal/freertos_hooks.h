@@ -50,8 +50,15 @@ void tw__freertos_tick_exit(void);
 #define traceTASK_SUSPEND(task) TW_KERNEL_EVENT1(TW__CODE(THREAD, SUSPEND, DONE), task)
 #define traceTASK_RESUME(task) TW_KERNEL_EVENT1(TW__CODE(THREAD, RESUME, DONE), task)
 #define traceTASK_RESUME_FROM_ISR(task) TW_KERNEL_EVENT1(TW__CODE(THREAD, RESUME, DONE) + TW__ISR, task)
-#define traceTASK_PRIORITY_SET(task, priority) \
-    TW_KERNEL_EVENT2(TW__CODE(THREAD, PRIORITY, DONE), task, priority)
+
+/* A task keeps a priority that it has inherited, unless on V11 the new one is higher. */
+#define TW__KEEPS_PRIORITY(task, priority)             \
+    ((task)->TW__OWN_PRIORITY != (task)->uxPriority && \
+     (tskKERNEL_VERSION_MAJOR < 11 || (priority) <= (task)->uxPriority))
+#define traceTASK_PRIORITY_SET(task, priority)                                               \
+    TW_KERNEL_EVENT2(TW__KEEPS_PRIORITY(task, priority) ? TW__CODE(THREAD, PRIORITY, BEGINS) \
+                                                        : TW__CODE(THREAD, PRIORITY, DONE),  \
+                     task, priority)
 #define traceTASK_PRIORITY_INHERIT(task, priority) \
     TW_KERNEL_EVENT2(TW__CODE(THREAD, INHERIT, DONE), task, priority)
 #define traceTASK_PRIORITY_DISINHERIT(task, priority) \
