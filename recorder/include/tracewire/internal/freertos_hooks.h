@@ -138,6 +138,23 @@ void tw__freertos_tick_exit(void);
 #define traceQUEUE_PEEK_FROM_ISR_FAILED(queue) TW__QUEUE(queue, PEEK, FAILED, TW__ISR)
 #define traceBLOCKING_ON_QUEUE_PEEK(queue) TW__QUEUE(queue, PEEK, BLOCKS, 0)
 
+/* V11 only. Neither hook is in the reset's critical section, and a sender that it wakes may run between them,
+ * so the second says what the level has come to. */
+#define traceENTER_xQueueGenericReset(queue, is_new)  \
+    do {                                              \
+        if ((is_new) == pdFALSE && (queue) != NULL) { \
+            TW__QUEUE(queue, RESET, DONE, 0);         \
+        }                                             \
+    } while (0)
+#define traceRETURN_xQueueGenericReset(result)                                                         \
+    do {                                                                                               \
+        if (xNewQueue == pdFALSE && (result) == pdPASS) {                                              \
+            taskENTER_CRITICAL();                                                                      \
+            TW_KERNEL_EVENT2(TW__OF_QUEUE(pxQueue, LEVEL, DONE), pxQueue, pxQueue->uxMessagesWaiting); \
+            taskEXIT_CRITICAL();                                                                       \
+        }                                                                                              \
+    } while (0)
+
 /* ---- Notifications. Before V10.4 a task has one, and after that an array. ---- */
 
 #define TW__NOTIFY(isr) TW_KERNEL_EVENT1(TW__CODE(NOTIFICATION, PUT, DONE) + (isr), pxTCB)
