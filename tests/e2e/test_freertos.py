@@ -22,6 +22,7 @@ NS_PER_TICK = 40
 
 class Trace:
     def __init__(self, tracewire, elf, stream):
+        self.tracewire, self.elf, self.stream = tracewire, elf, stream
         self.command = functools.partial(
             lambda name, *more: tracewire(name, stream, "--elf", elf, "--json", *more)
         )
@@ -51,7 +52,7 @@ def run(tracewire, folder, name, *flags, **options):
     elf = freertos.build(folder / f"{name}.elf", sources, flags, **options)
     done = firmware.run(elf)
     trace = Trace(tracewire, elf, done.stream)
-    trace.elf, trace.run = elf, done
+    trace.run = done
     return trace
 
 

@@ -45,6 +45,9 @@ struct tw_object {
 struct tw_wait {
     struct tw_object *object; /* NULL if there is none */
     uint32_t generation;
+    tw_id track; /* this and the class are the object's in that generation */
+    enum tw_kernel_class class;
+    enum tw_kernel_operation operation;
     uint64_t since;
     tw_id holder;
     bool is_taker, is_inverted;

@@ -104,7 +104,8 @@ static void renew(struct tw_kernel *kernel, struct tw_object *object, uint64_t t
                                  .next_listed = object->next_listed,
                                  .class = TW_CLASS_DECLARED,
                                  .generation = object->generation + 1,
-                                 .name = object->name};
+                                 .name = object->name,
+                                 .time = time};
 }
 
 static struct tw_object *find(struct tw_kernel *kernel, enum tw_kernel_class class, uint64_t handle)
@@ -415,6 +416,9 @@ static void block(struct tw_kernel *kernel, struct tw_object *object, const stru
         thread->wait = (struct tw_wait){
             .object = object,
             .generation = object->generation,
+            .track = object->track,
+            .class = object->class,
+            .operation = call->operation,
             .since = call->time,
             .holder = object->owner,
             .is_taker = call->operation == TW_CALL_GET,
@@ -437,8 +441,26 @@ static void block(struct tw_kernel *kernel, struct tw_object *object, const stru
 
 /* ---- Calls ---- */
 
+/* Deleting an object may wake its waiters, whose calls then return from an object that is no more. */
+static bool returns_from_the_dead(const struct tw_call *call)
+{
+    const struct tw_wait *wait = call->thread != NULL ? &call->thread->wait : NULL;
+    return wait != NULL && wait->object != NULL && wait->object->generation != wait->generation &&
+           wait->object->key.number == call->handle && wait->operation == call->operation &&
+           (call->class == wait->class || call->class == TW_CLASS_DECLARED) &&
+           (call->outcome == TW_OUTCOME_DONE || call->outcome == TW_OUTCOME_FAILED);
+}
+
 void tw__object_call(struct tw_kernel *kernel, struct tw_call *call)
 {
+    if (returns_from_the_dead(call)) {
+        struct tw_wait wait = tw__wait_end(call->thread);
+        call->class = wait.class;
+        call->time = wait.object->time = MAX(MAX(call->time, wait.since), wait.object->time);
+        tw__thread_go_on(kernel, call->thread, call->time);
+        tw__kernel_put_call(kernel, wait.track, call, &wait);
+        return;
+    }
     struct tw_object *object = tw__object_of(kernel, call);
     bool is_done = call->outcome == TW_OUTCOME_DONE;
     bool ends_wait = (is_done || call->outcome == TW_OUTCOME_FAILED) && waits_for(call->thread, object);
