@@ -176,10 +176,11 @@ class Target:
     def take(self):
         return b"".join(self.take_frames())
 
-    def status(self, state, problems=0, frames=None):
+    def status(self, state, problems=0, frames=None, rejected=0):
         firmware = crc(self.identity()) >> 5 | 1 << 27
         frames = self.sequence if frames is None else frames
-        return seal(numbers(1, firmware, self.hz, 0, state, 0, self.clock_bits << 1, 0, 0, problems, frames))
+        flags = self.clock_bits << 1
+        return seal(numbers(1, firmware, self.hz, 0, state, 0, flags, rejected, 0, problems, frames))
 
     def heartbeat(self, time, flags=0):
         self.flush()

@@ -178,6 +178,19 @@ def test_the_recorders_status(doctor, board):
     assert "TW_NAME_SLOTS" in doctor(data + target.status(RECORDING, 1 << 14), [])["text"]
 
 
+def test_a_recorder_that_the_host_started_and_stopped_is_not_blamed_for_its_filter(doctor, board):
+    def visit(rejected):
+        waits = LISTENS | WANTS_HOST
+        states = waits, waits | RECORDING, waits
+        data = b"".join(board.target.status(state, rejected=rejected) for state in states)
+        return doctor(data, ["no_events"])["text"]
+
+    assert "records only from the level warn up" in visit(0b00111)
+    assert "lets no level pass" in visit(0b11111)
+    assert "has switched 2 categories off" in visit(0b110 << 8)
+    assert "level" not in visit(0)
+
+
 def test_a_slow_link_gets_the_needed_rate_and_the_noisiest_sites(doctor, tracewire, tmp_path):
     target = Target()
     terse, wordy = target.log("terse %d", I32, line=7), target.log("wordy %s", STRING, line=9)

@@ -8,6 +8,7 @@
 #include "decode/native/native.h"
 #include "decode/native/remote.h"
 #include "link/itm_packets.h"
+#include "model/names.h"
 
 enum {
     ASSUMED_BAUD = 115200,
@@ -190,8 +191,9 @@ static void check_recorder(struct diagnosis *self)
     }
 
     uint32_t state = survey->status[TW_STATUS_STATE];
-    if (survey->has_status && !(state & TW_STATE_RECORDING) && self->seen.load->events == 0 &&
-        !self->has_fault && self->seen.refusal->status == TW_OK) {
+    bool was_stopped_on_leaving = (state & TW_STATE_WANTS_HOST) && survey->has_recorded;
+    if (survey->has_status && !(state & TW_STATE_RECORDING) && !was_stopped_on_leaving &&
+        self->seen.load->events == 0 && !self->has_fault && self->seen.refusal->status == TW_OK) {
         find(self, "stopped", true, "the recorder is stopped%s",
              !(state & TW_STATE_LISTENS)      ? ", until the firmware calls tw_start()"
              : !(state & TW_STATE_WANTS_HOST) ? "; --recording on starts it"
@@ -238,6 +240,28 @@ static void explain_drops(struct diagnosis *self)
     }
 }
 
+static void explain_no_events(struct diagnosis *self)
+{
+    const struct tw_survey *survey = self->seen.survey;
+    uint32_t filter = survey->status[TW_STATUS_FILTER];
+    int level = __builtin_ctz(~(filter & TW_FILTER_LEVELS));
+    int categories = __builtin_popcount(filter >> TW_FILTER_CATEGORY_SHIFT);
+    g_autoptr(GString) text = g_string_new("the stream is sound, but has no events; ");
+    if (level > TW_LEVEL_ERROR) {
+        g_string_append(text, "the target lets no level pass, which --target-level trace changes; ");
+    } else if (level > TW_LEVEL_TRACE) {
+        g_string_append_printf(
+            text, "the target records only from the level %s up, which --target-level trace changes; ",
+            tw_level_name((enum tw_level)level));
+    }
+    if (categories > 0) {
+        g_string_append_printf(text, "the target has switched %d %s off, which --enable all changes; ",
+                               categories, categories == 1 ? "category" : "categories");
+    }
+    find(self, "no_events", true, "%scheck %sthat traced code runs", text->str,
+         survey->has_status ? "" : "the level and the categories, and ");
+}
+
 static void check_trace(struct diagnosis *self)
 {
     const struct tw_load *load = self->seen.load;
@@ -262,9 +286,7 @@ static void check_trace(struct diagnosis *self)
              "all events have the same time: the clock does not count, or the firmware sends no timestamps");
     }
     if (!self->has_fault && load->events == 0) {
-        find(self, "no_events", true,
-             "the stream is sound, but has no events; check the level and the categories, and that traced "
-             "code runs");
+        explain_no_events(self);
     }
     const struct tw_notice *notice;
     for (uint32_t i = 0;

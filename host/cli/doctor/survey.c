@@ -108,6 +108,7 @@ static void note_frame(struct tw_survey *survey)
     if (frame->is_status) {
         survey->has_status = true;
         memcpy(survey->status, frame->field, sizeof survey->status);
+        survey->has_recorded |= (frame->field[TW_STATUS_STATE] & TW_STATE_RECORDING) != 0;
         survey->problems |= frame->field[TW_STATUS_PROBLEMS];
         return;
     }

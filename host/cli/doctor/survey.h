@@ -19,8 +19,8 @@ struct tw_survey {
     GByteArray *first_bytes;
     uint64_t bytes, printable_bytes;
 
-    uint64_t frames; /* intact ones, with the statuses */
-    bool has_status;
+    uint64_t frames;                        /* intact ones, with the statuses */
+    bool has_status, has_recorded;          /* the latter: some status said so */
     uint32_t status[TW_STATUS_FIELD_COUNT]; /* the last */
     uint32_t problems;                      /* of every status */
     bool lacks_clock;
