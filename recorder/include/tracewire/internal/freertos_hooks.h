@@ -139,20 +139,22 @@ void tw__freertos_tick_exit(void);
 #define traceBLOCKING_ON_QUEUE_PEEK(queue) TW__QUEUE(queue, PEEK, BLOCKS, 0)
 
 /* V11 only. Neither hook is in the reset's critical section, and a sender that it wakes may run between them,
- * so the second says what the level has come to. */
+ * so the second says what the level has come to, and again if that changed as it did so. */
 #define traceENTER_xQueueGenericReset(queue, is_new)  \
     do {                                              \
         if ((is_new) == pdFALSE && (queue) != NULL) { \
             TW__QUEUE(queue, RESET, DONE, 0);         \
         }                                             \
     } while (0)
-#define traceRETURN_xQueueGenericReset(result)                                                         \
-    do {                                                                                               \
-        if (xNewQueue == pdFALSE && (result) == pdPASS) {                                              \
-            taskENTER_CRITICAL();                                                                      \
-            TW_KERNEL_EVENT2(TW__OF_QUEUE(pxQueue, LEVEL, DONE), pxQueue, pxQueue->uxMessagesWaiting); \
-            taskEXIT_CRITICAL();                                                                       \
-        }                                                                                              \
+#define traceRETURN_xQueueGenericReset(result)                                            \
+    do {                                                                                  \
+        if (xNewQueue == pdFALSE && (result) == pdPASS) {                                 \
+            UBaseType_t tw__level;                                                        \
+            do {                                                                          \
+                tw__level = pxQueue->uxMessagesWaiting;                                   \
+                TW_KERNEL_EVENT2(TW__OF_QUEUE(pxQueue, LEVEL, DONE), pxQueue, tw__level); \
+            } while (tw__level != pxQueue->uxMessagesWaiting);                            \
+        }                                                                                 \
     } while (0)
 
 /* ---- Notifications. Before V10.4 a task has one, and after that an array. ---- */
