@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import struct
+import subprocess
 import time
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import linux
 import linux_wire
 from api_client import Server
 from linux_recorder import AARCH64, NATIVE, TSAN
-from linux_subject import SOURCES, Service, Trace, build, run
+from linux_subject import SOURCES, Service, Trace, build, environment, run
 from live import PATIENCE, Running, until
 
 pytest_plugins = ["linux_fixtures"]
@@ -172,11 +173,24 @@ def test_a_token_can_be_required(subject, record):
         for options, complaint in (
             ([], "needs its TRACEWIRE_TOKEN"),
             (["--service-token", "sesam"], "refuses this"),
+            (["--recording", "off"], "needs its TRACEWIRE_TOKEN"),
         ):
             host = record(service, *options, attaches=False)
             host.wait(status=1)
             assert complaint in host.err.text and service.ask("recording") == 0
         record(service, "--service-token", "sesame").stop()
+
+
+@pytest.mark.parametrize("recording", ["on", "off"])
+def test_the_start_waits_for_a_host_whether_it_records_or_not(subject, record, tracewire, recording):
+    with Service(*subject, token="sesame") as earlier:
+        host = record(earlier, "--service-token", "sesame", "--recording", recording, attaches=False)
+        host.err.wait_for("connected")
+    variables = environment(port=earlier.port, token="sesame", wait=10 * PATIENCE)
+    subprocess.run([*subject, "obey"], input=b"say first\n", env=variables, timeout=PATIENCE, check=True)
+    if recording == "on":
+        host.stop()
+        assert Trace(tracewire, host.path).texts() == ["first"]
 
 
 def test_a_second_host_waits_its_turn(subject, record, tracewire, file):

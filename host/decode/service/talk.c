@@ -139,6 +139,15 @@ static void pursue(struct tw_service_talk *talk)
     }
 }
 
+/* A LEAVE in place of the first ATTACH, and with its payload, tells a service that waits for a host of one
+ * that wants no events yet. */
+static void decline(struct tw_service_talk *talk)
+{
+    if (talk->wishes.recording == TW_RECORDING_OFF) {
+        say(talk, TW_LX_LEAVE, sizeof talk->request);
+    }
+}
+
 static void publish(struct tw_service_talk *talk)
 {
     uint32_t filter = (uint32_t)talk->stream->mark.filter;
@@ -239,6 +248,9 @@ bool tw_service_talk_hear(struct tw_service_talk *talk, const struct tw_lx_heade
         talk->published = UINT64_MAX;
         if (!read_wishes(talk, err)) {
             return false;
+        }
+        if (header->type == TW_LX_HELLO) {
+            decline(talk);
         }
         pursue(talk);
         break;

@@ -200,6 +200,9 @@ void tw__recording_end(void);
 bool tw__server_open(void); /* it fills in tw__hello.port */
 void tw__server_close(void);
 
+/* Whether a host has come since the opening that wants no events for now. Any thread may ask. */
+bool tw__server_is_declined(void);
+
 /* Say what to wait for, and return for how long. The next call takes the outcome. */
 int tw__server_prepare(struct pollfd fds[TW__SERVER_FDS]);
 void tw__server_work(const struct pollfd fds[TW__SERVER_FDS], bool has_rung);

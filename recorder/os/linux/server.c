@@ -35,6 +35,8 @@ static struct {
     struct guest *parting; /* it has all, and is yet to hang up */
 } server;
 
+static bool is_declined; /* other threads read it */
+
 /* ---- Opening and closing ---- */
 
 static bool parse_address(const char *text, union address *address)
@@ -85,6 +87,7 @@ bool tw__server_open(void)
                             tw__options.address);
     }
     memset(&server, 0, sizeof server);
+    TW__STORE(&is_declined, false);
     uint32_t port = tw__options.first_port;
     while (!bind_both(address, port)) {
         if (errno != EADDRINUSE || (port != 0 && port++ == tw__options.last_port)) {
@@ -159,12 +162,22 @@ static bool is_token(const struct tw_lx_attach *attach)
     return tw__options.token[0] == '\0' || difference == 0;
 }
 
-static void attach(struct guest *guest, const struct tw_lx_attach *request)
+static bool admit(struct guest *guest, const struct tw_lx_attach *request)
 {
     if (!is_token(request)) {
         tell(guest, TW_LX_REFUSED, &(uint32_t){TW_LX_WRONG_TOKEN}, sizeof(uint32_t));
         hang_up(guest);
-    } else if (server.host != NULL && server.host != guest) {
+        return false;
+    }
+    return true;
+}
+
+static void attach(struct guest *guest, const struct tw_lx_attach *request)
+{
+    if (!admit(guest, request)) {
+        return;
+    }
+    if (server.host != NULL && server.host != guest) {
         tell(guest, TW_LX_REFUSED, &(uint32_t){TW_LX_BUSY}, sizeof(uint32_t));
     } else if (!server.is_leaving) {
         tw__filter_override(request->mask, request->filter);
@@ -197,6 +210,11 @@ static void obey(struct guest *guest, const struct tw_lx_header *header, const u
         attach(guest, &request);
     } else if (header->type == TW_LX_LEAVE && guest == server.host) {
         tw__recording_shut();
+    } else if (header->type == TW_LX_LEAVE && header->size >= sizeof request) {
+        memcpy(&request, payload, sizeof request);
+        if (admit(guest, &request)) {
+            TW__STORE(&is_declined, true);
+        }
     } else if (header->type == TW_LX_ASK_TIME && header->size >= sizeof(uint64_t)) {
         tell_time(guest, payload);
     }
@@ -314,6 +332,11 @@ void tw__server_work(const struct pollfd fds[TW__SERVER_FDS], bool has_rung)
     } else if (progress == TW__BROKEN) {
         hang_up(server.host);
     }
+}
+
+bool tw__server_is_declined(void)
+{
+    return TW__LOAD(&is_declined);
 }
 
 bool tw__server_take_leave(void)

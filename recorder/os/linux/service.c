@@ -299,6 +299,20 @@ bool tw_service_option(const char *name, const char *value)
     return is_known;
 }
 
+static void wait_until(bool (*is_done)(void), uint32_t milliseconds)
+{
+    uint64_t limit = tw__now_ns() + milliseconds * TW__MS;
+    while (!is_done() && tw_service_port() != 0 && tw__now_ns() < limit) {
+        poll(NULL, 0, 2);
+    }
+}
+
+/* A host that wants events counts only once they are collected, so that it misses none. */
+static bool has_host(void)
+{
+    return tw_is_recording() || tw__server_is_declined();
+}
+
 bool tw_service_start(void)
 {
     sigset_t saved;
@@ -306,7 +320,7 @@ bool tw_service_start(void)
     bool is_started = start();
     uint32_t wait_ms = is_started ? tw__options.wait_s * 1000 : 0;
     unlock_life(&saved);
-    tw_service_wait(wait_ms);
+    wait_until(has_host, wait_ms);
     return is_started;
 }
 
@@ -325,10 +339,7 @@ uint16_t tw_service_port(void)
 
 bool tw_service_wait(uint32_t milliseconds)
 {
-    uint64_t limit = tw__now_ns() + milliseconds * TW__MS;
-    while (!tw_is_recording() && tw_service_port() != 0 && tw__now_ns() < limit) {
-        poll(NULL, 0, 2);
-    }
+    wait_until(tw_is_recording, milliseconds);
     return tw_is_recording();
 }
 
