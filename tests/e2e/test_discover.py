@@ -154,3 +154,46 @@ def test_one_click_attaches_to_both_kinds(program, networks, start, browse, tmp_
         assert sorted(run["format"] for run in runs) == ["tracewire-linux", "tracewire-linux", "tracy"]
         assert len({run["alignment"]["clock"] for run in runs}) == 1
         run.stop()
+
+
+@pytest.mark.once
+def test_settings_and_names_do_not_pass_to_the_next_service_at_a_port(
+    program, networks, start, browse, tmp_path
+):
+    host, device = networks
+    camera, encoder = start(device, "camera", 7340), start(device, "encoder", 7341)
+    first, second = f"tcp:{DEVICE}:7340", f"tcp:{DEVICE}:7341"
+    view = [program, "view", "--all", DEVICE, "--target-level", "debug", "--no-open"]
+    with door(host) as port, Running(*host, *view, "--port", port, cwd=tmp_path) as run:
+        server = Server(run)
+
+        def control():
+            return next(link["control"] for link in server.api("status")["links"] if link["source"] == first)
+
+        for service in camera, encoder:
+            speak(service, "first life")
+        for name, value in ("target-level", "error"), ("recording", "off"):
+            server.api("control", "POST", source=first, name=name, value=value)
+        until(lambda: not control()["recording"] and not control()["pending"])
+        camera.exit()
+        until(lambda: not control()["listens"])
+        camera = start(device, "camera", 7340)
+        until(lambda: control()["listens"])
+        assert (control()["recording"], control()["pending"]) == (False, False)
+
+        camera.exit()
+        encoder.exit()
+        for service in start(device, "encoder", 7340), start(device, "camera", 7341):
+            speak(service, "swapped")
+            service.ask("zones 1")
+            service.exit()
+        run.err.wait_for("encoder has taken the port of camera")
+        until(lambda: control()["level"] == "debug" and len(server.api("info")["runs"]) == 4)
+        until(lambda: [link["state"] for link in server.api("status")["links"]] == ["waiting"] * 2)
+
+        viewer = browse(server)
+        expect(viewer.lane(f"{first} · camera, encoder")).to_be_visible()
+        expect(viewer.lane(f"{second} · encoder, camera")).to_be_visible()
+        viewer.tab("Target")
+        expect(viewer.page.locator(".target h3")).to_have_text([f"{first} · encoder", f"{second} · camera"])
+        run.stop()

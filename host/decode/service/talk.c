@@ -15,7 +15,9 @@
 struct tw_service_talk {
     const struct tw_service_stream *stream;
     const struct tw_decoder_setup *setup;
-    GPtrArray *settings; /* names and values in turn, as they came */
+    GPtrArray *settings;        /* names and values in turn, as they came */
+    guint given_count;          /* of those, the command line's; the rest were made for `service` */
+    struct tw_lx_hello service; /* the latest to greet */
     struct tw_native_wishes wishes;
     char *unknown_category;
     struct tw_lx_attach request;
@@ -98,6 +100,7 @@ struct tw_service_talk *tw_service_talk_new(const struct tw_service_stream *stre
     for (const char *const *text = talk->setup->options.settings; text != NULL && *text != NULL; text++) {
         g_ptr_array_add(talk->settings, g_strdup(*text));
     }
+    talk->given_count = talk->settings->len;
     if (!read_request(&talk->request, talk->setup->options.settings, err) || !read_wishes(talk, err)) {
         tw_service_talk_free(talk);
         return NULL;
@@ -150,7 +153,8 @@ static void decline(struct tw_service_talk *talk)
 
 static void publish(struct tw_service_talk *talk)
 {
-    uint32_t filter = (uint32_t)talk->stream->mark.filter;
+    /* Without a run, the last mark is that of an earlier process. */
+    uint32_t filter = talk->stream->run != NULL ? (uint32_t)talk->stream->mark.filter : talk->wishes.filter;
     bool is_recording = talk->stream->is_open;
     bool is_pending = talk->is_greeted &&
                       (is_recording != (talk->wishes.recording != TW_RECORDING_OFF) ||
@@ -178,6 +182,8 @@ static void publish(struct tw_service_talk *talk)
                   "recording", is_recording, "level",
                   tw_level_name(MIN(__builtin_ctz(~(filter & TW_FILTER_LEVELS)), TW_LEVEL_ERROR)),
                   "categories", categories);
+    g_autofree char *service = g_utf8_make_valid(talk->service.name, -1);
+    json_object_set_new(json, "service", json_string(service));
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     g_autofree char *document = g_strconcat(TW_CONTROL_DOCUMENT, talk->setup->source, NULL);
     talk->setup->sink->document(talk->setup->sink, document, text);
@@ -186,6 +192,25 @@ static void publish(struct tw_service_talk *talk)
 static void warn(const struct tw_service_talk *talk, const char *text)
 {
     talk->setup->sink->notice(talk->setup->sink, &(struct tw_notice){0, TW_LEVEL_WARN, 0, text});
+}
+
+/* A port is whichever was free, so after a restart another service may be behind it. */
+static void meet(struct tw_service_talk *talk, const struct tw_lx_hello *hello)
+{
+    const struct tw_lx_hello *last = &talk->service;
+    if (last->pid != 0 &&
+        !(g_str_equal(hello->name, last->name) && g_str_equal(hello->device, last->device))) {
+        if (talk->settings->len > talk->given_count) {
+            g_autofree char *text =
+                g_strdup_printf("%s has taken the port of %s, so the settings are the command line's again",
+                                hello->name, last->name);
+            warn(talk, text);
+        }
+        g_ptr_array_set_size(talk->settings, (gint)talk->given_count);
+        talk->told_of_refusal = false;
+    }
+    talk->service = *hello;
+    talk->is_greeted = true;
 }
 
 /* One service's token must not end the capture of the others. */
@@ -242,7 +267,7 @@ bool tw_service_talk_hear(struct tw_service_talk *talk, const struct tw_lx_heade
         memcpy(&reason, payload, MIN(header->size, sizeof reason));
         return take_refusal(talk, reason, err);
     case TW_LX_HELLO:
-        talk->is_greeted = true;
+        meet(talk, &talk->stream->hello);
         /* fall through */
     case TW_LX_DEFINITIONS:
         talk->published = UINT64_MAX;

@@ -3,6 +3,8 @@ import type { Level, Link, Status } from './types';
 /** The state of a live source's recorder. */
 export interface Control {
   source: string;
+  /** The name of the Linux service that is at the port now. */
+  service?: string;
   listens: boolean;
   pending?: boolean;
   recording: boolean;

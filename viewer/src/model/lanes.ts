@@ -1,4 +1,5 @@
 /** Which lanes a trace has, and which belongs under which. */
+import { headingOf, serviceOf } from './services';
 import { trackTint } from './tint';
 import type { Info, Run, Track, TrackKind } from './types';
 
@@ -65,12 +66,6 @@ function ownerOf(info: Info, track: Track): Track | undefined {
   return owner?.run === track.run && (owner.parent === 0 || owner.kind === 'interrupt') ? owner : undefined;
 }
 
-/** A port says little of the process that was last behind it. A long name is cut at its start. */
-function serviceOf({ name, members }: Lane): string | undefined {
-  const service = /^(.+?)(?: \(pid|, process) \d+ on /s.exec(members.at(-1)?.run.firmware ?? '')?.[1];
-  return service && /^(tcp|tracy):/.test(name) ? `${name} · ${service}` : undefined;
-}
-
 /** The lane of each source, whose children are the lanes of its tracks. None has its place yet. */
 export function lanesOf(info: Info, toggled: ReadonlySet<string>, sampled: ReadonlySet<number>): Lane[] {
   const lanes = new Map<string, Lane>();
@@ -102,7 +97,10 @@ export function lanesOf(info: Info, toggled: ReadonlySet<string>, sampled: Reado
   const sourceOf = (run: Run): Lane => laneFor(escaped(run.source), 'source', run.source);
   for (const run of info.runs) sourceOf(run).members.push({ run });
   const sources = [...lanes.values()];
-  for (const lane of sources) lane.name = serviceOf(lane) ?? lane.name;
+  for (const lane of sources) {
+    const services = lane.members.map(({ run }) => serviceOf(run));
+    lane.name = headingOf(lane.name, services);
+  }
 
   // Tracks of one run never share a lane, even if they share a name: they may overlap in time.
   const namesakes = new Map<string, number>();

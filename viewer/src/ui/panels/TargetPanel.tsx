@@ -1,22 +1,24 @@
 import type { VNode } from 'preact';
 import type { App } from '../../model/app';
 import { controlsOf, type Control } from '../../model/control';
+import { headingOf } from '../../model/services';
 import type { Session } from '../../model/session';
 import { LEVELS } from '../../model/types';
 import { Button } from '../Button';
 import './target.css';
 
 function Target({ session, control }: { session: Session; control: Control }): VNode {
-  const { source, recording, level, categories, listens, pending } = control;
+  const { source, service, recording, level, categories, listens, pending } = control;
+  const heading = headingOf(source, [service]);
   const set = (name: string, value: string | number): void => {
     session.client
       .send('control', { source, name, value }, { method: 'POST' })
       .catch((error: unknown) => session.report(error));
   };
   return (
-    <fieldset class="target" aria-label={source} disabled={!listens}>
+    <fieldset class="target" aria-label={heading} disabled={!listens}>
       <legend>
-        <h3>{source}</h3>
+        <h3>{heading}</h3>
       </legend>
       <div>
         <Button

@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { App } from '../../model/app';
 import { bytes, count, duration, exact } from '../../model/format';
 import type { Named, Spread } from '../../model/kernel';
+import { serviceOf } from '../../model/services';
 import { trackTint } from '../../model/tint';
 import type { Info } from '../../model/types';
 import { Swatch } from '../Icon';
@@ -23,13 +24,20 @@ export function Jump(props: {
   );
 }
 
-/** What tells a run from the others: its source, its number there, both, or nothing. */
+/** What tells a run from the others: its service or source, its number there, both, or nothing. */
 export function runNote(info: Info | null, id: number): string {
   const runs = info?.runs ?? [];
-  const source = runs[id - 1]?.source;
+  const subject = runs[id - 1];
+  if (!subject) return '';
+  const { source } = subject;
   const own = runs.filter((run) => run.source === source);
   const ordinal = own.length > 1 && `run ${own.findIndex((run) => run.id === id) + 1}`;
-  return [own.length < runs.length && source?.replace(/^.*\//s, ''), ordinal].filter(Boolean).join(', ');
+  const service = serviceOf(subject);
+  const namesakes = service ? runs.filter((run) => serviceOf(run) === service) : own;
+  const needsSource = service ? namesakes.some((run) => run.source !== source) : own.length < runs.length;
+  return [service && namesakes.length < runs.length && service, needsSource && source.replace(/^.*\//s, ''), ordinal]
+    .filter(Boolean)
+    .join(', ');
 }
 
 /** A track's name in its colour. A click brings its lane into view. */
