@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -196,4 +197,35 @@ def test_settings_and_names_do_not_pass_to_the_next_service_at_a_port(
         expect(viewer.lane(f"{second} · encoder, camera")).to_be_visible()
         viewer.tab("Target")
         expect(viewer.page.locator(".target h3")).to_have_text([f"{first} · encoder", f"{second} · camera"])
+        run.stop()
+
+
+@pytest.mark.once
+def test_a_service_that_refuses_is_left_in_peace_until_it_restarts(
+    program, networks, start, browse, tmp_path
+):
+    host, device = networks
+    locked = start(device, "locked", 7340, token="key")
+
+    def connections():
+        lines = Path(f"/proc/{locked.process.pid}/net/snmp").read_text().splitlines()
+        names, values = (line.split() for line in lines if line.startswith("Tcp:"))
+        return int(values[names.index("PassiveOpens")])
+
+    with (
+        door(host) as port,
+        Running(*host, program, "view", "--all", DEVICE, "--port", port, "--no-open", cwd=tmp_path) as run,
+    ):
+        run.err.wait_for("needs its TRACEWIRE_TOKEN")
+        until(lambda: connections() >= 2)
+        speak(start(device, "other", 7341), "found by a later question")
+        assert connections() == 3
+        viewer = browse(Server(run))
+        viewer.tab("Services")
+        states = viewer.page.get_by_role("table", name="Services").locator("tbody td:nth-child(5)")
+        expect(states).to_contain_text(["needs its TRACEWIRE_TOKEN", "attached"])
+        assert (connections(), run.err.text.count(f"tcp:{DEVICE}:7340: ")) == (3, 2), run.err.text
+
+        assert [locked.ask(line) for line in ("stop", "token", "start")] == [0, 1, 1]
+        speak(locked, "the same process, with no token")
         run.stop()

@@ -26,6 +26,8 @@ struct tw_service_talk {
     bool is_asked;   /* ATTACH has been sent, and neither refused nor ended */
     bool is_parting; /* LEAVE has been sent, and its END has not come */
     bool is_leaving, told_of_refusal;
+    const char *refusal; /* why this connection asks for nothing; NULL if it may */
+    bool is_redialling;  /* after that refusal */
     unsigned ticks;
     tw_id timed_run;    /* whose clock was last asked for */
     uint64_t published; /* the state that the document has */
@@ -127,7 +129,7 @@ static void pursue(struct tw_service_talk *talk)
 {
     struct tw_lx_attach *request = &talk->request;
     bool wants_events = talk->wishes.recording != TW_RECORDING_OFF && !talk->is_leaving;
-    if (!talk->is_greeted || talk->is_parting) {
+    if (!talk->is_greeted || talk->is_parting || talk->refusal != NULL) {
         return;
     }
     if (!wants_events && talk->is_asked) {
@@ -146,7 +148,7 @@ static void pursue(struct tw_service_talk *talk)
  * that wants no events yet. */
 static void decline(struct tw_service_talk *talk)
 {
-    if (talk->wishes.recording == TW_RECORDING_OFF) {
+    if (talk->wishes.recording == TW_RECORDING_OFF && talk->refusal == NULL) {
         say(talk, TW_LX_LEAVE, sizeof talk->request);
     }
 }
@@ -156,11 +158,12 @@ static void publish(struct tw_service_talk *talk)
     /* Without a run, the last mark is that of an earlier process. */
     uint32_t filter = talk->stream->run != NULL ? (uint32_t)talk->stream->mark.filter : talk->wishes.filter;
     bool is_recording = talk->stream->is_open;
-    bool is_pending = talk->is_greeted &&
-                      (is_recording != (talk->wishes.recording != TW_RECORDING_OFF) ||
-                       (is_recording && ((filter ^ talk->wishes.filter) & talk->wishes.filter_mask) != 0));
+    bool listens = talk->is_greeted && talk->refusal == NULL;
+    bool is_pending =
+        listens && (is_recording != (talk->wishes.recording != TW_RECORDING_OFF) ||
+                    (is_recording && ((filter ^ talk->wishes.filter) & talk->wishes.filter_mask) != 0));
     uint64_t state =
-        (uint64_t)filter << 3 | (unsigned)is_pending << 2 | (unsigned)is_recording << 1 | talk->is_greeted;
+        (uint64_t)filter << 3 | (unsigned)is_pending << 2 | (unsigned)is_recording << 1 | listens;
     if (state == talk->published) {
         return;
     }
@@ -178,12 +181,15 @@ static void publish(struct tw_service_talk *talk)
     }
     g_autofree char *source = g_utf8_make_valid(talk->setup->source, -1);
     json_auto_t *json =
-        json_pack("{ss sb sb sb ss so}", "source", source, "listens", talk->is_greeted, "pending", is_pending,
+        json_pack("{ss sb sb sb ss so}", "source", source, "listens", listens, "pending", is_pending,
                   "recording", is_recording, "level",
                   tw_level_name(MIN(__builtin_ctz(~(filter & TW_FILTER_LEVELS)), TW_LEVEL_ERROR)),
                   "categories", categories);
     g_autofree char *service = g_utf8_make_valid(talk->service.name, -1);
     json_object_set_new(json, "service", json_string(service));
+    if (talk->is_greeted && talk->refusal != NULL) {
+        json_object_set_new(json, "refusal", json_string(talk->refusal));
+    }
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     g_autofree char *document = g_strconcat(TW_CONTROL_DOCUMENT, talk->setup->source, NULL);
     talk->setup->sink->document(talk->setup->sink, document, text);
@@ -209,11 +215,16 @@ static void meet(struct tw_service_talk *talk, const struct tw_lx_hello *hello)
         g_ptr_array_set_size(talk->settings, (gint)talk->given_count);
         talk->told_of_refusal = false;
     }
+    if (!talk->is_redialling || hello->instance != last->instance || hello->pid != last->pid) {
+        talk->refusal = NULL;
+    }
+    talk->is_redialling = false;
     talk->service = *hello;
     talk->is_greeted = true;
 }
 
-/* One service's token must not end the capture of the others. */
+/* One service's token must not end the capture of the others. The service hangs up and would refuse again, so
+ * the next connection asks for nothing: it is there to end when the service does. */
 static bool take_refusal(struct tw_service_talk *talk, uint32_t reason, struct tw_error *err)
 {
     const char *text =
@@ -230,6 +241,11 @@ static bool take_refusal(struct tw_service_talk *talk, uint32_t reason, struct t
     if (!talk->told_of_refusal) {
         talk->told_of_refusal = true;
         warn(talk, text);
+    }
+    if (reason != TW_LX_BUSY) {
+        talk->refusal = text;
+        talk->is_redialling = true;
+        talk->setup->peer->hang_up(talk->setup->peer, "");
     }
     return true;
 }
@@ -357,5 +373,6 @@ void tw_service_talk_disconnect(struct tw_service_talk *talk)
 {
     tw_service_talk_end(talk);
     talk->is_greeted = talk->is_asked = talk->is_parting = false;
+    talk->published = UINT64_MAX;
     publish(talk);
 }

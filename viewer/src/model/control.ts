@@ -5,6 +5,8 @@ export interface Control {
   source: string;
   /** The name of the Linux service that is at the port now. */
   service?: string;
+  /** Why that service will not record for this host. */
+  refusal?: string;
   listens: boolean;
   pending?: boolean;
   recording: boolean;

@@ -8,7 +8,7 @@ import { Button } from '../Button';
 import './target.css';
 
 function Target({ session, control }: { session: Session; control: Control }): VNode {
-  const { source, service, recording, level, categories, listens, pending } = control;
+  const { source, service, refusal, recording, level, categories, listens, pending } = control;
   const heading = headingOf(source, [service]);
   const set = (name: string, value: string | number): void => {
     session.client
@@ -37,7 +37,7 @@ function Target({ session, control }: { session: Session; control: Control }): V
           </select>
         </label>
         <span class="scope" role="status">
-          {!listens ? 'The target does not listen to commands.' : pending && 'Waiting for the target…'}
+          {refusal ?? (!listens ? 'The target does not listen to commands.' : pending && 'Waiting for the target…')}
         </span>
       </div>
       <div>

@@ -4,6 +4,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import type { App } from '../../../model/app';
 import { complaint } from '../../../model/client';
+import { controlsOf } from '../../../model/control';
 import { Button } from '../../Button';
 import { text } from '../columns';
 import { Table } from '../Table';
@@ -21,10 +22,11 @@ interface Service {
   source: string;
   attached: boolean;
   followed: boolean;
+  refusal?: string;
 }
 
-const stateOf = ({ attached, busy }: Service): string =>
-  attached ? 'attached' : busy ? 'has another host' : 'free';
+const stateOf = ({ refusal, attached, busy }: Service): string =>
+  refusal ?? (attached ? 'attached' : busy ? 'has another host' : 'free');
 
 function Device({ services, attach }: { services: Service[]; attach: () => void }): VNode {
   const { address, device } = services[0] ?? {};
@@ -73,13 +75,18 @@ export function ServicesPanel({ app: { session } }: { app: App }): VNode {
     const timer = setInterval(ask, REFRESH_MS);
     return () => clearInterval(timer);
   }, [session]);
+  const controls = controlsOf(session.status.value);
+  const rows = services.value.map((service) => ({
+    ...service,
+    refusal: controls.find(({ source }) => source === service.source)?.refusal,
+  }));
   const addresses = [...new Set(services.value.map(({ address }) => address))];
   return (
     <div class="body scoped" role="tabpanel">
       {addresses.map((address) => (
         <Device
           key={address}
-          services={services.value.filter((service) => service.address === address)}
+          services={rows.filter((service) => service.address === address)}
           attach={() => ask(address)}
         />
       ))}
