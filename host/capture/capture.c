@@ -457,6 +457,11 @@ bool tw_capture_add(struct tw_capture *capture, const struct tw_source_setup *se
     return true;
 }
 
+void tw_capture_suspend(struct tw_capture *capture, size_t source, const char *reason)
+{
+    tw_link_suspend(capture->sources[source].link, reason);
+}
+
 size_t tw_capture_source_count(const struct tw_capture *capture)
 {
     return capture->setup.source_count;

@@ -74,6 +74,9 @@ void tw_capture_stop(struct tw_capture *capture);
 TW_MUST_CHECK bool tw_capture_add(struct tw_capture *capture, const struct tw_source_setup *setup,
                                   struct tw_error *err);
 
+/* As tw_link_suspend. */
+void tw_capture_suspend(struct tw_capture *capture, size_t source, const char *reason);
+
 /* With those that were added. */
 size_t tw_capture_source_count(const struct tw_capture *capture);
 

@@ -8,6 +8,7 @@ enum {
     POLL_MS = 50,
     SETTLE_MS = 100, /* in which a service is heard at all its addresses */
     LOOK_MS = 10000,
+    MISSED_MS = 2500,  /* two of our questions */
     SILENCE_MS = 7000, /* two of Tracy's announcements */
     MAX_DEVICES = 256,
 };
@@ -16,6 +17,7 @@ struct added {
     struct tw_source_setup setup;
     struct tw_error refusal;
     bool is_told;
+    size_t source; /* its number in the capture */
 };
 
 struct tw_fleet {
@@ -100,24 +102,41 @@ static bool is_followed(const struct tw_fleet *fleet, const struct tw_found *fou
     return false;
 }
 
+static struct added *added_for(const struct tw_fleet *fleet, const struct tw_found *found)
+{
+    g_autofree char *source = tw_found_source(found);
+    for (guint i = 0; i < fleet->added->len; i++) {
+        struct added *added = fleet->added->pdata[i];
+        if (added->source < tw_capture_source_count(fleet->capture) &&
+            strcmp(added->setup.name, source) == 0) {
+            return added;
+        }
+    }
+    return NULL;
+}
+
+/* A link that has no connection counts for less than an address at which the service still answers. */
 static int merit(const struct tw_fleet *fleet, const struct tw_found *found)
 {
-    return 4 * (link_to(fleet, found) != NULL) + 2 * is_followed(fleet, found) +
+    const struct tw_link *link = link_to(fleet, found);
+    return 16 * (link != NULL && link->state == TW_LINK_CONNECTED) +
+           8 * (uv_now(fleet->loop) - found->heard_ms < MISSED_MS) +
+           4 * (link != NULL && !link->is_suspended) + 2 * is_followed(fleet, found) +
            (strcmp(found->address, LOOPBACK) == 0);
 }
 
-/* Whether the same service is better reached at another address. */
-static bool is_alias(const struct tw_fleet *fleet, guint index)
+/* The entry of the address at which this service is best reached; of equals, the first. */
+static const struct tw_found *best_for(const struct tw_fleet *fleet, const struct tw_found *found)
 {
-    const struct tw_found *found = found_at(fleet, index);
+    const struct tw_found *best = NULL;
     for (guint i = 0; !found->is_tracy && i < fleet->discovery.found->len; i++) {
         const struct tw_found *other = found_at(fleet, i);
-        if (i != index && !other->is_tracy && other->instance == found->instance &&
-            other->pid == found->pid && merit(fleet, other) + (i < index) > merit(fleet, found)) {
-            return true;
+        if (!other->is_tracy && other->instance == found->instance && other->pid == found->pid &&
+            (best == NULL || merit(fleet, other) > merit(fleet, best))) {
+            best = other;
         }
     }
-    return false;
+    return best != NULL ? best : found;
 }
 
 /* A Tracy client is silent while it has a server, so one that is ours stays listed. */
@@ -132,7 +151,7 @@ void tw_fleet_each(struct tw_fleet *fleet, tw_fleet_visitor *visit, void *contex
         const struct tw_link *link = link_to(fleet, found);
         bool is_attached = link != NULL && link->state == TW_LINK_CONNECTED;
         bool is_there = !found->is_withdrawn && uv_now(fleet->loop) - found->heard_ms < SILENCE_MS;
-        if ((is_attached || is_there) && !is_alias(fleet, i)) {
+        if ((is_attached || is_there) && best_for(fleet, found) == found) {
             g_autofree char *source = tw_found_source(found);
             visit(context, &(struct tw_fleet_entry){found, source, device_of(fleet, found), is_attached,
                                                     is_followed(fleet, found)});
@@ -145,11 +164,18 @@ void tw_fleet_each(struct tw_fleet *fleet, tw_fleet_visitor *visit, void *contex
 static void attach(void *context, const struct tw_fleet_entry *entry)
 {
     struct tw_fleet *fleet = context;
-    if (!entry->is_followed || fleet->is_full || link_to(fleet, entry->found) != NULL ||
-        uv_now(fleet->loop) - entry->found->first_heard_ms < SETTLE_MS) {
+    if (!entry->is_followed || uv_now(fleet->loop) - entry->found->first_heard_ms < SETTLE_MS) {
         return;
     }
-    struct added *added = g_new0(struct added, 1);
+    struct added *added = added_for(fleet, entry->found);
+    if (added != NULL && uv_now(fleet->loop) - entry->found->heard_ms < MISSED_MS) {
+        tw_capture_suspend(fleet->capture, added->source, NULL);
+    }
+    if (fleet->is_full || link_to(fleet, entry->found) != NULL) {
+        return;
+    }
+    added = g_new0(struct added, 1);
+    added->source = tw_capture_source_count(fleet->capture);
     added->setup = fleet->model;
     added->setup.name = g_strdup(entry->source);
     added->setup.format = entry->found->is_tracy ? NULL : "tracewire-linux";
@@ -158,11 +184,26 @@ static void attach(void *context, const struct tw_fleet_entry *entry)
     fleet->is_full = !tw_capture_add(fleet->capture, &added->setup, &added->refusal);
 }
 
+/* Two links to one service would compete for it once both addresses work. */
+static void suspend_aliases(struct tw_fleet *fleet)
+{
+    for (guint i = 0; i < fleet->discovery.found->len; i++) {
+        const struct tw_found *found = found_at(fleet, i), *best = best_for(fleet, found);
+        const struct added *added = best != found ? added_for(fleet, found) : NULL;
+        const struct tw_link *link = added != NULL ? link_to(fleet, best) : NULL;
+        if (link != NULL && !link->is_suspended) {
+            g_autofree char *reason = g_strdup_printf("the service is now reached at %s", best->address);
+            tw_capture_suspend(fleet->capture, added->source, reason);
+        }
+    }
+}
+
 static void poll_services(uv_timer_t *timer)
 {
     struct tw_fleet *fleet = timer->data;
     if (fleet->devices->len > 0) {
         tw_fleet_each(fleet, attach, fleet);
+        suspend_aliases(fleet);
     } else if (uv_now(fleet->loop) - fleet->looked_at > LOOK_MS) {
         tw_fleet_stop(fleet);
     }

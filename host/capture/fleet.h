@@ -1,5 +1,5 @@
 /* Attaches a running capture to every service of some devices, now and as they start. A source redials its
- * port by itself, so only a service at a new port needs a new one. */
+ * port by itself, so only a service at a new port or address needs a new one. */
 #pragma once
 
 #include "capture/capture.h"

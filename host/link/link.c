@@ -147,6 +147,19 @@ void tw_link_hang_up(struct tw_link *link, const char *reason)
     }
 }
 
+void tw_link_suspend(struct tw_link *link, const char *reason)
+{
+    if (link->type->suspend == NULL || link->is_suspended == (reason != NULL)) {
+        return;
+    }
+    link->is_suspended = reason != NULL;
+    if (link->is_suspended) {
+        link->type->suspend(link, reason);
+    } else {
+        link->type->start(link);
+    }
+}
+
 static void greet(struct tw_link *link)
 {
     size_t size = strlen(link->greeting);

@@ -59,7 +59,7 @@ struct tw_link {
     const struct tw_link_type *type;
     uv_loop_t *loop;
     struct tw_link_handler handler;
-    bool is_stopped;
+    bool is_stopped, is_suspended;
 };
 
 /* The options that links declare. */
@@ -97,6 +97,10 @@ size_t tw_link_unsent(const struct tw_link *link);
 /* End the connection of a link that dials, which then makes another: at once if `reason` is empty. Other
  * links ignore it. */
 void tw_link_hang_up(struct tw_link *link, const char *reason);
+
+/* Have a link that dials end its connection and make no other, or with a NULL `reason` dial again. Other
+ * links ignore it. */
+void tw_link_suspend(struct tw_link *link, const char *reason);
 
 /* No handler is called after this. The loop must run once more, to free the link's handles. */
 void tw_link_close(struct tw_link *link);

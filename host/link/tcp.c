@@ -157,14 +157,27 @@ static void start(struct tw_link *link)
     look_up(((struct tcp_link *)link)->timer);
 }
 
+static void break_off(struct tcp_link *self)
+{
+    if (self->lookup != NULL) {
+        self->lookup->data = NULL;
+        uv_cancel((uv_req_t *)g_steal_pointer(&self->lookup));
+    }
+    tw__connection_close(&self->connection);
+}
+
+static void suspend(struct tw_link *link, const char *reason)
+{
+    struct tcp_link *self = (struct tcp_link *)link;
+    break_off(self);
+    uv_timer_stop(self->timer);
+    tw__link_set_state(link, TW_LINK_WAITING, "%s", reason);
+}
+
 static void close_tcp(struct tw_link *link)
 {
     struct tcp_link *self = (struct tcp_link *)link;
-    if (self->lookup != NULL) {
-        self->lookup->data = NULL;
-        uv_cancel((uv_req_t *)self->lookup);
-    }
-    tw__connection_close(&self->connection);
+    break_off(self);
     tw__link_release(self->timer);
     uv_freeaddrinfo(self->addresses);
 }
@@ -177,7 +190,7 @@ static int descriptor(const struct tw_link *link)
 #define DIALLING_LINK(its_scheme, its_syntax, its_open)                                                      \
     {                                                                                                        \
         .scheme = (its_scheme), .syntax = (its_syntax), .size = sizeof(struct tcp_link), .open = (its_open), \
-        .start = start, .close = close_tcp, .descriptor = descriptor, .hang_up = hang_up                     \
+        .start = start, .close = close_tcp, .descriptor = descriptor, .hang_up = hang_up, .suspend = suspend \
     }
 
 const struct tw_link_type tw__link_tcp = DIALLING_LINK("tcp", "tcp:HOST:PORT", open_tcp);

@@ -19,6 +19,7 @@ struct tw_link_type {
     int (*descriptor)(const struct tw_link *link);    /* of an endless link that is connected; never blocks */
     void (*hold)(struct tw_link *link, bool is_held); /* may be NULL */
     void (*hang_up)(struct tw_link *link, const char *reason); /* may be NULL */
+    void (*suspend)(struct tw_link *link, const char *reason); /* may be NULL; `start` undoes it */
     void (*stop)(struct tw_link *link);                        /* may be NULL */
 
     /* These stand in for `descriptor`. */

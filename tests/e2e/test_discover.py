@@ -229,3 +229,35 @@ def test_a_service_that_refuses_is_left_in_peace_until_it_restarts(
         assert [locked.ask(line) for line in ("stop", "token", "start")] == [0, 1, 1]
         speak(locked, "the same process, with no token")
         run.stop()
+
+
+def test_all_moves_to_the_address_that_still_answers(program, tracewire, networks, start, tmp_path):
+    """The recorder's stop ends the connection, which would otherwise take half a minute to time out."""
+    host, device = networks
+    camera, saved, other = start(device, "camera", 7340), tmp_path / "moved.twt", "10.9.1.2"
+
+    def ip(side, words):
+        subprocess.run([*side, "ip", *words.split()], check=True)
+
+    def move(*changes):
+        camera.ask("stop")
+        for words in changes:
+            ip(device, words)
+        assert camera.ask("start") == 1
+
+    ip(host, f"link add spare type veth peer spare netns {device[-1]}")
+    ip(host, "address add 10.9.1.1/24 dev spare")
+    for side in host, device:
+        ip(side, "link set spare up")
+    with Running(*host, program, "record", "--all", DEVICE, other, "-o", saved) as run:
+        speak(camera, "at the first")
+        move(f"address del {DEVICE}/24 dev tw", f"address add {other}/24 dev spare")
+        speak(camera, "at the second")
+        run.err.wait_for(f"{DEVICE}:7340: the service is now reached at {other}")
+        move(f"address del {other}/24 dev spare", f"address add {DEVICE}/24 dev tw")
+        speak(camera, "at the first again")
+        run.err.wait_for(f"{other}:7340: the service is now reached at {DEVICE}")
+        run.stop()
+    trace = Trace(tracewire, saved)
+    assert trace.texts() == ["at the first", "at the second", "at the first again"]
+    assert [run["source"] for run in trace.info["runs"]] == [f"tcp:{DEVICE}:7340", f"tcp:{other}:7340"]
