@@ -162,41 +162,47 @@ def test_settings_and_names_do_not_pass_to_the_next_service_at_a_port(
     program, networks, start, browse, tmp_path
 ):
     host, device = networks
-    camera, encoder = start(device, "camera", 7340), start(device, "encoder", 7341)
     first, second = f"tcp:{DEVICE}:7340", f"tcp:{DEVICE}:7341"
     view = [program, "view", "--all", DEVICE, "--target-level", "debug", "--no-open"]
     with door(host) as port, Running(*host, *view, "--port", port, cwd=tmp_path) as run:
         server = Server(run)
 
-        def control():
-            return next(link["control"] for link in server.api("status")["links"] if link["source"] == first)
+        def states(*keys):
+            controls = [link["control"] or {} for link in server.api("status")["links"]]
+            return [tuple(map(control.get, keys)) for control in controls]
 
-        for service in camera, encoder:
-            speak(service, "first life")
+        speak(camera := start(device, "camera", 7340), "first life")
+        speak(encoder := start(device, "encoder", 7341), "first life")
+        until(lambda: states("recording") == [(True,), (True,)])
         for name, value in ("target-level", "error"), ("recording", "off"):
             server.api("control", "POST", source=first, name=name, value=value)
-        until(lambda: not control()["recording"] and not control()["pending"])
+        until(lambda: states("recording", "pending")[0] == (False, False))
         camera.exit()
-        until(lambda: not control()["listens"])
+        until(lambda: states("listens")[0] == (False,))
         camera = start(device, "camera", 7340)
-        until(lambda: control()["listens"])
-        assert (control()["recording"], control()["pending"]) == (False, False)
+        until(lambda: states("listens")[0] == (True,))
+        assert states("recording", "pending", "level")[0] == (False, False, "error")
 
         camera.exit()
         encoder.exit()
         for service in start(device, "encoder", 7340), start(device, "camera", 7341):
             speak(service, "swapped")
-            service.ask("zones 1")
+            for _ in range(3):
+                service.ask("frame")
             service.exit()
         run.err.wait_for("encoder has taken the port of camera")
-        until(lambda: control()["level"] == "debug" and len(server.api("info")["runs"]) == 4)
-        until(lambda: [link["state"] for link in server.api("status")["links"]] == ["waiting"] * 2)
+        ended = [("encoder", "debug", False), ("camera", "debug", False)]
+        until(lambda: states("service", "level", "listens") == ended)
 
         viewer = browse(server)
         expect(viewer.lane(f"{first} · camera, encoder")).to_be_visible()
         expect(viewer.lane(f"{second} · encoder, camera")).to_be_visible()
         viewer.tab("Target")
         expect(viewer.page.locator(".target h3")).to_have_text([f"{first} · encoder", f"{second} · camera"])
+        viewer.tab("Frames")
+        expect(viewer.page.get_by_label("Frame set").locator("option")).to_contain_text(
+            [f"encoder, {first}, run 2", f"camera, {second}, run 2"]
+        )
         run.stop()
 
 
@@ -218,9 +224,9 @@ def test_a_service_that_refuses_is_left_in_peace_until_it_restarts(
     ):
         run.err.wait_for("needs its TRACEWIRE_TOKEN")
         until(lambda: connections() >= 2)
+        viewer = browse(Server(run))
         speak(start(device, "other", 7341), "found by a later question")
         assert connections() == 3
-        viewer = browse(Server(run))
         viewer.tab("Services")
         states = viewer.page.get_by_role("table", name="Services").locator("tbody td:nth-child(5)")
         expect(states).to_contain_text(["needs its TRACEWIRE_TOKEN", "attached"])

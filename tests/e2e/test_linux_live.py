@@ -187,7 +187,11 @@ def test_the_start_waits_for_a_host_whether_it_records_or_not(subject, record, t
         host = record(earlier, "--service-token", "sesame", "--recording", recording, attaches=False)
         host.err.wait_for("connected")
     variables = environment(port=earlier.port, token="sesame", wait=10 * PATIENCE)
-    subprocess.run([*subject, "obey"], input=b"say first\n", env=variables, timeout=PATIENCE, check=True)
+    script = b"say first\nrecording\n"
+    done = subprocess.run(
+        [*subject, "obey"], input=script, env=variables, capture_output=True, timeout=PATIENCE
+    )
+    assert (done.returncode, done.stderr, int(done.stdout.split()[-1])) == (0, b"", recording == "on")
     if recording == "on":
         host.stop()
         assert Trace(tracewire, host.path).texts() == ["first"]

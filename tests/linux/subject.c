@@ -183,6 +183,8 @@ static long obey_line(const char *word, const char *rest)
         TW_ZONE_BEGIN("long");
     } else if (strcmp(word, "end") == 0) {
         TW_ZONE_END();
+    } else if (strcmp(word, "frame") == 0) {
+        TW_FRAME();
     } else if (strcmp(word, "levels") == 0) {
         levels();
     } else if (strcmp(word, "level") == 0) {

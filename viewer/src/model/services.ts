@@ -4,7 +4,7 @@ import type { Run } from './types';
 /** The service that a run at a port was of. */
 export function serviceOf({ source, firmware }: Run): string | undefined {
   if (!/^(tcp|tracy):/.test(source)) return undefined;
-  return /^(.+?)(?: \(pid|, process) \d+ on /s.exec(firmware ?? '')?.[1];
+  return /^(.+?)(?: \(pid|, process) \d+ on /s.exec(firmware)?.[1];
 }
 
 /** A source with each of its services once. The latest is last, as a long heading is cut at its start. */

@@ -37,7 +37,8 @@ function Target({ session, control }: { session: Session; control: Control }): V
           </select>
         </label>
         <span class="scope" role="status">
-          {refusal ?? (!listens ? 'The target does not listen to commands.' : pending && 'Waiting for the target…')}
+          {refusal ??
+            (!listens ? 'The target does not listen to commands.' : pending && 'Waiting for the target…')}
         </span>
       </div>
       <div>

@@ -35,7 +35,11 @@ export function runNote(info: Info | null, id: number): string {
   const service = serviceOf(subject);
   const namesakes = service ? runs.filter((run) => serviceOf(run) === service) : own;
   const needsSource = service ? namesakes.some((run) => run.source !== source) : own.length < runs.length;
-  return [service && namesakes.length < runs.length && service, needsSource && source.replace(/^.*\//s, ''), ordinal]
+  return [
+    service && namesakes.length < runs.length && service,
+    needsSource && source.replace(/^.*\//s, ''),
+    ordinal,
+  ]
     .filter(Boolean)
     .join(', ');
 }
