@@ -77,6 +77,8 @@ def of_live_commands() -> Iterator[str]:
             yield from (f"json {command} {key}" for key in re.findall(r',\s*"(\w+)"(?=,)', arguments))
     for key in re.findall(r'set_new\(row, "(\w+)"', (ROOT / "host/cli/services.c").read_text()):
         yield f"reply POST /api/services .services[].{key}"
+    for key in re.findall(r'set_new\(json, "(\w+)"', (ROOT / "host/decode/service/talk.c").read_text()):
+        yield f"json control {key}"
 
 
 def fields(value: object, path: str) -> Iterator[str]:
