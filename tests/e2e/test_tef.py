@@ -237,6 +237,42 @@ def test_instants_and_flows(load):
     assert trace.notices() == []
 
 
+def flows_of(tracewire, path, *options):
+    (flow,) = json.loads(tracewire("flows", path, "--json", *options).stdout)["flows"]
+    return flow["count"], flow["incomplete"], flow["min_ns"], flow["max_ns"], flow["slowest"]["id"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "shown"),
+    [
+        ({"cat": "net", "id": 1}, {"cat": "disk", "id": "0x1"}, "1 (disk)"),
+        ({"cat": "net", "id": "x"}, {"id": "x"}, "x (no category)"),
+        ({"cat": "c", "id": 1}, {"cat": "c", "id": 1, "scope": "s"}, "1 (c, scope s)"),
+        ({"cat": "c", "id2": {"local": 1}}, {"cat": "c", "id2": {"local": 1}, "pid": 2}, "1 (c, process 2)"),
+        ({"cat": "c", "id2": {"global": 1}}, {"cat": "c", "id2": {"local": 1}}, "1 (c, process 1)"),
+        ({"cat": "net", "id": 1}, {"cat": "disk", "id": 2}, "2"),
+        ({"cat": "net", "id": 1}, {"cat": "long" * 40, "id": 1}, None),
+    ],
+)
+def test_a_flows_id_holds_within_its_scope(tracewire, tmp_path, first, second, shown):
+    path, exported = tmp_path / "trace.json", tmp_path / "exported.json"
+    events = [event("f", "f", 901, **second), event("s", "f", 6, args={"x": 2}, **second)]
+    path.write_text(json.dumps([*events, event("s", "f", 1, **first), event("f", "f", 101, **first)]))
+    found = flows_of(tracewire, path)
+    assert found[:4] == (2, 0, 100 * US, 895 * US)
+    assert shown in (None, found[4])
+    tracewire("convert", path, "-o", exported)
+    assert flows_of(tracewire, exported) == found
+
+
+def test_a_flow_whose_id_is_its_own_joins_other_processes_and_rules(tracewire, tmp_path):
+    path = tmp_path / "trace.json"
+    events = [event("s", "f", 1, cat="net", id=1), event("t", "f", 2, cat="net", id2={"global": 1}, pid=2)]
+    events += [event("s", "f", 3, cat="disk", id2={"local": "0x2"})]
+    path.write_text(json.dumps([*events, event("X", "got 1", 11, 0), event("X", "got 2", 23, 0)]))
+    assert flows_of(tracewire, path, "--flow", r"f=zone:got (\d+)") == (2, 0, 10 * US, 20 * US, "2")
+
+
 def test_each_series_is_a_counter(load):
     trace = load(
         [

@@ -1,6 +1,7 @@
 #include "decode/tef/import.h"
 
 #include "decode/tef/exported.h"
+#include "decode/tef/flow_ids.h"
 #include "decode/tef/lanes.h"
 #include "decode/tef/pairs.h"
 
@@ -14,6 +15,7 @@ bool tw_tef_import_init(struct tw_tef_import *import, const struct tw_decoder_se
     import->labels = tw_tef_labels_new(&import->job);
     import->rows = tw_tef_rows_new(&import->job);
     import->edges = tw_sorter_new(import->job.source, sort_memory, &import->job.error);
+    import->flows = tw_sorter_new(import->job.source, sort_memory, &import->job.error);
     import->others = tw_sorter_new(import->job.source, sort_memory, &import->job.error);
     import->key = g_string_new(NULL);
     import->args = g_byte_array_new();
@@ -25,6 +27,7 @@ void tw_tef_import_clear(struct tw_tef_import *import)
 {
     g_clear_pointer(&import->zephelin, tw_tef_zephelin_free);
     g_clear_pointer(&import->edges, tw_sorter_free);
+    g_clear_pointer(&import->flows, tw_sorter_free);
     tw_sorter_free(import->others);
     tw_tef_rows_free(import->rows);
     tw_tef_labels_free(import->labels);
@@ -101,6 +104,8 @@ void tw_tef_import_finish(struct tw_tef_import *import, uint64_t input_bytes)
     }
     start_run(import);
     tw_tef_rows_define(import->rows);
+    tw_tef_flows_resolve(job, import->flows, import->others);
+    g_clear_pointer(&import->flows, tw_sorter_free);
 
     struct tw_sorter *pairs = tw_sorter_new(job->source, import->sort_memory, &job->error);
     tw_tef_pair(job, import->edges, pairs);

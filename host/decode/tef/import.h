@@ -11,6 +11,7 @@ struct tw_tef_import {
     struct tw_tef_zephelin *zephelin;
     size_t sort_memory;
     struct tw_sorter *edges;  /* begins and ends (pairs.h) */
+    struct tw_sorter *flows;  /* flow_ids.h */
     struct tw_sorter *others; /* by row, with the gauges as row 0; then by start, the longer first */
 
     uint64_t event_count;

@@ -4,6 +4,7 @@
 
 #include "decode/tef/args.h"
 #include "decode/tef/exported.h"
+#include "decode/tef/flow_ids.h"
 #include "decode/tef/import.h"
 #include "decode/tef/number.h"
 #include "decode/tef/pairs.h"
@@ -99,12 +100,15 @@ static void set_args(struct reading *self, const char *const *added)
 
 /* ---- Keeping ---- */
 
-static void sort(struct tw_tef_import *import, const struct tw_tef_item *item)
+static void sort(const struct reading *self, const struct tw_tef_item *item)
 {
+    struct tw_tef_import *import = self->import;
     import->first_ns = MIN(import->first_ns, item->start);
     import->last_ns = MAX(import->last_ns, item->kind != TW_TEF_UNENDED ? item->end : item->start);
     if (item->kind == TW_TEF_BEGIN || item->kind == TW_TEF_END) {
         tw_tef_pairs_add(import->edges, item);
+    } else if (item->kind == TW_TEF_FLOW && !import->is_exported) {
+        tw_tef_flows_add(import->flows, self->event, *item);
     } else {
         /* An export has parents first, and a span without length before the one that follows it. */
         tw_tef_item_add(import->others, item->row, import->is_exported ? 0 : -item->end, item);
@@ -123,7 +127,7 @@ static void keep(struct reading *self, enum tw_tef_kind kind, uint32_t row, cons
     item->row = row;
     item->label = tw_tef_label(self->import->labels, item->offset, name, roles[kind], item->args);
     tw_tef_row_use(self->import->rows, row);
-    sort(self->import, item);
+    sort(self, item);
 }
 
 static void keep_exported(struct reading *self, enum tw_tef_kind kind)
@@ -131,7 +135,7 @@ static void keep_exported(struct reading *self, enum tw_tef_kind kind)
     self->item.kind = kind;
     const char *key = tw_tef_exported_restore(self->import, self->event, &self->item);
     if (self->item.span_kind == TW_SPAN_GAP) {
-        sort(self->import, &self->item); /* row 0, which comes while no span is open for it to cut */
+        sort(self, &self->item); /* row 0, which comes while no span is open for it to cut */
     } else if (key != NULL) {
         keep(self, self->item.kind, thread_of(self), key);
     }
@@ -140,9 +144,8 @@ static void keep_exported(struct reading *self, enum tw_tef_kind kind)
 static void keep_gauge(const struct reading *self, uint32_t gauge)
 {
     const struct tw_tef_item *item = &self->item;
-    sort(self->import,
-         &(struct tw_tef_item){TW_TEF_GAUGE, .start = item->start, .end = item->start, .offset = item->offset,
-                               .label = gauge, .args = self->event->args});
+    sort(self, &(struct tw_tef_item){TW_TEF_GAUGE, .start = item->start, .end = item->start,
+                                     .offset = item->offset, .label = gauge, .args = self->event->args});
 }
 
 static void keep_slice(struct reading *self, enum tw_tef_kind kind)
