@@ -7,7 +7,6 @@
 #define RTT_DESCRIPTOR_SIZE 24
 #define RTT_MAX_CHANNELS 32
 #define RTT_MAX_TRIES 256
-#define START_CODE 1
 
 static const char ring_marker[] = "\x05\x06\x07\x08\x75\x76\x77\x78\xf5\xf6\xf7\xf8";
 static const char snapshot_marker[] = "\x01\x02\x03\x04\x71\x72\x73\x74\xf1\xf2\xf3\xf4";
@@ -182,7 +181,7 @@ bool tw_psf_begins_stream(const GByteArray *bytes, struct tw_psf_header *header)
     return bytes != NULL && bytes->len >= TW_PSF_MAGIC_SIZE && tw_psf_is_magic(bytes->data) &&
            tw_psf_parse_preamble(bytes->data, bytes->len, header) == TW_PSF_PARSED &&
            bytes->len - header->size >= 2 &&
-           tw_psf_u16(header, bytes->data + header->size) % TW_PSF_CODE_COUNT == START_CODE;
+           tw_psf_u16(header, bytes->data + header->size) % TW_PSF_CODE_COUNT == TW_PSF_START_CODE;
 }
 
 struct rtt {

@@ -89,7 +89,7 @@ static void disconnect(struct tw_decoder *decoder)
     struct psf *psf = (struct psf *)decoder;
     psf->may_be_dump = false;
     read_pending(psf, TW_PSF_ENDED, &psf->failure);
-    end_run(psf);
+    tw_psf_reader_interrupt(&psf->reader);
 }
 
 static bool finish(struct tw_decoder *decoder, struct tw_error *err)
@@ -138,7 +138,8 @@ static bool start(struct tw_decoder *decoder, struct tw_error *err)
 static bool tick(struct tw_decoder *decoder, struct tw_error *err)
 {
     struct psf *psf = (struct psf *)decoder;
-    bool has_header = psf->reader.run != NULL ||
+    const struct tw_psf_reader *reader = &psf->reader;
+    bool has_header = (reader->run != NULL && !reader->is_interrupted && !reader->borrows_header) ||
                       (psf->pending->len >= TW_PSF_MAGIC_SIZE && tw_psf_is_magic(psf->pending->data));
     if (has_header || ++psf->ticks < TICKS_PER_START) {
         return !has_failed(psf, err);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "decode/psf/jump.h"
+
 #define HEAD_SIZE 8
 #define CORE_SHIFT 12
 #define MAX_FILLER_CHECKED 1024
@@ -155,6 +157,11 @@ static enum verdict begins_chain(const struct tw_psf_reader *reader, const struc
     return YES;
 }
 
+static bool is_filler_byte(uint8_t byte)
+{
+    return !g_ascii_iscntrl(byte) || g_ascii_isspace(byte) || byte == 0 || byte == ESCAPE;
+}
+
 /* Whether only padding, or text as a target prints when it restarts, comes before the next header or the end.
  */
 static enum verdict is_filler(const struct span *in, const uint8_t *at)
@@ -166,7 +173,7 @@ static enum verdict is_filler(const struct span *in, const uint8_t *at)
         if (tw_psf_is_magic(at)) {
             break;
         }
-        if (g_ascii_iscntrl(*at) && !g_ascii_isspace(*at) && *at != 0 && *at != ESCAPE) {
+        if (!is_filler_byte(*at)) {
             return NO;
         }
     }
@@ -211,11 +218,63 @@ static inline uint64_t time_of(struct tw_psf_reader *reader, uint32_t stamp)
                          0);
 }
 
+/* Go on in a new run, with what the last header said. */
+static void restart(struct tw_psf_reader *reader, bool is_start)
+{
+    tw_psf_order_drain(&reader->order);
+    tw_psf_run_cut(reader->run, reader->offset);
+    tw_psf_run_notice(reader->run, TW_LEVEL_WARN, reader->offset,
+                      "the target seems to have restarted, but its header is lost; how many events are "
+                      "missing is not known, and the next run has this one's timer and names");
+    tw_psf_run_end(reader->run, reader->offset);
+    struct tw_psf_run *next = tw_psf_run_new_like(reader->run);
+    tw_psf_run_free(reader->run);
+    reader->run = reader->order.run = next;
+    for (unsigned core = 0; core < reader->header.core_count; core++) {
+        reader->cores[core] = (struct tw_psf_counter){.follows_damage = !is_start};
+    }
+    reader->has_time = reader->has_ticked = reader->is_overwritten = reader->missed_header = false;
+    reader->time = reader->latest = 0;
+    reader->borrows_header = true;
+}
+
+/* Before an event that does not simply follow the last. */
+static void judge_jump(struct tw_psf_reader *reader, const struct head *head)
+{
+    const struct tw_psf_counter *core = &reader->cores[head->core];
+    const struct tw_psf_jump jump = {
+        .from_counter = core->last,
+        .to_counter = head->counter,
+        .counter_wrap = counter_mask(reader) + 1u,
+        .from_phase = core->phase,
+        .to_phase = phase_of(reader, head->stamp),
+        .spans_break = core->follows_damage,
+        .ends_in_start = head->code == TW_PSF_START_CODE,
+    };
+    enum tw_psf_jump_kind kind = reader->missed_header ? TW_PSF_RESTART
+                                 : core->is_known      ? tw_psf_judge_jump(&reader->header, &jump)
+                                                       : TW_PSF_LOSS;
+
+    /* A dump's cores are read one after the other, so a run cannot end in one of them. */
+    if (kind == TW_PSF_RESTART && !(reader->order.holds_all && reader->header.core_count > 1)) {
+        restart(reader, jump.ends_in_start);
+    } else if (kind != TW_PSF_LOSS) {
+        reader->missed_header = false;
+        tw_psf_run_notice(reader->run, TW_LEVEL_WARN, reader->offset,
+                          "the event counter is taken to have wrapped in a loss; if the target restarted "
+                          "instead, the gap's length and its number of events are wrong");
+    }
+}
+
 static inline void deliver(struct tw_psf_reader *reader, const uint8_t *at, const struct head *head)
 {
+    if (!is_next(reader, NULL, head) || reader->missed_header) {
+        judge_jump(reader, head);
+    }
     struct tw_psf_counter *core = &reader->cores[head->core];
     uint64_t time = time_of(reader, head->stamp);
     core->time = MAX(core->time, time);
+    core->phase = reader->phase;
 
     struct tw_psf_event event = {
         .time = core->time,
@@ -234,6 +293,7 @@ static inline void deliver(struct tw_psf_reader *reader, const uint8_t *at, cons
                       : core->is_known     ? TW_GAP_DROPPED
                                            : TW_GAP_OVERWRITTEN;
     }
+    reader->is_interrupted = false;
     core->is_known = true;
     core->follows_damage = false;
     core->last = head->counter;
@@ -330,21 +390,30 @@ static bool skip(struct tw_psf_reader *reader, struct span *in)
             return true;
         }
         struct head head = head_at(reader, in->at);
-        if (!tw_psf_run_expects(reader->run, head.code, head.word_count)) {
-            continue;
-        }
-        enum verdict verdict = begins_chain(reader, in, in->at, CHAIN_LENGTH - 1);
+        enum verdict verdict = tw_psf_run_expects(reader->run, head.code, head.word_count)
+                                   ? begins_chain(reader, in, in->at, CHAIN_LENGTH - 1)
+                                   : NO;
         if (verdict == YES) {
             stop_skipping(reader, true);
         }
         if (verdict != NO) {
             return verdict == YES;
         }
+        reader->is_damaged |= reader->is_interrupted && !is_filler_byte(*in->at);
     }
     return false;
 }
 
 /* ---- Runs ---- */
+
+void tw_psf_reader_interrupt(struct tw_psf_reader *reader)
+{
+    reader->is_interrupted = true;
+    for (unsigned core = 0; core < reader->header.core_count; core++) {
+        reader->cores[core].follows_damage = true;
+    }
+    start_skipping(reader, false);
+}
 
 void tw_psf_reader_end(struct tw_psf_reader *reader)
 {
@@ -422,11 +491,16 @@ static enum tw_psf_parse read_preamble(struct tw_psf_reader *reader, struct span
     } else if (result == TW_PSF_FOREIGN && reader->input->run_count == 0) {
         tw_psf_refuse(reader, &header, err);
     } else if (result != TW_PSF_SHORT) {
-        /* If tracing did start again, what follows belongs to no table and no clock that is known. */
-        if (reader->run != NULL && !reader->is_skipping) {
+        if (reader->run != NULL && result == TW_PSF_FOREIGN) {
             tw_psf_run_notice(reader->run, TW_LEVEL_WARN, reader->offset,
-                              "a header is damaged or cut short, so the events after it cannot be read");
+                              "a header is of a version or a kernel that is not read, so the events after it "
+                              "are left out");
+            tw_psf_order_drain(&reader->order);
+            tw_psf_run_cut(reader->run, reader->offset);
             tw_psf_reader_end(reader);
+        } else if (reader->run != NULL && (!reader->is_skipping || reader->is_interrupted)) {
+            tw_psf_run_notice(reader->run, TW_LEVEL_WARN, reader->offset, "a header is damaged or cut short");
+            reader->missed_header = true;
         }
         reader->saw_bad_header = true;
         start_skipping(reader, true);

@@ -18,11 +18,14 @@ struct tw_psf_reader {
     bool is_skipping, is_damaged; /* the second: what is skipped took the place of events */
     uint64_t skipped_from;
     bool saw_bad_header;
+    bool is_interrupted; /* the link dropped, and no event has come since */
+    bool missed_header;  /* one was damaged, so the next event begins a run */
+    bool borrows_header; /* the run's own was lost */
 
     struct tw_psf_counter {
         bool is_known, follows_damage;
         uint16_t last;
-        uint64_t time;
+        uint64_t phase, time;
     } cores[TW_PSF_MAX_CORES];
     bool is_overwritten; /* the first event of each core comes after others that are lost */
 
@@ -53,6 +56,9 @@ void tw_psf_reader_begin(struct tw_psf_reader *reader, const struct tw_psf_heade
 
 /* The ticks from the last event to a timestamp that is not before it. */
 uint64_t tw_psf_reader_until(const struct tw_psf_reader *reader, uint32_t stamp);
+
+/* The link dropped, after all was read as TW_PSF_ENDED. The run goes on if events come before a header. */
+void tw_psf_reader_interrupt(struct tw_psf_reader *reader);
 
 /* End the run, if any. The next needs a header. */
 void tw_psf_reader_end(struct tw_psf_reader *reader);

@@ -21,6 +21,15 @@ struct tw_psf_run *tw_psf_run_new(struct tw_psf_input *input, const struct tw_ps
     return run;
 }
 
+struct tw_psf_run *tw_psf_run_new_like(const struct tw_psf_run *last)
+{
+    struct tw_psf_header header = last->header;
+    header.entry_count = 0;
+    struct tw_psf_run *run = tw_psf_run_new(last->input, &header, NULL, last->is_dump);
+    tw_psf_things_inherit(run, last);
+    return run;
+}
+
 void tw_psf_run_free(struct tw_psf_run *run)
 {
     if (run != NULL) {

@@ -8,6 +8,7 @@
 #include "symbols/kernel_objects.h"
 
 #define TW_PSF_MAX_WORDS 15
+#define TW_PSF_START_CODE 1 /* for every kernel */
 
 struct tw_psf_event {
     uint64_t time;
@@ -38,6 +39,9 @@ struct tw_psf_run;
 /* In a dump, the table is that of the trace's end. */
 struct tw_psf_run *tw_psf_run_new(struct tw_psf_input *input, const struct tw_psf_header *header,
                                   const uint8_t *preamble, bool is_dump);
+
+/* For a run whose header is lost: it has the timer and the names of `last`. */
+struct tw_psf_run *tw_psf_run_new_like(const struct tw_psf_run *last);
 
 void tw_psf_run_event(struct tw_psf_run *run, const struct tw_psf_event *given);
 

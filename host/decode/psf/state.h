@@ -102,6 +102,7 @@ static inline const char *tw_psf_text(const struct tw_psf_run *run, const struct
 /* ---- things.c ---- */
 
 void tw_psf_things_init(struct tw_psf_run *run, const uint8_t *preamble);
+void tw_psf_things_inherit(struct tw_psf_run *run, const struct tw_psf_run *last);
 
 static inline struct tw_psf_thing *tw_psf_thing(struct tw_psf_run *run, uint64_t handle)
 {

@@ -40,6 +40,34 @@ void tw_psf_things_init(struct tw_psf_run *run, const uint8_t *preamble)
     }
 }
 
+static struct tw_psf_thing *counterpart(struct tw_psf_run *run, const struct tw_psf_thing *thing)
+{
+    return thing != NULL ? tw_psf_thing(run, thing->key.number) : NULL;
+}
+
+void tw_psf_things_inherit(struct tw_psf_run *run, const struct tw_psf_run *last)
+{
+    const struct tw_psf_thing *old = NULL;
+    TW_EACH_KNOWN(old, &last->things)
+    {
+        if (old->name != NULL || old->options != 0) {
+            struct tw_psf_thing *thing = counterpart(run, old);
+            thing->name = g_strdup(old->name);
+            thing->last_name = g_strdup(old->last_name);
+            thing->options = old->options;
+        }
+    }
+    for (guint i = 0; i < last->extensions->len; i++) {
+        struct tw_psf_extension extension = g_array_index(last->extensions, struct tw_psf_extension, i);
+        extension.thing = counterpart(run, extension.thing);
+        g_array_append_val(run->extensions, extension);
+    }
+    run->idle_name = counterpart(run, last->idle_name);
+    run->heap = counterpart(run, last->heap);
+    run->heap_used = last->heap_used;
+    run->heap_size = last->heap_size;
+}
+
 static const char *name_of(const struct tw_psf_run *run, const struct tw_psf_thing *thing, uint64_t handle)
 {
     if (thing != NULL && thing->name != NULL) {

@@ -48,6 +48,10 @@ static void any_split_gives_the_same(void **state)
         g_autoptr(GByteArray) stream = g_byte_array_new();
         add_run(stream, random, 0x1aa1, 1 + seed % 2);
         add_run(stream, random, seed % 3 == 0 ? 0x1ff1 : 0x9aa9, 2 - seed % 2);
+        if (seed % 5 == 4) { /* a restart whose header is lost */
+            g_autofree uint8_t *again = g_memdup2(stream->data + stream->len - 3001, 3001);
+            g_byte_array_append(stream, again, 3001);
+        }
         for (uint32_t i = 0; i < seed / 4; i++) {
             g_byte_array_remove_index(stream, 100 + g_rand_int(random) % (stream->len - 100));
             stream->data[100 + g_rand_int(random) % (stream->len - 100)] = (uint8_t)g_rand_int(random);
