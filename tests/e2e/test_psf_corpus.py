@@ -150,3 +150,12 @@ def test_damage_is_marked_and_costs_only_its_neighbours(read, corpus, seed):
     assert damaged.info["duration_ns"] == clean.info["duration_ns"]
     said = {(message["time_ns"], message["text"]) for message in clean.messages()}
     assert {(message["time_ns"], message["text"]) for message in damaged.messages()} <= said
+
+
+@pytest.mark.parametrize("name", ["freertos_ring.bin", "freertos_ring_v10.bin"])
+def test_a_wrapped_ring_has_the_heaps_use_at_its_end(read, corpus, name):
+    reading = read((corpus / "percepio" / name).read_bytes())
+    (heap,), (facts,) = reading.table("heap", "heaps"), reading.table("input", "runs")
+    assert (heap["used_bytes"], heap["peak_bytes"], heap["peak_is_exact"]) == (5184, 5184, False)
+    assert (heap["peak_at_ns"], heap["unfreed_bytes"]) == (reading.info["end_ns"], 184 + 224)
+    assert facts["heap"] == {"size_bytes": 32768, "used_bytes": 5184, "peak_bytes": 5184}

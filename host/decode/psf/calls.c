@@ -23,6 +23,15 @@ void tw_psf_show_heap(struct tw_psf_run *run, const struct tw_psf_event *event)
     }
 }
 
+/* Without a peak, the recorder has not followed the heap at all. */
+void tw_psf_show_dumped_heap(struct tw_psf_run *run)
+{
+    if (run->ends_at_dump && run->dumped_peak != 0) {
+        tw_psf_call(run, &(struct tw_psf_event){.time = run->tally.last_tick},
+                    TW_KERNEL_CODE(HEAP, LEVEL, DONE), 2, 0, run->dumped_use);
+    }
+}
+
 static void create_task(struct tw_psf_run *run, const struct tw_psf_event *event, struct tw_psf_thing *task)
 {
     if (task->has_lived) {

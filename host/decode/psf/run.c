@@ -108,6 +108,7 @@ static void add_gap(struct tw_psf_run *run, struct tw_gap gap)
 
 void tw_psf_run_cut(struct tw_psf_run *run, uint64_t offset)
 {
+    run->ends_at_dump = false;
     if (run->kernel != NULL) {
         uint64_t time = run->tally.last_tick;
         add_gap(run, (struct tw_gap){.cause = TW_GAP_LINK, .start = time, .end = time, .offset = offset});
@@ -221,6 +222,7 @@ void tw_psf_run_event(struct tw_psf_run *run, const struct tw_psf_event *given)
         begin(run, &event);
     }
     if (event.follows_gap) {
+        run->ends_at_dump |= event.cause == TW_GAP_OVERWRITTEN;
         uint64_t start = MIN(core->has_events ? core->time : run->first_time, event.time);
         add_gap(run, (struct tw_gap){0, event.cause, start, event.time, event.lost, .offset = event.offset});
         run->tally.last_tick = MAX(run->tally.last_tick, event.time);
@@ -269,6 +271,12 @@ static json_t *facts_of(const struct tw_psf_run *run)
                   (int)header->version, "timer_type", (int)header->timer, "cores", (int)header->core_count,
                   "word_size", (int)header->word_size, "big_endian", header->is_big_endian, "first_counter",
                   run->first_counter, "last_counter", run->last_counter, "counts", counts);
+    if (run->dumped_peak != 0) {
+        json_object_set_new(facts, "heap",
+                            json_pack("{sI sI sI}", "size_bytes", (json_int_t)run->heap_size, "used_bytes",
+                                      (json_int_t)run->dumped_use, "peak_bytes",
+                                      (json_int_t)run->dumped_peak));
+    }
     json_object_update(facts, run->input->container);
     return facts;
 }
@@ -278,6 +286,7 @@ void tw_psf_run_end(struct tw_psf_run *run, uint64_t offset)
     if (run->kernel == NULL) {
         return;
     }
+    tw_psf_show_dumped_heap(run);
     settle(run);
     tw_psf_run_flush(run, offset);
     run->input->counted = offset;

@@ -57,6 +57,8 @@ struct tw_psf_run {
     GArray *extensions;
     const struct tw_psf_thing *idle_name, *heap;
     uint64_t heap_used, heap_size;
+    uint64_t dumped_use, dumped_peak; /* of that heap, when the dump was taken; else 0 */
+    bool ends_at_dump;                /* the ring overwrites, so no event came after its last */
     struct tw_psf_core cores[TW_PSF_MAX_CORES];
     tw_id startup, unknown; /* tracks for the events of no task */
     uint64_t epoch;         /* counts the gaps, from 1 */
@@ -158,6 +160,9 @@ void tw_psf_kernel_event(struct tw_psf_run *run, const struct tw_psf_event *even
 
 /* Tell the model of the heap that MALLOC and FREE are about. */
 void tw_psf_show_heap(struct tw_psf_run *run, const struct tw_psf_event *event);
+
+/* Tell it the use that the heap had when the dump was taken, as of the run's end. */
+void tw_psf_show_dumped_heap(struct tw_psf_run *run);
 
 /* ---- marks.c: what the program itself records ---- */
 

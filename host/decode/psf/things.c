@@ -36,6 +36,8 @@ void tw_psf_things_init(struct tw_psf_run *run, const uint8_t *preamble)
             run->heap = thing;
             run->heap_used = run->is_dump ? 0 : entry.states[0];
             run->heap_size = entry.states[2];
+            run->dumped_use = run->is_dump ? entry.states[0] : 0;
+            run->dumped_peak = run->is_dump ? entry.states[1] : 0;
         }
     }
 }
