@@ -66,6 +66,7 @@ static void mark_frames(void)
 static void *volatile block;
 static volatile size_t too_many = SIZE_MAX;
 
+/* NOLINTBEGIN(clang-analyzer-*): it takes these calls to succeed, and their blocks to leak. */
 static void ask_for_too_much(void)
 {
     void *aligned = NULL;
@@ -74,10 +75,11 @@ static void ask_for_too_much(void)
     block = posix_memalign(&aligned, 64, too_many / 2) == 0 ? aligned : NULL;
     block = realloc(block, too_many / 2);
     block = malloc(4321);
-    if (realloc(block, too_many / 2) == NULL) { /* NOLINT(clang-analyzer-unix.Malloc): it cannot succeed */
-        block = realloc(block, 0);              /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
+    if (realloc(block, too_many / 2) == NULL) {
+        block = realloc(block, 0);
     }
 }
+/* NOLINTEND(clang-analyzer-*) */
 
 int main(int argc, char **argv)
 {
