@@ -158,12 +158,16 @@ def test_tasks_deleted_in_the_middle_of_a_record_take_no_block_with_them(tracewi
     assert kept("-DTW_RTOS=0")[0] < 300
 
 
-def test_a_black_box_is_not_overwritten_by_the_control_task(tracewire, tmp_path):
+def dumped_box(tracewire, folder, name):
     flags = ["-O2", f"-I{FOLDER}", '-DMORE_CONFIG="more.h"', f"-I{firmware.RECORDER}/src"]
-    sources = [FOLDER / "boxed.c", FOLDER / "support.c"]
-    elf = freertos.build(tmp_path / "boxed.elf", sources, [*flags, "-DTW_MODE=TW_BLACK_BOX"])
+    sources = [FOLDER / f"{name}.c", FOLDER / "support.c"]
+    elf = freertos.build(folder / f"{name}.elf", sources, [*flags, "-DTW_MODE=TW_BLACK_BOX"])
     firmware.run(elf)
-    trace = Trace(tracewire, elf, tmp_path / "dump.bin")
+    return Trace(tracewire, elf, folder / "dump.bin")
+
+
+def test_a_black_box_is_not_overwritten_by_the_control_task(tracewire, tmp_path):
+    trace = dumped_box(tracewire, tmp_path, "boxed")
     zones = json.loads(trace.command("stats").stdout)["zones"]
     assert [zone["count"] for zone in zones if zone["name"] == "work"] == [20]
     idle = [(row["run"], row["name"]) for row in trace.table("cpu")["threads"] if row["idle"]]

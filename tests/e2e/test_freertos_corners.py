@@ -7,7 +7,7 @@ import pytest
 
 import firmware
 import freertos
-from test_freertos import FOLDER, SETUP, Trace, run
+from test_freertos import FOLDER, SETUP, Trace, dumped_box, run
 
 pytestmark = [pytest.mark.once, pytest.mark.peer("freertos")]
 
@@ -63,11 +63,7 @@ def test_a_full_roster_is_told_of_once_without_control(crowd):
 
 
 def test_inheritance_proves_an_inversion_in_a_box_that_has_lost_the_priorities(tracewire, tmp_path):
-    flags = ["-O2", f"-I{FOLDER}", '-DMORE_CONFIG="more.h"', f"-I{firmware.RECORDER}/src"]
-    sources = [FOLDER / "inverted.c", FOLDER / "support.c"]
-    elf = freertos.build(tmp_path / "inverted.elf", sources, [*flags, "-DTW_MODE=TW_BLACK_BOX"])
-    firmware.run(elf)
-    trace = Trace(tracewire, elf, tmp_path / "dump.bin")
+    trace = dumped_box(tracewire, tmp_path, "inverted")
     assert trace.rows("threads")["Urgent"]["priority"] is None
     (inversion,) = trace.table("objects")["inversions"]
     assert inversion["count"] == trace.rows("objects")["Lock"]["waits"]["count"] > 5

@@ -39,13 +39,10 @@ static const char *name_of(const struct finder *finder, tw_id id)
 
 /* ---- Adding ---- */
 
-/* 7, 007 and 0x7 are one id, so that services which print it differently are joined. */
 static void spell_alike(char id[TW_MAX_FLOW_ID + 1])
 {
-    bool is_hex = g_ascii_strncasecmp(id, "0x", 2) == 0;
     guint64 number;
-    if (id[0] == '0' &&
-        g_ascii_string_to_unsigned(id + (is_hex ? 2 : 0), is_hex ? 16 : 10, 0, UINT64_MAX, &number, NULL)) {
+    if (id[0] == '0' && tw_flow_id_number(id, &number)) {
         g_snprintf(id, TW_MAX_FLOW_ID + 1, "%" G_GUINT64_FORMAT, number);
     }
 }

@@ -3,9 +3,9 @@
 
 #include "analysis/flows/flows.h"
 #include "analysis/flows/rules.h"
+#include "model/flow_id.h"
 
 /* Longer ids are no marks, and longer words are cut. */
-#define TW_MAX_FLOW_ID 127
 #define TW_MAX_FLOW_WORDS 47
 
 struct tw_found_mark {

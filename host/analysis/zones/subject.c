@@ -315,8 +315,10 @@ struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const c
     if (fitting->len == 0) {
         find_fitting(all, name, compare_folded, fitting);
     }
-    g_autoptr(GArray) runs = runs_of(snapshot, source_in(name));
-    if (fitting->len == 0 && runs->len > 0 && source_in(name) != 0) {
+    uint32_t source = source_in(name);
+    g_autoptr(GArray) runs = source != 0 ? runs_of(snapshot, source) : NULL;
+    bool has_source = runs != NULL && runs->len > 0;
+    if (fitting->len == 0 && has_source) {
         find_sharing(all, name, fitting);
     }
     if (fitting->len == 0) {
@@ -342,8 +344,8 @@ struct tw_subject *tw_subject_choose(const struct tw_snapshot *snapshot, const c
     }
     struct tw_overview overview;
     tw_query_overview(snapshot, &overview);
-    bool names_source = source_in(name) != 0 && source_in(chosen->name) != source_in(name);
-    if (names_source && chosen->kind < TW_SUBJECT_JOB && runs->len > 0 && runs->len < overview.run_count) {
+    bool names_source = has_source && source_in(chosen->name) != source;
+    if (names_source && chosen->kind < TW_SUBJECT_JOB && runs->len < overview.run_count) {
         chosen->runs = g_steal_pointer(&runs);
         g_free(chosen->selector);
         chosen->selector = g_utf8_make_valid(text, -1);

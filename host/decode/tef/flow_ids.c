@@ -4,17 +4,13 @@
 #include <xxhash.h>
 
 #include "decode/tef/args.h"
+#include "model/flow_id.h"
 
-#define MAX_ID_SIZE 127 /* the analysis of flows leaves out a mark whose id is longer */
-
-/* As the analysis of flows compares it: 7, 007 and 0x7 are one id. Free it with g_free. */
+/* As the analysis of flows compares it. Free it with g_free. */
 static char *spelling_of(const char *id)
 {
-    bool is_hex = g_ascii_strncasecmp(id, "0x", 2) == 0;
     guint64 number;
-    return g_ascii_string_to_unsigned(id + (is_hex ? 2 : 0), is_hex ? 16 : 10, 0, UINT64_MAX, &number, NULL)
-               ? g_strdup_printf("%" G_GUINT64_FORMAT, number)
-               : g_strdup(id);
+    return tw_flow_id_number(id, &number) ? g_strdup_printf("%" G_GUINT64_FORMAT, number) : g_strdup(id);
 }
 
 /* While it is sorted, a flow's `family` stands for its name and id, and `end_args` is its id with its scope.
@@ -37,7 +33,7 @@ void tw_tef_flows_add(struct tw_sorter *flows, const struct tw_tef_event *event,
         }
         g_string_append_c(scoped, ')');
     }
-    if (scoped->len > MAX_ID_SIZE && strlen(id) <= MAX_ID_SIZE) {
+    if (scoped->len > TW_MAX_FLOW_ID && strlen(id) <= TW_MAX_FLOW_ID) {
         g_string_printf(scoped, "(%016" PRIx64 ")", (uint64_t)XXH3_64bits(scoped->str, scoped->len));
     }
     flow.end_args = tw_values((const uint8_t *)scoped->str, scoped->len);
