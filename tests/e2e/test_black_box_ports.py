@@ -41,13 +41,16 @@ def test_two_cores_have_a_lane_each_and_freeze_together(tmp_path, tracewire):
     elf = firmware.build(
         tmp_path / "harts.elf", [black_boxes.FOLDER / "harts" / "main.c"], [*FLAGS, "-DTW_CORES=2"], "rv32"
     )
-    firmware.run(elf, "rv32", None, ["-smp", "2", "-accel", "tcg,thread=multi"])
+    run = firmware.run(elf, "rv32", None, ["-smp", "2", "-accel", "tcg,thread=multi"])
     reading = black_boxes.read(tracewire, tmp_path, (tmp_path / "dump.bin").read_bytes(), elf)
-    for hart in 0, 1:
+    after = 0
+    for hart, (_, before) in enumerate(run.printed):
         logs = [text.split()[2:] for text in reading.texts if text.startswith(f"hart {hart}")]
         first = int(logs[0][0])
         assert logs == [[str(number), str(2**32 - 1 - number)] for number in range(first, first + len(logs))]
         assert len(logs) >= 55 and first > 19000
+        after += int(logs[-1][0]) - before
+    assert after in (19, 20)  # one may be on its way in as the other hart freezes the box
     assert 'by the call "both"' in reading.notices[0] and reading.notices[0].endswith("and froze")
 
 
