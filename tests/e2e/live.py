@@ -10,15 +10,26 @@ import subprocess
 import threading
 import time
 import tty
+from pathlib import Path
 
 from wire import I32, Target
 
 PATIENCE = 30
+PORT_CLAIMS = []
 
 
 def free_port():
-    with reserved_port() as server:
-        return server.getsockname()[1]
+    """One below those that the kernel hands out. A named socket keeps other test processes off it."""
+    lowest_automatic = int(Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split()[0])
+    for port in range(lowest_automatic - 1, 1024, -1):
+        claim = socket.socket(socket.AF_UNIX)
+        with contextlib.suppress(OSError), socket.socket() as trial:
+            claim.bind(f"\0tracewire-test-port-{port}")
+            trial.bind(("127.0.0.1", port))
+            PORT_CLAIMS.append(claim)
+            return port
+        claim.close()
+    raise AssertionError("no port is free")
 
 
 def until(condition, describe=lambda: ""):
