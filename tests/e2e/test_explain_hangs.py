@@ -38,6 +38,13 @@ def test_the_innermost_zone_that_hangs_is_a_finding(tracewire, tmp_path):
     )
 
 
+def test_each_source_tells_of_its_own_unended_zone(tracewire, tmp_path):
+    sources = [stuck_for(tmp_path / f"{ms}.json", ms) for ms in (4700, 1200)]
+    tracewire("record", *sources, "-o", tmp_path / "both.twt")
+    last = [explain(tracewire, tmp_path / "both.twt", f"step@{n}")["sentences"][-1] for n in (1, 2)]
+    assert "had not ended after 4.700 s" in last[0] and "had not ended after 1.200 s" in last[1]
+
+
 @pytest.mark.parametrize(
     ("ms", "count", "took_ms", "hangs"),
     [(100, 10, 1, 1), (99, 10, 1, 0), (4700, 9, 1, 0), (200, 10, 20, 1), (199, 10, 20, 0)],

@@ -211,6 +211,7 @@ json_t *tw_explain_sample(const struct tw_query *query, const struct tw_subject 
 }
 
 struct longest {
+    const struct tw_sheet *sheet;
     const struct tw_subject *subject;
     struct tw_sample sample;
 };
@@ -218,7 +219,8 @@ struct longest {
 static void keep_longest(void *context, tw_id site, const struct tw_sample *sample)
 {
     struct longest *longest = context;
-    if (sample->ns > longest->sample.ns && tw_subject_has(longest->subject, site)) {
+    if (sample->ns > longest->sample.ns && tw_subject_has(longest->subject, site) &&
+        tw_subject_is_in(longest->subject, longest->sheet->tracks[sample->track].run)) {
         longest->sample = *sample;
     }
 }
@@ -227,11 +229,11 @@ static bool tell_of_unended(const struct tw_query *query, const struct tw_subjec
                             int64_t slowest_ns, int64_t origin_ns, json_t *result, struct tw_error *err)
 {
     struct tw_sheet sheet;
-    struct longest longest = {subject, {.ns = slowest_ns}};
+    struct longest longest = {&sheet, subject, {.ns = slowest_ns}};
     tw_sheet_open(&sheet, query, err);
     tw_sheet_unended(&sheet, keep_longest, &longest);
     const struct tw_track *track = &sheet.tracks[longest.sample.track];
-    if (longest.sample.track != 0 && tw_subject_is_in(subject, track->run)) {
+    if (longest.sample.track != 0) {
         json_t *lacks = json_object_get(result, "lacks");
         tw_add_sentence(lacks,
                         "The %s from %s on %s had not ended after %s, so it is slower than any that did.",
