@@ -175,8 +175,8 @@ static void load_levels(struct loop *loop, const struct tw_stream *stream, uint3
     loop->no_row = (struct tw_row){0};
     loop->unused = (struct tw_item){.spans.longest = UINT64_MAX};
 
-    static const struct tw_durations_site no_entry = {
-        0, &tw_durations_none}; /* so an end that finds nothing open stops the loop */
+    /* An end that finds nothing open stops the loop. */
+    static const struct tw_durations_site no_entry = {0, &tw_durations_none};
     loop->levels[0] = (struct level){.site = &no_entry, .row = &loop->no_row};
     for (uint32_t depth = floor; depth < ceiling; depth++) {
         struct level *level = &loop->levels[1 + depth - floor];

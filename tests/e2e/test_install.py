@@ -81,8 +81,6 @@ def native(packages):
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="an archive is made from a clone")
 def test_the_source_archive_is_configured_without_npm_and_embeds_the_same_viewer(program, tmp_path):
-    if not (ROOT / ".git").exists():
-        pytest.skip("the archive is made from a git checkout")
     if output_of("git", "status", "--porcelain", "viewer", cwd=ROOT):
         pytest.skip("viewer/ has changes that are not committed")
     with tarfile.open(output_of(ROOT / "packaging/dist.sh", program.parent, tmp_path).strip()) as archive:

@@ -1,5 +1,7 @@
 #include "analysis/flows/stations.h"
 
+#include "analysis/zones/subject.h"
+
 #define MAX_KINDS 1024
 #define MAX_STATIONS 64 /* of a kind */
 #define MAX_NAME 200
@@ -88,11 +90,9 @@ struct tw_known_station *tw_stations_of(struct tw_stations *stations, struct tw_
         g_ptr_array_add(kind->stations, known);
         g_hash_table_insert(kind->by_key, g_strdup(key->str), known);
     }
-    guint at = known->runs->len;
-    while (at > 0 && g_array_index(known->runs, tw_id, at - 1) != found->mark.run) {
-        at--;
+    if (!tw_ids_include(known->runs, found->mark.run)) {
+        g_array_append_val(known->runs, found->mark.run);
     }
-    g_array_append_vals(known->runs, &found->mark.run, at == 0);
     return known;
 }
 

@@ -104,8 +104,9 @@ struct tw_series {
     double longest_unended; /* of the former, as far as it is known to have lasted */
     bool is_lower_bound;    /* the trace cannot show all of it */
     uint64_t non_numbers;   /* the latter: NaN and the infinities */
-    struct tw_spot
-        infinity_at[2]; /* the first above all numbers, and the first below; no track if there is none */
+
+    /* The first sample above all numbers, and the first below; no track if there is none. */
+    struct tw_spot infinity_at[2];
 
     GArray *partials;    /* of struct tw_partial: those instances, and each track's last period or frame */
     bool lacks_partials; /* there were too many to keep */

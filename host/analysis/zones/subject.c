@@ -24,9 +24,9 @@ void tw_subject_free(struct tw_subject *subject)
     }
 }
 
-static bool lists(const GArray *ids, tw_id id)
+bool tw_ids_include(const GArray *ids, tw_id id)
 {
-    for (guint i = 0; i < ids->len; i++) {
+    for (guint i = ids->len; i-- > 0;) { /* the newest is the likeliest */
         if (g_array_index(ids, tw_id, i) == id) {
             return true;
         }
@@ -36,12 +36,12 @@ static bool lists(const GArray *ids, tw_id id)
 
 bool tw_subject_has(const struct tw_subject *subject, tw_id id)
 {
-    return lists(subject->ids, id);
+    return tw_ids_include(subject->ids, id);
 }
 
 bool tw_subject_is_in(const struct tw_subject *subject, tw_id run)
 {
-    return subject->runs == NULL || lists(subject->runs, run);
+    return subject->runs == NULL || tw_ids_include(subject->runs, run);
 }
 
 json_t *tw_report_subject(const struct tw_subject *subject)

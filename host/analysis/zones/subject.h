@@ -46,6 +46,7 @@ GPtrArray *tw_subject_list(const struct tw_snapshot *snapshot);
 
 void tw_subject_free(struct tw_subject *subject);
 
+bool tw_ids_include(const GArray *ids, tw_id id);
 bool tw_subject_is_in(const struct tw_subject *subject, tw_id run);
 bool tw_subject_has(const struct tw_subject *subject, tw_id id);
 const char *tw_subject_kind_name(enum tw_subject_kind kind);
