@@ -1,4 +1,5 @@
 #include "analysis/explain/wording.h"
+#include "analysis/zones/executor.h"
 #include "analysis/zones/zones.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -69,6 +70,17 @@ static GString *as_table(const struct tw_ranking *ranking)
     return g_string_append(out, is_exact ? "" : "\n");
 }
 
+static void tell_of_unmarked_handlers(const struct tw_snapshot *snapshot, tw_id track_count)
+{
+    struct tw_track_info calls, handler;
+    for (tw_id id = 1; id <= track_count; id++) {
+        if (tw_query_track(snapshot, id, &calls) && calls.event_count > 0 &&
+            tw_is_unmarked_handler(snapshot, id) && tw_query_track(snapshot, calls.track.parent, &handler)) {
+            tw_say("%s has no TW_IRQ(), so its time also counts for what it interrupts", handler.track.name);
+        }
+    }
+}
+
 static void tell_what_was_left_out(const struct tw_ranking *ranking)
 {
     uint64_t incomplete = 0, unmeasured = 0;
@@ -88,6 +100,9 @@ static void tell_what_was_left_out(const struct tw_ranking *ranking)
     }
     struct tw_overview overview;
     tw_query_overview(ranking->snapshot, &overview);
+    if (ranking->measure == TW_BY_CPU) {
+        tell_of_unmarked_handlers(ranking->snapshot, overview.track_count);
+    }
     if (overview.gap_count > 0) {
         tw_say("the trace has %s, in which spans may be missing",
                tw_count_of(overview.gap_count, "gap").text);

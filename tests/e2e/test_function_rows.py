@@ -75,6 +75,9 @@ def test_a_handler_without_tw_irq_is_pointed_out(tracewire, bare):
         "timer0_handler ran in this time without TW_IRQ()" in tracewire("explain", bare, "misjudged").stdout
     )
     assert "TW_IRQ" not in tracewire("explain", bare, "compute").stdout
+    said = tracewire("stats", bare, "--by", "cpu").stderr
+    assert said.count("TW_IRQ") == 1 and "timer0_handler has no TW_IRQ()" in said
+    assert "TW_IRQ" not in tracewire("stats", bare).stderr
 
 
 @pytest.mark.peer("exports")
