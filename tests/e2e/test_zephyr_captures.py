@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 import firmware
+from explaining import findings
 
 GOLDEN = firmware.ROOT / "tests/golden/zephyr"
 MS = 1_000_000
@@ -117,6 +118,16 @@ def test_every_zero_latency_interrupt_is_there(tracewire, table):
     )
     assert under_a_lock > 0
     assert named(table("objects-m3", "cpu")["interrupts"])["IRQ 8"]["count"] == count
+
+
+def test_the_recorders_own_thread_starves_only_where_events_were_lost(tracewire, tmp_path):
+    """The sample's threads spin for 100 ms, above it."""
+    whole = GOLDEN / "synchronization-m3.bin"
+    assert findings(tracewire, whole) == []
+    data = whole.read_bytes()
+    (tmp_path / "cut.bin").write_bytes(data[:-1000] + data[-900:])
+    titles = [finding["title"] for finding in findings(tracewire, tmp_path / "cut.bin")]
+    assert [title.split()[:2] for title in titles] == [["Starvation:", "Tracewire"], ["Lost", "events:"]]
 
 
 def test_the_black_box_ends_at_the_panic(tracewire):

@@ -47,7 +47,8 @@ static GArray *find_candidates(struct tw_survey *survey)
         const json_t *row = json_array_get(json_object_get(table, "jobs"), i);
         const json_t *times = json_object_get(row, "response");
         times = tw_int_in(times, "count") > 0 ? times : json_object_get(row, "execution");
-        if (stands_out(tw_int_in(times, "count"), tw_int_in(times, "median_ns"),
+        if (!tw_is_recorders_task(tw_name_in(survey, (tw_id)tw_int_in(row, "track"))) &&
+            stands_out(tw_int_in(times, "count"), tw_int_in(times, "median_ns"),
                        tw_int_in(times, "max_ns"))) {
             g_hash_table_insert(maxima, GSIZE_TO_POINTER(2 * tw_int_in(row, "track") + 1),
                                 GSIZE_TO_POINTER(tw_int_in(times, "max_ns")));

@@ -1,6 +1,4 @@
 /* Things that should come at a steady pace: missed periods, and interrupt storms. */
-#include <tracewire/kernel_events.h>
-
 #include "analysis/explain/finding.h"
 #include "analysis/explain/rests.h"
 #include "analysis/zones/executor.h"
@@ -259,7 +257,7 @@ void tw_find_rhythms(struct tw_survey *survey)
     bool has_jobs = false;
     for (guint i = 0; i < survey->subjects->len; i++) {
         const struct tw_subject *subject = survey->subjects->pdata[i];
-        bool may_be_due = subject->kind == TW_SUBJECT_JOB && strcmp(subject->name, TW__TASK_NAME) != 0;
+        bool may_be_due = subject->kind == TW_SUBJECT_JOB && !tw_is_recorders_task(subject->name);
         for (guint k = 0; may_be_due && k < subject->ids->len; k++) {
             by_thread[g_array_index(subject->ids, tw_id, k)] = new_rhythm(survey, subject);
             has_jobs = true;

@@ -214,7 +214,9 @@ void tw_find_waits(struct tw_survey *survey)
         note_end(&watch, id, end_ns, false);
         end_state(status, id, end_ns);
         tell_hang(&watch, id);
-        if (status->starved > 0 && sheet->tracks[id].role != TW_AS_IDLE) {
+        if (status->starved > 0 && sheet->tracks[id].role != TW_AS_IDLE &&
+            (!tw_is_recorders_task(tw_name_in(survey, id)) ||
+             tw_survey_has_loss(survey, sheet->tracks[id].run))) {
             json_t *finding =
                 tw_finding_add(survey, TW_FOUND_STARVATION, status->longest_ready.ns, status->longest_ready,
                                "Starvation: %s was ready for %s without running", tw_name_in(survey, id),

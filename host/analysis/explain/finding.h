@@ -73,8 +73,12 @@ bool tw_survey_has_told(const struct tw_survey *survey, enum tw_finding_kind unt
 
 bool tw_survey_has_gap(struct tw_survey *survey, tw_id track, int64_t start_ns, int64_t end_ns);
 
-void tw_find_waits(
-    struct tw_survey *survey); /* deadlock, starvation, locks that never come, and inversions */
+bool tw_survey_has_loss(struct tw_survey *survey, tw_id run);
+
+/* The recorder's own task is meant to give way, so its lateness matters only where events were lost. */
+bool tw_is_recorders_task(const char *name);
+
+void tw_find_waits(struct tw_survey *survey);     /* deadlock, starvation, hangs on locks, and inversions */
 void tw_find_hangs(struct tw_survey *survey);     /* of zones; after the waits */
 void tw_find_rhythms(struct tw_survey *survey);   /* missed periods and interrupt storms */
 void tw_find_shortages(struct tw_survey *survey); /* low stacks, heap growth and full queues */

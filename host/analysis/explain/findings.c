@@ -1,4 +1,6 @@
 /* The list of findings: the searches, lost events, and the explanations of the worst. */
+#include <tracewire/kernel_events.h>
+
 #include "analysis/explain/account.h"
 #include "analysis/explain/explain.h"
 #include "analysis/explain/finding.h"
@@ -86,6 +88,18 @@ static void add_loss(void *context, const struct tw_gap_item *gap)
         sum->count += gap->count;
         sum->lost += gap->lost;
     }
+}
+
+bool tw_survey_has_loss(struct tw_survey *survey, tw_id run)
+{
+    struct tw_gap_item sum = {0};
+    tw_sheet_gaps(&survey->sheet, run, add_loss, &sum);
+    return sum.count > 0;
+}
+
+bool tw_is_recorders_task(const char *name)
+{
+    return strcmp(name, TW__TASK_NAME) == 0;
 }
 
 static void find_losses(struct tw_survey *survey)
