@@ -5,8 +5,9 @@ import json
 import os
 import subprocess
 
+import linux_wire
 from linux_recorder import NATIVE, ROOT
-from live import PATIENCE, until
+from live import PATIENCE, Running, until
 
 SOURCES = ROOT / "tests" / "linux"
 NO_TAIL_CALLS = "-fno-optimize-sibling-calls"
@@ -34,6 +35,24 @@ def run(command, extra=None, **options):
     assert done.returncode == 0, done.stderr
     done.facts = {line.split()[0]: int(line.split()[-1]) for line in done.stdout.splitlines()}
     return done
+
+
+def run_until(command, condition, **options):
+    """Run a scene that lasts as long as its input, and end it once the condition holds."""
+    with Running(*command, stdin=subprocess.PIPE, env=environment(**options)) as scene:
+        until(condition, lambda: scene.err.text)
+        scene.process.stdin.close()
+        scene.wait()
+
+
+def burn(command, file):
+    """Keep it busy until the file has 100 samples."""
+
+    def has_samples():
+        records = linux_wire.read(file.read_bytes()).records if file.exists() else []
+        return sum(record.kind == linux_wire.SAMPLE for record in records) >= 100
+
+    run_until([*command, "burn"], has_samples, file=file, sample_hz=500)
 
 
 class Service:

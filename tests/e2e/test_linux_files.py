@@ -9,7 +9,7 @@ import pytest
 
 import linux_wire
 from linux_recorder import ROOT
-from linux_subject import Trace, run
+from linux_subject import Trace, burn
 
 pytest_plugins = ["linux_fixtures"]
 
@@ -112,7 +112,7 @@ def test_a_damaged_black_box_keeps_its_other_blocks(tracewire, file):
 
 def test_a_stripped_function_is_one_frame_at_its_start(subject, tmp_path, file):
     subprocess.run(["strip", "-o", tmp_path / "stripped", subject[0]], check=True)
-    run([tmp_path / "stripped", "burn"], file=file, sample_hz=500)
+    burn([tmp_path / "stripped"], file)
     symbols = [
         line.split()
         for line in subprocess.check_output(["nm", "--defined-only", subject[0]], text=True).splitlines()

@@ -15,7 +15,7 @@ import linux_wire
 from api_client import Server
 from limits import LIMITS
 from linux_recorder import AARCH64, NATIVE, TSAN
-from linux_subject import NO_TAIL_CALLS, SOURCES, Service, Trace, build, preloaded, run
+from linux_subject import NO_TAIL_CALLS, SOURCES, Service, Trace, build, burn, preloaded, run, run_until
 from live import Running, until
 
 pytest_plugins = ["linux_fixtures"]
@@ -114,13 +114,14 @@ def test_threads_come_and_go(any_subject, tracewire, file):
 
 
 def test_the_blocks_of_threads_that_have_gone_are_used_again(subject, tracewire, file):
-    """There are 128 blocks, and each of 480 threads leaves one unfilled."""
-    run([*subject, "threads", "60"], black_box=file, buffer_mb=1)
-    box = file.read_bytes()
-    serials = [
-        int.from_bytes(box[at + 40 : at + 44], "little") for at in range(65536 + (4 << 20), len(box), 8192)
-    ]
-    assert max(serials) > 128
+    """There are 128 blocks, and each thread leaves one unfilled."""
+
+    def has_a_late_thread():
+        box = file.read_bytes() if file.exists() else b""
+        blocks = range(65536 + (4 << 20), len(box), 8192)
+        return any(int.from_bytes(box[at + 40 : at + 44], "little") > 480 for at in blocks)
+
+    run_until([*subject, "threads"], has_a_late_thread, black_box=file, buffer_mb=1)
     assert Trace(tracewire, file).counts()["destructor"] > 64
 
 
@@ -311,7 +312,7 @@ def stacks_of(file, kind):
 
 
 def test_samples_have_whole_stacks_without_frame_pointers(subject, tracewire, file):
-    run([*subject, "burn"], file=file, sample_hz=500)
+    burn(subject, file)
     stacks = Counter(tuple(stack) for _, stack in stacks_of(file, linux_wire.SAMPLE))
     ((hottest, count),) = stacks.most_common(1)
     assert [name.split(".")[0] for name in (*hottest[:4], hottest[-1])] == [
@@ -321,7 +322,7 @@ def test_samples_have_whole_stacks_without_frame_pointers(subject, tracewire, fi
         "main",
         "_start",
     ]
-    assert count > stacks.total() / 2 and count > 10
+    assert count > stacks.total() / 2
     assert Trace(tracewire, file).is_whole()  # so each sample found its place among the zones
 
 

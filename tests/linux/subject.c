@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
@@ -37,6 +38,12 @@ static void in_threads(int count, void *(*work)(void *))
     for (int i = 0; i < count; i++) {
         pthread_join(threads[i], NULL);
     }
+}
+
+/* For a scene that needs the recorder's thread, and so lasts until the test has seen enough. */
+static bool is_input_open(void)
+{
+    return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) == 0;
 }
 
 static volatile unsigned sink;
@@ -262,7 +269,7 @@ static void *work_briefly(void *index)
 static void threads(void)
 {
     pthread_key_create(&last_words, say_last_words);
-    for (int round = 0; round < atoi(arguments[0]); round++) {
+    for (int round = 0; arguments[0] != NULL ? round < atoi(arguments[0]) : is_input_open(); round++) {
         in_threads(8, work_briefly);
         usleep(1000);
     }
@@ -352,10 +359,11 @@ APART static void hot_middle(size_t size)
 
 APART static void burn(void)
 {
-    for (long long end = now_ns(CLOCK_THREAD_CPUTIME_ID) + 300000000;
-         now_ns(CLOCK_THREAD_CPUTIME_ID) < end;) {
+    while (is_input_open()) {
         TW_ZONE("burning");
-        hot_middle(16 + sink % 64);
+        for (int i = 0; i < 10; i++) {
+            hot_middle(16 + sink % 64);
+        }
     }
 }
 
