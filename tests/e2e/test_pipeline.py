@@ -14,12 +14,19 @@ from namespaces import door, network
 pytest_plugins = ["browsing"]
 pytestmark = pytest.mark.once
 
+PICTURES = 16
+
 
 def test_the_demo_follows_each_picture(program, tracewire, tmp_path):
+    """The services stop recording one by one, so the camera runs dry first, and then only holds its pipe."""
     folder, saved = ROOT / "build" / "pipeline", tmp_path / "demo.twt"
     run(["cmake", "-S", ROOT / "examples" / "pipeline", "-B", folder, "-G", "Ninja"])
     run(["cmake", "--build", folder])
-    script = [ROOT / "tools" / "demo-linux.sh", program, folder, saved, "--no-open"]
+    (tmp_path / "camera").write_text(f"#!/bin/sh\n'{folder}/camera' {PICTURES} && exec sleep 300\n")
+    (tmp_path / "camera").chmod(0o755)
+    for name in "model", "encoder":
+        (tmp_path / name).symlink_to(folder / name)
+    script = [ROOT / "tools" / "demo-linux.sh", program, tmp_path, saved, "--no-open"]
     with (
         network("unshare", "--map-root-user") as inside,
         door(inside) as port,
@@ -27,13 +34,14 @@ def test_the_demo_follows_each_picture(program, tracewire, tmp_path):
     ):
         try:
             server = Server(demo)
-            until(lambda: sum(flow["count"] for flow in server.api("flows")["flows"]) > 15)
+            until(lambda: sum(flow["count"] for flow in server.api("flows")["flows"]) == PICTURES)
         finally:
             demo.stop(signal.SIGTERM)
         assert not demo.err.is_alive(), "a service has outlived the demo"
 
     (flow,) = json.loads(tracewire("flows", saved, "--json").stdout)["flows"]
-    assert flow["count"] > 15 and flow["hops"][0]["from"] == {"service": "camera", "place": "capture"}
+    assert (flow["count"], flow["incomplete"]) == (PICTURES, 0)
+    assert flow["hops"][0]["from"] == {"service": "camera", "place": "capture"}
     assert [(hop["to"]["service"], hop["to"]["place"], hop["crosses"]) for hop in flow["hops"]] == [
         ("camera", "publish", "nothing"),
         ("model", "infer", "processes"),
