@@ -11,11 +11,9 @@ TRACEWIRE_PORT=7369 "$folder/camera" | TRACEWIRE_PORT=7370 "$folder/model" |
     TRACEWIRE_PORT=7371 "$folder/encoder" >/dev/null &
 camera=$(jobs -p) # the others end with their input
 
-"$tracewire" view tcp:127.0.0.1:{7369,7370,7371} -o "$output" -f "$@" &
-viewer=$!
-
-trap 'kill "$viewer" 2>/dev/null || true' INT TERM HUP
 trap 'kill "$camera" 2>/dev/null || true' EXIT
+trap 'kill "$!" 2>/dev/null || true' INT TERM HUP
+"$tracewire" view tcp:127.0.0.1:{7369,7370,7371} -o "$output" -f "$@" &
 
 # A signal ends the first wait. The second lasts until the file is finished.
-wait "$viewer" || wait "$viewer"
+wait "$!" || wait "$!"
