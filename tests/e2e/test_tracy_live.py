@@ -192,11 +192,11 @@ def test_two_real_clients_agree_with_the_system_clock_and_are_saved_on_sigterm(
 def test_a_real_rust_client_is_joined_left_and_joined_again(tracewire, program, isolated, tmp_path):
     with Running(*isolated, CLIENTS / "rust", stdin=subprocess.PIPE) as service:
         for count in (3, 300):
-            path = tmp_path / f"{count}.twt"
-            with Running(
-                *isolated, program, "record", "tracy:127.0.0.1", "--level", "info", "-o", path
-            ) as run:
-                run.err.wait_for("connected")
+            path, raw = tmp_path / f"{count}.twt", tmp_path / f"{count}.bin"
+            options = ["--level", "info", "-o", path, "--raw", raw]
+            with Running(*isolated, program, "record", "tracy:127.0.0.1", *options) as run:
+                # Until its welcome, the client may take itself to be connected to the server before.
+                until(lambda raw=raw: raw.exists() and raw.stat().st_size > 1000)
                 service.process.stdin.write(b"fiber\n%d\n" % count)
                 run.out.wait_for(f"served {count - 1}")
                 service.out.wait_for(f"{count}\n")
