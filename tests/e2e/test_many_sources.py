@@ -44,8 +44,13 @@ def test_32_sources_lose_nothing_beside_a_stalled_browser(program, tracewire, br
         deaf.connect(("127.0.0.1", server.port))
         deaf.sendall(b"GET /api/export?format=tef HTTP/1.1\r\nHost: localhost\r\n\r\n" * 50)
 
+        def has_paused():
+            watching.page.evaluate("0")  # Playwright delivers events only during a call
+            return pauses
+
         for _ in range(ROUNDS):
             events = send_round()
+            until(has_paused)
             until(lambda sent=events: server.api("status")["events"] == sent)
         watching.wait_for_events(events)
         assert len(pauses) == 1
