@@ -41,8 +41,8 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo u
 class Subject:
     """A running workload, and a host that keeps what it is sent."""
 
-    def __init__(self, process: subprocess.Popen[str], port: int, is_tracy: bool) -> None:
-        self.process, self.port, self.is_tracy = process, port, is_tracy
+    def __init__(self, process: subprocess.Popen[str], is_tracy: bool) -> None:
+        self.process, self.port, self.is_tracy = process, 0, is_tracy
         self.received = bytearray()
         self.link = socket.socket()
         self.reader = threading.Thread(target=self.keep, daemon=True)
@@ -89,14 +89,14 @@ def running(binary: Path, *runner: str) -> Iterator[Subject]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    ours = {"TRACEWIRE": "true", "TRACEWIRE_PORT": str(port)}
+    ours = {"TRACEWIRE": "true", "TRACEWIRE_PORT": "0", "TRACEWIRE_EXIT_WAIT": str(PATIENCE)}
     theirs = {"TRACY_PORT": str(port), "TRACY_ONLY_IPV4": "1", "TRACY_NO_SYS_TRACE": "1"}
     pipe = subprocess.PIPE
     with subprocess.Popen(
         [*runner, binary], stdin=pipe, stdout=pipe, text=True, env=os.environ | ours | theirs
     ) as process:
-        subject = Subject(process, port, binary.name == "tracy")
-        subject.ask("cpu")
+        subject = Subject(process, binary.name == "tracy")
+        subject.port = subject.ask("port") or port  # Tracy's client cannot choose one and tell
         yield subject
     if subject.reader.is_alive():
         subject.reader.join(PATIENCE)

@@ -9,9 +9,11 @@
 #ifdef TRACY_ENABLE
 #include <tracy/Tracy.hpp>
 #define ZONE(name) ZoneScopedN(name)
+#define OWN_PORT 0
 #else
-#include <tracewire/tracewire.h>
+#include <tracewire/linux.h>
 #define ZONE(name) TW_ZONE(name)
+#define OWN_PORT tw_service_port()
 #endif
 #include <tracewire/internal/linux/cpu.h>
 
@@ -69,6 +71,10 @@ int main()
     char word[16];
     for (long count; scanf("%15s %ld", word, &count) == 2; fflush(stdout)) {
         long long start = now_ns(CLOCK_THREAD_CPUTIME_ID);
+        if (strcmp(word, "port") == 0) {
+            printf("%d\n", OWN_PORT);
+            continue;
+        }
         if (strcmp(word, "cpu") == 0) {
             printf("%lld\n", now_ns(CLOCK_PROCESS_CPUTIME_ID));
             continue;
