@@ -98,8 +98,8 @@ static bool catch_up(struct viewer *viewer, const char **reason)
     while (!tw_history_convert(history, mark) && tw_peer_is_there(viewer->peer)) {
     }
     int64_t wait_ms = tw_history_settle(history) - tw_now_ms();
-    if (wait_ms > 0 && wait_ms <= TW_DECODER_IDLE_MS) { /* for the last events, which the decoder holds */
-        uv_sleep((unsigned)wait_ms);
+    if (wait_ms <= TW_DECODER_IDLE_MS) { /* for the last events, which the decoder holds */
+        uv_sleep((unsigned)MAX(wait_ms, 0));
         tw_history_settle(history);
     }
     *reason = tw_history_failure(history);
