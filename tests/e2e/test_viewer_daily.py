@@ -7,6 +7,7 @@ import struct
 import pytest
 from playwright.sync_api import expect
 
+from live import until
 from scene import MAIN, US, known_target
 from tracy_client import Stream
 from wire import Target
@@ -85,6 +86,18 @@ def test_a_kept_link_opens_and_a_damaged_one_does_no_harm(serve, browse):
     expect_lanes(viewer, "app.bin", "loop", "CPU 0", "timer", "main", "worker", "level")
     viewer.wait_for_view(lambda start, end: start < 0 and end > 10_000 * US)
     expect(viewer.page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_link_is_followed_although_the_address_was_about_to_be_rewritten(serve, browse):
+    viewer = browse(serve(known_target()))
+    viewer.page.evaluate("""() => {
+        const set = setTimeout;
+        window.setTimeout = (act, ms) => ms === 200 ? (window.rewrite = act, 0) : set(act, ms);
+    }""")
+    toggle = viewer.lane("timer").click
+    until(lambda: toggle() or viewer.page.evaluate("'rewrite' in window"))
+    viewer.page.evaluate("() => { location.hash = 'view=1000000,4000000'; rewrite() }")
+    viewer.wait_for_view(lambda *view: view == (1000 * US, 4000 * US))
 
 
 def test_the_address_has_every_nanosecond_of_a_calendar_time(serve, browse):

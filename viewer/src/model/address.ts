@@ -93,13 +93,16 @@ function adopt(app: App, address: string): void {
 export function keepAddress(app: App): void {
   const isAdopted = signal(false);
   const read = (): void => {
-    if (location.hash !== '' || isAdopted.peek()) adopt(app, location.hash.slice(1));
+    if (location.hash !== '') adopt(app, location.hash.slice(1));
     isAdopted.value = true;
   };
   effect(() => {
     if (!isAdopted.value && app.scroll.info.value?.runs.length) untracked(read);
   });
-  addEventListener('hashchange', () => isAdopted.value && read());
+  // By the time of the event, a write that was due may have replaced the address that it tells of.
+  addEventListener('hashchange', ({ newURL }) => {
+    if (isAdopted.value) adopt(app, new URL(newURL).hash.slice(1));
+  });
 
   // It reads the state once to be told of a change, and then not until it has written.
   const isDue = signal(false);
