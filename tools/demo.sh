@@ -19,5 +19,6 @@ exec {uart}<&-
 trap 'kill "$viewer" 2>/dev/null || true' INT TERM HUP
 trap 'kill "$qemu" 2>/dev/null || true' EXIT
 
-# A signal ends the first wait. The second lasts until the file is finished.
-wait "$viewer" || wait "$viewer"
+# A signal ends the first wait. The second lasts until the file is finished. Ctrl-C reaches the viewer by
+# itself too, so the trap's SIGTERM may find it with nothing left to do, and end it.
+wait "$viewer" || wait "$viewer" || { status=$? && exit $((status == 128 + 15 ? 0 : status)); }
