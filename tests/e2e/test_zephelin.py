@@ -12,7 +12,7 @@ import requests
 import websocket
 
 from live import PATIENCE, until
-from zephelin_peers import TAG, NodeClient, PythonClient, backend, request, scopes
+from zephelin_peers import TAG, NodeClient, PythonClient, backend, packets_until_closed, request, scopes
 
 __all__ = ["backend"]
 
@@ -132,16 +132,17 @@ def test_viewers_share_the_state(backend):
     first.succeed("trace.disconnect")
     until(lambda: second.events() == [])
     first.succeed("trace.connect")
-    server.send(scopes(1, first=3))
-    second.wait_for_count(2)
+    server.send(scopes(3, first=3))
+    second.wait_for_count(6)
     assert second.events() == []  # streaming has stopped
 
 
 def test_only_clients_that_answer_pings_stay(backend):
     server = backend("--ping-interval", 0.2, "--ping-timeout", 4)
     clients = [server.client(*client.values) for client in CLIENTS]
-    silent = server.joined()
-    assert [silent.recv(), silent.recv()] == ["2", ""]
+    silent = server.websocket()
+    silent.send("40")
+    assert sorted(packet[0] for packet in packets_until_closed(silent)) == ["0", "2", "4"]
     for client in clients:
         client.succeed("trace.connect")
 
@@ -253,13 +254,11 @@ def test_a_malformed_or_early_packet_ends_the_session(backend):
 
 def test_a_client_that_only_answers_pings_is_let_go(backend):
     connection = backend("--ping-interval", 0.05, "--ping-timeout", 0.3).websocket()
-    assert connection.recv()[0] == "0"
-    for _ in range(100):
-        if (frame := connection.recv()) != "2":
-            break
-        with contextlib.suppress(ConnectionError):
-            connection.send("3")
-    assert frame == ""
+    for count, packet in enumerate(packets_until_closed(connection)):
+        assert packet[0] == ("2" if count else "0") and count < 100
+        if packet == "2":
+            with contextlib.suppress(ConnectionError):
+                connection.send("3")
 
 
 def test_a_failed_upgrade_leaves_polling_intact(backend):
@@ -268,6 +267,8 @@ def test_a_failed_upgrade_leaves_polling_intact(backend):
     probe = server.websocket(f"&sid={sid}")
     probe.send("2probe")
     assert probe.recv() == "3probe"
+    probe.ping()  # It is answered once the server has done with the probe.
+    assert probe.recv_frame().opcode == websocket.ABNF.OPCODE_PONG
     assert server.websocket(f"&sid={sid}").recv() == ""
     requests.post(url, "40", timeout=PATIENCE)
     assert requests.get(url, timeout=PATIENCE).text == "6"
@@ -299,8 +300,7 @@ def test_odd_frames_do_no_harm(backend):
     assert json.loads(connection.recv()[2:])[1]["id"] == "an id"
 
     connection.send("4" * 1_000_001)
-    with pytest.raises(websocket.WebSocketConnectionClosedException):
-        connection.recv()
+    assert list(packets_until_closed(connection)) == []
 
 
 def test_clients_past_the_limit_are_refused(backend):

@@ -91,6 +91,6 @@ def test_view_needs_only_the_port_and_zephyr_base(program, tracewire, corpus, tm
         url = json.loads(run.out.wait_for(r".*\n")[0])["url"]
         run.err.wait_for("connected at")
         trickle(port, BOOT + scopes(20))
-        until(lambda: requests.get(f"{url}api/info", timeout=PATIENCE).json()["events"] >= 40)
+        until(lambda: requests.get(f"{url}api/info", timeout=PATIENCE).json()["events"] == 1 + 40)
         run.stop()
     assert zone_counts(tracewire, saved) == {"SCOPE::work": 20}

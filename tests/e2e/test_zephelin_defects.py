@@ -1,6 +1,7 @@
 """The faults of Zephelin's own server, each of which `tracewire zephelin` must not have."""
 
 import contextlib
+import itertools
 import json
 import random
 import re
@@ -136,8 +137,7 @@ def test_only_a_tag_between_packets_resets_and_the_earlier_run_is_kept(backend, 
     assert len(client.notified("trace.reset")) == 1
 
     server.send(scopes(2, first=3, name="before") + TAG[:5])
-    for byte in TAG[5:]:
-        server.send(bytes([byte]))
+    server.drip(*(bytes([byte]) for byte in TAG[5:]))
     server.send(scopes(1, name="after"))
     until(lambda: edges(client) == [("B", "SCOPE::after", 1_000_000), ("E", "SCOPE::after", 1_001_000)])
     zones = saved(server, tracewire, tmp_path, "stats")["zones"]
@@ -167,7 +167,7 @@ def status_of(server, field):
 
 def test_memory_is_bounded_under_a_stalled_client(backend):
     """Sanitizers keep freed memory for a while, which would count as growth."""
-    server = backend(ASAN_OPTIONS="quarantine_size_mb=1")
+    server = backend("--ping-interval", 1000, ASAN_OPTIONS="quarantine_size_mb=1")
     stalled, watcher = server.joined(), server.joined()
     stalled.send(request("trace.stream_start"))
 
@@ -237,8 +237,7 @@ def test_delayed_layers_reach_the_viewer_in_order(backend):
     rng = random.Random(8)
     data = b"".join(b"".join(delayed_inference(1_000_000 * n)) for n in range(1, 500))
     cuts = sorted(rng.sample(range(len(data)), 200))
-    for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
-        server.send(data[start:end])
+    server.drip(*(data[start:end] for start, end in itertools.pairwise([0, *cuts, len(data)])))
     assert len(client.wait_for_events(4000)) == 4000
     assert client.dropped() == []
 
@@ -333,11 +332,12 @@ def test_a_foreign_page_cannot_use_the_port_of_the_trace(backend):
     client = server.viewer("stream_start")
 
     def knock(opening):
-        with socket.create_connection(("127.0.0.1", server.told["tcp_port"]), PATIENCE) as stray:
+        with server.paused():  # A newcomer that is slow to speak passes for a target.
+            stray = socket.create_connection(("127.0.0.1", server.told["tcp_port"]), PATIENCE)
             stray.sendall(opening and opening + TAG + scopes(1, name="forged"))
-            with contextlib.suppress(OSError):  # It is closed with bytes unread.
-                stray.shutdown(socket.SHUT_WR)
-                stray.recv(1)
+            stray.shutdown(socket.SHUT_WR)
+        with stray, contextlib.suppress(ConnectionResetError):  # It is closed with bytes unread.
+            stray.recv(1)
 
     post = b"POST / HTTP/1.1\r\nOrigin: https://example.test\r\n\r\n"
     knock(post)

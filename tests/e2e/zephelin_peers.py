@@ -12,6 +12,7 @@ import threading
 from pathlib import Path
 
 import pytest
+import requests
 import socketio
 import websocket
 
@@ -170,7 +171,7 @@ class Backend:
         self.told = json.loads(run.out.wait_for(r".*\n")[0])
         self.url = self.told["url"]
         self.address = self.url.split("/")[2]
-        self.target = None
+        self.target, self.sent = None, 0
 
     def plug(self):
         self.target = self.stack.enter_context(socket.create_connection(("127.0.0.1", self.told["tcp_port"])))
@@ -178,10 +179,23 @@ class Backend:
         return self.target
 
     def send(self, *pieces):
-        """Return once the server has read them."""
+        """Return once the server has taken them in, so that the next request applies to them."""
         for piece in pieces:
-            (self.target or self.plug()).sendall(piece)
-        until(lambda: not self.unread())
+            self.write(piece)
+        until(lambda: self.taken() == self.sent, lambda: f"{self.taken()} of {self.sent} bytes")
+
+    def drip(self, *pieces):
+        """The server reads each by itself."""
+        for piece in pieces:
+            self.write(piece)
+            until(lambda: not self.unread())
+
+    def write(self, piece):
+        (self.target or self.plug()).sendall(piece)
+        self.sent += len(piece)
+
+    def taken(self):
+        return requests.get(f"{self.url}api/status", timeout=PATIENCE).json()["links"][0]["bytes"]
 
     def unread(self):
         port = f":{self.told['tcp_port']:04X}"
@@ -213,9 +227,26 @@ class Backend:
         assert connection.recv().startswith('40{"sid":')
         return connection
 
+    @contextlib.contextmanager
+    def paused(self):
+        """None of the server's timers can run out meanwhile."""
+        self.run.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.run.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        try:
+            yield
+        finally:
+            self.run.process.send_signal(signal.SIGCONT)
+
     def stop(self):
         if self.run.process.returncode is None:
             self.run.stop(signal.SIGTERM)  # A sanitizer's finding shows in the exit status.
+
+
+def packets_until_closed(connection):
+    """Those of a bare WebSocket. It may end with a closing frame or without."""
+    with contextlib.suppress(websocket.WebSocketConnectionClosedException):
+        while (frame := connection.recv_frame()).opcode != websocket.ABNF.OPCODE_CLOSE:
+            yield frame.data.decode()
 
 
 def request(method, number=1):
