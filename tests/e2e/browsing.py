@@ -122,7 +122,12 @@ def browse(chromium):
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.goto(server.url)
         viewer = Viewer(page)
-        viewer.wait_for_events(server.api("status", **server.credentials)["events"])
+
+        def events():
+            return server.api("status", **server.credentials)["events"]
+
+        at_first = events()  # A live trace may grow past it before it is drawn.
+        until(lambda: at_first <= viewer.drawn()["events"] <= events(), viewer.drawn)
         return viewer
 
     yield start

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
 
-from live import PATIENCE
+from live import PATIENCE, until
 from scene import US, known_target
 from wire import I32, Target
 
@@ -121,14 +121,14 @@ def test_a_later_request_cancels_an_earlier_one_and_waits_for_a_change(serve):
     target = Target()
     site = target.log("hello")
     server = serve(target, live=True)
-    target.event(1, site)
-    server.send(target)
+    # Until its first event, a connected target changes nothing. After one, so does the saving of the file.
+    until(lambda: server.api("status")["links"][0]["state"] == "connected")
     ask = {"after": server.api("status")["change"], "viewer": "v", "slot": "status"}
     with ThreadPoolExecutor() as pool:
         early, late = (pool.submit(server.request, "/api/status", serial=n, **ask) for n in (1, 2))
         assert wait([early, late], PATIENCE, FIRST_COMPLETED).done == {early}
         assert early.result().status == 409
-        target.event(2, site)
+        target.event(1, site)
         server.send(target)
         assert late.result().status == 200
 

@@ -72,12 +72,12 @@ def test_it_waits_then_follows_the_data_and_is_silent_between(live):
 
 def test_it_loads_only_the_tail_and_draws_what_a_whole_load_does(live, browse):
     viewer, asked = live.viewer, []
-    live.work(6)
-    viewer.page.on("request", lambda request: "/timeline" in request.url and asked.append(request.url))
-    # The whole view is loaded again by a timer, which must not come between.
+    # Each load of the whole view starts a timer for the next, which must not come between.
     viewer.page.evaluate(
         "() => { const set = setTimeout; window.setTimeout = (act, ms) => ms === 500 ? 0 : set(act, ms) }"
     )
+    live.work(6)
+    viewer.page.on("request", lambda request: "/timeline" in request.url and asked.append(request.url))
 
     def loaded_a_tail():
         live.work(1)
