@@ -3,6 +3,7 @@
  * A target that was reset connects again without having closed. So a newcomer takes over once the present
  * peer has ended or fallen silent; until then it waits, and no byte of either is lost. */
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "link/socket.h"
 
@@ -74,10 +75,13 @@ static void on_dropped(struct tw_link *link, const char *reason)
     }
 }
 
+/* Unread bytes count: it may be this program that has stood still. */
 static void look_for_silence(uv_timer_t *timer)
 {
     struct listen_link *self = timer->data;
-    if (self->link.bytes != self->bytes_at_last_look) {
+    int unread = 0;
+    ioctl(tw__connection_descriptor(&self->connection), FIONREAD, &unread);
+    if (unread > 0 || self->link.bytes != self->bytes_at_last_look) {
         self->bytes_at_last_look = self->link.bytes;
         return;
     }
