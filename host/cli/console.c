@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -168,12 +169,20 @@ static void draw_status(const char *line)
     enqueue(TW_STDERR, text);
 }
 
+/* The writer takes no signal that ends the program: while it handled one, the work would go on. */
 void tw_console_open(void)
 {
+    sigset_t endings, former;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &endings, &former);
     if (uv_mutex_init(&console.lock) != 0 || uv_cond_init(&console.queued) != 0 ||
         uv_cond_init(&console.written) != 0 || uv_thread_create(&console.writer, write_pieces, NULL) != 0) {
         g_error("cannot start a thread");
     }
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
 }
 
 void tw_console_close(void)

@@ -1,5 +1,6 @@
 #include "cli/guard.h"
 
+#include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
 #include <string.h>
@@ -15,6 +16,19 @@ static const struct tw_staged *volatile unfinished;
 static const char *volatile last_words = "";
 static void (*volatile loops_handler)(int);
 
+/* The console's thread runs until the process ends, and would draw its meter over them. */
+static void say_last_words(void)
+{
+    int terminal = last_words[0] != '\0' ? dup(STDERR_FILENO) : -1;
+    if (terminal >= 0) {
+        int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+        if (nowhere >= 0) {
+            dup2(nowhere, STDERR_FILENO);
+        }
+        G_GNUC_UNUSED ssize_t written = write(terminal, last_words, strlen(last_words));
+    }
+}
+
 static void on_signal(int number)
 {
     if (tw_signal_is_deferred(number)) {
@@ -25,7 +39,7 @@ static void on_signal(int number)
         tw_staged_discard(staged);
     }
     signal(number, SIG_DFL);
-    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+    say_last_words();
     raise(number);
 }
 

@@ -1,7 +1,10 @@
 """Long work shows how far it is, and gives way to Ctrl-C. The inputs here never end by themselves."""
 
 import os
+import re
 import signal
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +19,7 @@ HOLE = 1 << 38  # takes many minutes to read, and no room
 @pytest.fixture
 def start(program, tmp_path):
     env = {**os.environ, "TERM": "xterm"}
-    return lambda *args: Running(program, *args, terminal=True, cwd=tmp_path, env=env)
+    return lambda *args, **more: Running(program, *args, terminal=True, cwd=tmp_path, env=env | more)
 
 
 def last_line(run):
@@ -40,6 +43,33 @@ def test_a_query_counts_the_events_that_it_reads(start, tracewire, tmp_path):
     save(tracewire, control_loop(noisy(1, 50)), tmp_path / "run.twt")
     with start("query", "run.twt", ENDLESS) as run:
         run.err.wait_for(r"working: [\d,]+ events read")
+        run.stop(status=-signal.SIGINT)
+    assert last_line(run) == "tracewire: interrupted"
+
+
+@pytest.mark.once
+def test_the_console_neither_takes_a_signal_nor_draws_after_the_last_words(start, tracewire, tmp_path):
+    """The handler is held up for two turns of the meter before it ends the process."""
+    source = """
+        #include <signal.h>
+        #include <unistd.h>
+        int raise(int number)
+        {
+            usleep(600000);
+            return kill(getpid(), number);
+        }"""
+    library = tmp_path / "slow.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+    save(tracewire, control_loop(noisy(1, 50)), tmp_path / "run.twt")
+    with start("query", "run.twt", ENDLESS, LD_PRELOAD=str(library)) as run:
+        run.err.wait_for("working")
+        blocked = {
+            int(task.name): int(re.search(r"SigBlk:\s*(\w+)", (task / "status").read_text())[1], 16)
+            for task in Path(f"/proc/{run.process.pid}/task").iterdir()
+        }
+        assert [task for task, mask in blocked.items() if not mask >> signal.SIGINT - 1 & 1] == [
+            run.process.pid
+        ]
         run.stop(status=-signal.SIGINT)
     assert last_line(run) == "tracewire: interrupted"
 
