@@ -40,7 +40,7 @@ static void on_tick(uv_timer_t *timer)
     }
     if (progress->terminal) {
         tw_console_status(line);
-    } else if (bytes != progress->last_bytes) {
+    } else if (bytes != progress->last_bytes || overview.events != progress->last_events) {
         tw_say("%s", line);
     }
     progress->last_ms = now;
