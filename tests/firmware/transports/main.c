@@ -42,13 +42,17 @@ static const struct transport *chosen(void)
     board_exit(2);
 }
 
-static void drain(const struct transport *transport, bool (*how)(void))
+/* Returns whether more is waiting, which only a live host can cause. */
+static bool drain(const struct transport *transport, bool (*how)(void))
 {
+    bool is_behind;
     do {
         if (transport->step != NULL) {
             transport->step();
         }
-    } while (how() && transport->finish != NULL);
+        is_behind = how();
+    } while (is_behind && transport->finish != NULL);
+    return is_behind;
 }
 
 int main(void)
@@ -61,11 +65,12 @@ int main(void)
         SYSTICK_RELOAD = BOARD_CLOCK_HZ / 500;
         SYSTICK_CONTROL = 7;
     }
+    bool is_behind = false; /* then the count waits, so that a host may pause without loss */
     for (unsigned count = 1; transport->finish == NULL || count <= MESSAGE_COUNT;) {
-        if (tw_is_recording()) {
+        if (tw_is_recording() && !is_behind) {
             TW_LOG_INFO("count %u", count++);
         }
-        drain(transport, tw_drain);
+        is_behind = drain(transport, tw_drain);
         if (transport->finish == NULL) {
             __asm__ volatile("wfi");
         }
