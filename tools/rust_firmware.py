@@ -1,5 +1,6 @@
 """Builds the Rust firmware of examples/rust, with what tools/peers/defmt.sh has installed."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -28,6 +29,8 @@ def build(name: str, folder: Path, *features: str) -> Path:
         f"--{kind}={name}",
         f"--features={','.join(features)}",
     ]
-    subprocess.run(command, cwd=EXAMPLE, env=environment(), check=True)
     built = PEERS / "target" / "thumbv7m-none-eabi" / "debug" / ("" if kind == "bin" else "examples") / name
-    return Path(shutil.copy(built, folder / "-".join([name, *features])))
+    with (PEERS / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Cargo's own lock ends before the copy.
+        subprocess.run(command, cwd=EXAMPLE, env=environment(), check=True)
+        return Path(shutil.copy(built, folder / "-".join([name, *features])))
