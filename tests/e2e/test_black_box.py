@@ -160,27 +160,19 @@ def test_it_survives_a_fault_and_a_reset_and_noise_is_no_box(elf, tracewire, tmp
 
 
 def test_a_debuggers_dumps(elf, tracewire, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    stub = [
-        "-S",
-        "-chardev",
-        f"socket,id=gdb,host=127.0.0.1,port={port},server=on,wait=off",
-        "-gdb",
-        "chardev:gdb",
-    ]
+    server = socket.create_server(("127.0.0.1", 0))
+    stub = ["-S", "-chardev", f"socket,id=gdb,fd={server.fileno()},server=on,wait=off", "-gdb", "chardev:gdb"]
     commands = [
-        "set tcp connect-timeout 100",
-        f"target remote 127.0.0.1:{port}",
+        "set remotetimeout 100",
+        f"target remote 127.0.0.1:{server.getsockname()[1]}",
         "break breakpoint",
         "continue",
         "dump binary memory ram.bin 0x20000000 0x20004000",
         "dump ihex memory ram.hex 0x20000000 0x20004000",
         "gcore ram.core",
     ]
-    with subprocess.Popen(
-        [*firmware.qemu_command(elf, "null"), *stub, *black_boxes.story("ends_with_a_zero")], cwd=tmp_path
-    ) as qemu:
+    command = [*firmware.qemu_command(elf, "null"), *stub, *black_boxes.story("ends_with_a_zero")]
+    with server, subprocess.Popen(command, cwd=tmp_path, pass_fds=[server.fileno()]) as qemu:
         try:
             firmware.output_of(
                 "gdb-multiarch", "-nx", "-batch", elf, *(f"-ex={line}" for line in commands), cwd=tmp_path

@@ -274,7 +274,7 @@ def test_colour_needs_a_terminal_and_no_veto(program, run, folder, command, no_c
     env = {**os.environ, "TERM": "xterm", "NO_COLOR": no_color}
     with Running(program, command, "app.twt", cwd=folder, terminal=True, env=env) as shown:
         shown.wait()
-    assert ("\x1b[" in shown.out.text) == coloured
+    assert bool(re.search(r"\x1b\[[\d;]*m", shown.out.text)) == coloured  # slow work also draws a meter
     assert "\x1b" not in run(command, "app.twt", env=env).stdout
 
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import re
+import select
 import subprocess
 
 import pytest
@@ -97,11 +98,15 @@ def test_a_wrong_wish_is_refused_with_what_would_do(tracewire, build):
     assert "on, off or keep" in tracewire("control", *target, "--recording", "yes", status=2).stderr
 
 
-def test_nothing_is_sent_to_a_target_that_has_not_said_that_it_listens(program):
-    with Running(program, "control", "listen:0", "--recording", "on", "-s", 1) as run, run.connect() as peer:
-        run.wait(status=1)
+def test_nothing_is_sent_to_a_target_that_has_not_said_that_it_listens(program, tracewire):
+    command = "control", "listen:0", "--recording", "on"
+    with Running(program, *command, "-s", 600) as run, run.connect() as peer:
+        run.err.wait_for("connected from")
+        assert not select.select([peer], [], [], 0.7)[0]
+        run.stop(status=1)
         assert peer.recv(1) == b""
     assert "needs TW_CONTROL" in run.err.text
+    assert "needs TW_CONTROL" in tracewire(*command, "-s", 0.01, status=1).stderr
 
 
 def test_the_viewer_stops_starts_and_filters(program, board, chromium, tracewire, tmp_path):

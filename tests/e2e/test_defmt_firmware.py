@@ -53,9 +53,18 @@ def test_every_type_and_hint_reads_as_in_defmt_print(tracewire, tmp_path, featur
 
 def test_a_firmware_that_waits_is_woken_over_tcp(program, tmp_path):
     elf = rust_firmware.build("types", tmp_path)
-    with Running(program, "log", "listen:127.0.0.1:0", "--elf", elf, "--wake", "!") as run:
-        command = firmware.qemu_command(elf, f"tcp:127.0.0.1:{run.port()}")
-        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=120)
+    # The socket outlives QEMU: to close it with a repeated "!" unread would discard its last bytes.
+    with (
+        Running(program, "log", "listen:127.0.0.1:0", "--elf", elf, "--wake", "!") as run,
+        run.connect() as uart,
+    ):
+        command = [
+            *firmware.qemu_command(elf, "chardev:uart"),
+            "-chardev",
+            f"socket,id=uart,fd={uart.fileno()}",
+        ]
+        with Running(*command, pass_fds=[uart.fileno()]) as qemu:
+            qemu.wait()
         run.out.wait_for(r"cbor simple\(16\)")
         run.stop()
     assert "-----" not in run.out.text

@@ -267,12 +267,16 @@ def test_idle_links_do_not_spin(program, tmp_path):
             program, "record", *sources, "listen:0", "-o", tmp_path / "t", stdin=subprocess.PIPE
         ) as run:
             run.port()
-            state = Path(f"/proc/{run.process.pid}/stat")
-            asleep = 0
-            for _ in range(40):
-                asleep += state.read_text().rpartition(") ")[2][0] == "S"
+            asleep, awake_at = 0, set()  # by its CPU time, which stands still while it waits for a core
+            while asleep <= 20:
+                state, *fields = Path(f"/proc/{run.process.pid}/stat").read_text().rpartition(") ")[2].split()
+                assert state != "Z", run.err.text
+                if state == "S":
+                    asleep += 1
+                else:
+                    awake_at.add(int(fields[10]) + int(fields[11]))
+                assert len(awake_at) < 20, "a loop that spins is never asleep"
                 time.sleep(0.013)
-    assert asleep > 20  # a loop that spins is never asleep
 
 
 @pytest.mark.parametrize(

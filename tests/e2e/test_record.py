@@ -133,7 +133,7 @@ def test_a_console_that_nobody_reads_does_not_hold_up_the_file(program, record, 
             until(lambda: info(program, trace).get("events") == board.count)
         os.close(unread)
         os.close(stdout)
-        run.stop()
+        run.wait()  # it ends when its reader has left
 
 
 def test_seconds_end_the_capture(record, board, saved):

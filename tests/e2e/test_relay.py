@@ -146,6 +146,7 @@ def test_a_trace_can_be_saved_while_it_is_forwarded(program, tracewire, remote, 
     data = board.say(3)
     (tmp_path / "app.bin").write_bytes(data)
     options = ["--elf", board.elf, "-o", tmp_path / "run.twt", "--send-to-remote", address(remote)]
+    remote.listen()
     with Running(program, "record", tmp_path / "app.bin", *options) as run:
         received = accept(remote)
         run.wait()

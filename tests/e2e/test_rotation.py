@@ -1,10 +1,12 @@
 """`record` into numbered files, each of which opens alone."""
 
+import fcntl
 import itertools
 import json
 import random
 import shutil
 import signal
+import subprocess
 
 import pytest
 
@@ -132,27 +134,27 @@ def test_the_budget_takes_only_this_captures_oldest_files(program, source, tmp_p
     data, folder = source[0].read_bytes(), tmp_path
     (folder / "run-1.twt").write_text("mine")
     options = "-o", "run.twt", "--rotate-size", "100k", "--disk-budget", "0.35MB", "--json"
-    with (
-        Running(program, "record", "listen:0", *source[1:], *options, cwd=folder) as run,
-        run.connect() as peer,
-    ):
-        peer.sendall(data[: len(data) // 2])
+    start = data[: len(data) // 5]  # fills one file, and not the budget
+    with Running(program, "record", "-", *source[1:], *options, cwd=folder, stdin=subprocess.PIPE) as run:
+        pipe = run.process.stdin
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 14)  # a file can pass its size by one read
+        pipe.write(start)
         until((folder / "run-000002.twt").exists)
         (folder / "run-000001.twt").unlink()
         for taken in "run-000001.twt", "run-000006.twt":
             (folder / taken).write_text("mine")
-        for _ in range(2):
-            peer.sendall(data[len(data) // 2 :] + data[: len(data) // 2])
-        peer.close()
-        run.err.wait_for("closed by the peer")
-        run.stop()
+        pipe.write(data[len(start) :] + data)
+        pipe.close()
+        run.wait()
     summary = json.loads(run.out.text)
     mine = sorted(path.name for path in folder.iterdir() if path.read_bytes() == b"mine")
     assert mine == ["run-000001.twt", "run-000006.twt", "run-1.twt"]
     kept = sorted(path for path in folder.iterdir() if path.name not in mine)
     last = summary["files"] + 1
     assert [path.name for path in kept] == [f"run-{n + 1:06}.twt" for n in range(last - len(kept), last)]
-    assert 200_000 < sum(path.stat().st_size for path in kept) <= 350_000
+    sizes = [path.stat().st_size for path in kept]
+    assert sum(sizes) <= 350_000
+    assert sum(sizes[:-1]) + 2 * 100_000 > 350_000, "one more would have fitted beside a full file"
     assert summary["deleted_files"] == summary["files"] - len(kept) - 1 > 0
 
 

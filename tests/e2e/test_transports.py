@@ -13,7 +13,7 @@ import defmt_wire
 import firmware
 from black_boxes import GOLDEN
 from jtag_model import DebugPort
-from live import PATIENCE, Running, free_port, messages, reserved_port, until
+from live import PATIENCE, Running, free_port, messages, until
 
 pytestmark = pytest.mark.once
 
@@ -341,8 +341,7 @@ def test_gdb_reads_a_black_box_and_lets_the_target_run_on(tracewire, tmp_path):
 
 @contextlib.contextmanager
 def openocd(memory, base, scheme="openocd"):
-    with reserved_port() as tcl, reserved_port() as gdb:
-        ports = {"openocd": tcl.getsockname()[1], "gdb": gdb.getsockname()[1]}
+    ports = {"openocd": free_port(), "gdb": free_port()}
     with Running("openocd", *DebugPort(memory, base).openocd_arguments(*ports.values())) as server:
         server.err.wait_for("for tcl connections")
         yield f"{scheme}:127.0.0.1:{ports[scheme]}"

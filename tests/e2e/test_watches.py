@@ -75,17 +75,21 @@ def test_watches_from_request_to_leaving(program, tracewire, board, tmp_path):
     with Running(program, "view", *target, *watches, "--no-open", "--port", 0, cwd=tmp_path) as viewer:
         server = Server(viewer)
 
+        def refusals(name, reason):
+            notices = (notice["text"] for notice in server.api("info")["notices"])
+            return sum(text.startswith(f"cannot watch {name}: ") and reason in text for text in notices)
+
         def check(run):
             until(lambda: len(counters(server, run)) == len(expected) + 1, lambda: viewer.err.text)
             until(lambda: counters(server, run)["motor.turn"]["events"] > 120)  # so values have been repeated
             tracks = counters(server, run)
             assert {name: last_value(server, tracks[name]) for name in expected} == expected
             assert tracks["motor.position"]["events"] <= 1 + server.api("info")["gaps"]
+            until(
+                lambda: all(refusals(*refused) >= run for refused in REFUSED.items()), lambda: viewer.err.text
+            )
 
         check(run=1)
-        notices = [notice["text"] for notice in server.api("info")["notices"]]
-        for name, reason in REFUSED.items():
-            assert [text for text in notices if text.startswith(f"cannot watch {name}: ") and reason in text]
         reset()
         check(run=2)
         viewer.stop()
