@@ -9,7 +9,7 @@ host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1
 CHECKED := -DTRACEWIRE_TESTS=ON -DTRACEWIRE_WERROR=ON
 SANITIZED := -DTRACEWIRE_TESTS=ON -DCMAKE_BUILD_TYPE=None '-DCMAKE_C_FLAGS=-O1 -g1'
 
-.PHONY: all deb dist public-api install-test demo demo-freertos demo-linux test sanitize fuzz lint bench clean
+.PHONY: all deb dist public-api install-test demo demo-freertos demo-linux test sanitized sanitize fuzz lint bench clean
 
 all:
 	@$(SETUP) build
@@ -59,14 +59,16 @@ install-test:
 	$(call host,build)
 	$(PYTHON) -m pytest --timeout 3600 tests/e2e/from_nothing.py
 
-# GLib's slice allocator hides memory from the sanitizers.
-sanitize: export G_SLICE := always-malloc
-sanitize:
+sanitized:
 	@$(SETUP) build firmware bench peers test
 	$(call host,build/address,$(SANITIZED) '-DTRACEWIRE_SANITIZE=address$(COMMA)undefined')
+	$(call host,build/thread,$(SANITIZED) -DTRACEWIRE_SANITIZE=thread) --target tracewire test_analysis_threads
+
+# GLib's slice allocator hides memory from the sanitizers.
+sanitize: export G_SLICE := always-malloc
+sanitize: sanitized
 	ctest --test-dir build/address -j $(JOBS) --output-on-failure
 	TRACEWIRE_PROGRAM=build/address/tracewire $(PYTEST) -m "not once" --ignore-glob '*/test_viewer*'
-	$(call host,build/thread,$(SANITIZED) -DTRACEWIRE_SANITIZE=thread) --target tracewire test_analysis_threads
 	ctest --test-dir build/thread -R threads --output-on-failure --no-tests=error
 	TRACEWIRE_PROGRAM=build/thread/tracewire $(PYTEST) tests/e2e/test_server.py tests/e2e/test_cli_view.py \
 		tests/e2e/test_zephelin.py

@@ -19,8 +19,7 @@ python3 tools/layers.py
 build/venv/bin/ruff format --check --quiet .
 build/venv/bin/ruff check --quiet .
 build/venv/bin/mypy
-npm --prefix viewer run --silent lint
-npm --prefix viewer run --silent typecheck
+printf '%s\n' lint typecheck | xargs -P 2 -n 1 npm --prefix viewer run --silent
 
 sources host tests/fuzz tests/tools tests/unit | tidy -p build
 
