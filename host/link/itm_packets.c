@@ -11,6 +11,7 @@ enum {
     FROM_HARDWARE = 0x04,
     CONTINUES = 0x80,
     PORTS_PER_PAGE = 32,
+    MOST_DIVERTED = 32,
 };
 
 static void expect(struct tw_itm_parser *parser, unsigned size, bool may_end_early, int port)
@@ -18,6 +19,15 @@ static void expect(struct tw_itm_parser *parser, unsigned size, bool may_end_ear
     parser->payload_left = size;
     parser->may_end_early = may_end_early;
     parser->payload_port = port;
+}
+
+/* After a lost byte, payload can pass for a change of page. An ITM with one page never changes back, and on
+ * SWO it need never send a sync. So a page that keeps the port's writes from it for long is taken for damage.
+ */
+static bool is_on_false_page(struct tw_itm_parser *parser, uint8_t header)
+{
+    return parser->page != 0 && (header & FROM_HARDWARE) == 0 && header >> 3 == parser->port &&
+           ++parser->diverted > MOST_DIVERTED;
 }
 
 static enum tw_itm_break take_header(struct tw_itm_parser *parser, uint8_t header)
@@ -33,12 +43,18 @@ static enum tw_itm_break take_header(struct tw_itm_parser *parser, uint8_t heade
     }
 
     if ((header & SIZE_BITS) != 0) {
+        bool is_astray = is_on_false_page(parser, header);
+        parser->page = is_astray ? 0 : parser->page;
         int port = header & FROM_HARDWARE ? -1 : (int)(parser->page * PORTS_PER_PAGE + (header >> 3));
         expect(parser, 1u << ((header & SIZE_BITS) - 1), false, port);
-    } else if (header == OVERFLOW) {
+        return is_astray ? TW_ITM_DAMAGE : TW_ITM_WHOLE;
+    }
+    if (header == OVERFLOW) {
         return TW_ITM_OVERFLOW;
-    } else if ((header & 0x8f) == 0x08) { /* the page */
+    }
+    if ((header & 0x8f) == 0x08) { /* the page */
         parser->page = header >> 4;
+        parser->diverted = 0;
     } else if ((header & 0x08) != 0) { /* another extension */
         expect(parser, header & CONTINUES ? 4 : 0, true, -1);
     } else if ((header & 0xcf) == 0xc0 || header == GLOBAL_TIME_LOW) { /* the first is a long local time */

@@ -19,6 +19,7 @@ struct tw_itm_parser {
     uint64_t bytes_of_port[TW_ITM_PORTS];
 
     unsigned page;         /* of 32 ports */
+    unsigned diverted;     /* writes on this page that on the first would be the port's */
     unsigned payload_left; /* bytes of the packet under way */
     bool may_end_early;    /* its bytes have a continuation bit */
     int payload_port;      /* negative if the packet is no write to a port */

@@ -78,6 +78,18 @@ def test_a_break_is_told_and_costs_only_its_frame(tracewire, tmp_path, harm, wor
     assert words in json.dumps(info["notices"])
 
 
+def test_payload_that_passes_for_a_page_does_not_end_the_trace(tracewire, tmp_path):
+    """An ITM with 32 ports names no page, and need send no sync."""
+    board = Board(tmp_path / "app.elf")
+    before, after = board.say(), b"".join(board.say() for _ in range(20))
+    packets = [write(1, bytes([byte])) for byte in before + after]
+    packets.insert(len(before), write(0, b"h")[1:])  # the console's, whose header is lost
+    stream = b"".join(packets)
+    info = json.loads(tracewire("info", "itm:-", "--elf", board.elf, "--json", input=stream).stdout)
+    assert (info["events"], info["lost"]) == (19, 2)
+    assert "SWO bytes are damaged" in json.dumps(info["notices"])
+
+
 def test_live_packets_may_be_split_anywhere(program, tmp_path):
     board = Board(tmp_path / "app.elf")
     with Running(program, "log", "itm:listen:0", "--elf", board.elf, "--json") as host:
