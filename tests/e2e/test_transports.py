@@ -383,9 +383,10 @@ def test_openocd_polls_beside_another_block_while_the_target_runs(program, elf, 
     assert struct.unpack_from("<2I", memory, 0x7F8 + 24 + 12) == (5, 0), "the console was touched"
 
 
-@pytest.mark.parametrize("scheme", ["openocd", "gdb"])
-def test_a_writer_that_is_already_waiting_gets_room(program, scheme):
-    """defmt's buffer is made to block, and its writer does not look at the mode again."""
+@pytest.mark.parametrize(("scheme", "written"), [("openocd", 15), ("gdb", 15), ("openocd", 5)])
+def test_a_writer_that_is_already_waiting_gets_room(program, scheme, written):
+    """defmt's buffer is made to block. Its writer waits for room, and its flush for an empty buffer, without
+    looking at the mode again."""
     memory = bytearray(
         b"SEGGER RTT".ljust(16, b"\0") + struct.pack("<8I", 1, 0, 0x1040, 0x1050, 16, 0, 0, 1)
     ).ljust(0x100, b"\0")
@@ -407,6 +408,6 @@ def test_a_writer_that_is_already_waiting_gets_room(program, scheme):
         ) as host,
     ):
         until(lambda: memory[44] == 2, lambda: host.err.text)
-        memory[36] = 15
+        memory[36] = written
         host.stop(status=1)
-    assert struct.unpack_from("<3I", memory, 36) == (15, 15, 1)
+    assert struct.unpack_from("<3I", memory, 36) == (written, written, 1)

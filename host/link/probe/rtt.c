@@ -291,8 +291,15 @@ size_t tw__rtt_send(struct tw_rtt_reader *rtt, struct tw_debug_server *server, c
     return ok ? count : 0;
 }
 
-/* Other writers than ours look at the mode only when a write begins, so one that is waiting needs room too.
- */
+/* Other writers than ours look at the mode only before they wait: for room, or in defmt's flush for an empty
+ * buffer. A flush can have begun only before the first round cleared the mode, so the second finds it. */
+static bool may_be_awaited(const struct tw_rtt_reader *rtt, const struct tw__rtt_channel *ring,
+                           unsigned round)
+{
+    bool may_flush = round <= 1 && g_strcmp0(rtt->format, "tracewire") != 0;
+    return held(ring) == ring->size - 1 || (may_flush && held(ring) > 0);
+}
+
 void tw__rtt_detach(struct tw_rtt_reader *rtt, struct tw_debug_server *server)
 {
     for (unsigned round = 0; rtt->up_address != 0 && round < DETACH_ROUNDS; round++) {
@@ -310,7 +317,7 @@ void tw__rtt_detach(struct tw_rtt_reader *rtt, struct tw_debug_server *server)
         } else if (round == 0) {
             return;
         }
-        if (held(&ring) == ring.size - 1) {
+        if (may_be_awaited(rtt, &ring, round)) {
             WRITE_FIELD(server, rtt->up_address, read, ring.written);
         } else if (round > 0) {
             return;
