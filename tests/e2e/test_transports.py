@@ -235,6 +235,15 @@ def test_no_way_of_leaving_blocks_or_halts_the_target(program, elf, tmp_path):
         qemu.shows(b"R")
 
 
+def test_openocd_at_a_gdb_port_says_so_and_lets_the_target_run(program, elf):
+    with Qemu(elf, *choose("rtt")) as qemu:
+        qemu.shows(b"s")
+        with Running(program, "log", qemu.gdb.replace("gdb", "openocd")) as host:
+            host.err.wait_for("this is a GDB port")
+            host.stop(status=1)
+        qemu.shows(b"s")
+
+
 def is_stuck(qemu):
     before = len(qemu.out.data)
     qemu.out.join(0.2)

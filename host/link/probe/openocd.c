@@ -3,6 +3,7 @@
 
 #define END_OF_MESSAGE '\x1a'
 #define MOST_AT_ONCE 4096
+#define NOT_TCL "this is not OpenOCD's Tcl port"
 
 /* The port does not tell an error from a result, so Tcl is asked to. The result follows two characters. */
 static bool run(struct tw_debug_server *server, const char *command)
@@ -17,16 +18,33 @@ static bool run(struct tw_debug_server *server, const char *command)
         return true;
     }
     if (!g_ascii_isdigit(result[result[0] == '-']) || strchr(result, ' ') == NULL) {
-        return tw__server_lose(server, "this is not OpenOCD's Tcl port");
+        return tw__server_lose(server, NOT_TCL);
     }
     g_strlcpy(server->refusal, strchr(result, ' ') + 1, sizeof server->refusal);
     g_strstrip(server->refusal);
     return false;
 }
 
+/* A GDB server halts the target for whoever connects, and passes over Tcl in silence. This script holds a
+ * packet with a wrong checksum, which it answers with a minus, perhaps after a plus or a stop reply. */
+static bool is_tcl_port(struct tw_debug_server *server)
+{
+    int first = tw__server_send(server, "string length {$#ff}\x1a") ? tw__server_next_byte(server) : -1;
+    if (first == '-' || ((first == '+' || first == '$') && tw__server_receive_until(server, '-'))) {
+        tw__gdb_protocol.release(server);
+        return tw__server_lose(server,
+                               "this is a GDB port: use gdb:, or OpenOCD's Tcl port, which is usually 6666");
+    }
+    return (first == '4' && tw__server_receive_until(server, END_OF_MESSAGE)) ||
+           tw__server_lose(server, NOT_TCL);
+}
+
 static bool greet(struct tw_debug_server *server)
 {
     server->most_at_once = MOST_AT_ONCE;
+    if (!is_tcl_port(server)) {
+        return false;
+    }
     return (run(server, "info commands read_memory") && strstr(server->reply->str, "read_memory") != NULL) ||
            tw__server_lose(server, "OpenOCD has no read_memory: it needs a target, and to be 0.12 or later");
 }
