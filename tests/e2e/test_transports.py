@@ -13,7 +13,7 @@ import defmt_wire
 import firmware
 from black_boxes import GOLDEN
 from jtag_model import DebugPort
-from live import PATIENCE, Running, free_port, messages, until
+from live import PATIENCE, Board, Running, free_port, messages, until
 
 pytestmark = pytest.mark.once
 
@@ -420,3 +420,19 @@ def test_a_writer_that_is_already_waiting_gets_room(program, scheme, written):
         memory[36] = written
         host.stop(status=1)
     assert struct.unpack_from("<3I", memory, 36) == (written, written, 1)
+
+
+def test_a_channel_that_was_set_up_first_gives_way_to_the_traces(program, tmp_path):
+    board = Board(tmp_path / "app.elf")
+    stream = board.say(3)
+    channels = [0x1050, 0x1070, 16, 0, 0, 0], [0x1060, 0x1080, 0, len(stream), 0, 0]
+    header = b"SEGGER RTT".ljust(16, b"\0") + struct.pack("<14I8x", 2, 0, *channels[0], *channels[1])
+    memory = bytearray(header + struct.pack("16s16s16x256s", b"Logger", b"Tracewire", stream))
+    options = ["--probe-address", 0x1000, "--rtt-mode", "block", "--elf", board.elf, "--json"]
+    with openocd(memory, 0x1000) as source, Running(program, "log", source, *options) as host:
+        until(lambda: memory[44] == 2, lambda: host.err.text)
+        memory[57] = 1  # the second channel's size
+        host.out.wait_for("count 3")
+        assert memory[44] == 0, "the first channel still blocks"
+        host.stop()
+    assert host.messages() == board.said()

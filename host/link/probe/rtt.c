@@ -219,12 +219,37 @@ bool tw__rtt_attach(struct tw_rtt_reader *rtt, struct tw_debug_server *server, u
     rtt->up_address = up->address;
     rtt->down_address = down != NULL ? down->address : 0;
     rtt->up = up->ring;
+    rtt->up_count = ups.count;
+    rtt->used_count = 0;
     rtt->format = custom != NULL ? custom->format : NULL;
     rtt->mode = rtt->wanted_mode != TW_RTT_UNSET || custom == NULL ? rtt->wanted_mode : custom->mode;
     rtt->former_mode = up->ring.flags & TW__RTT_MODE_MASK;
     g_string_printf(words, "reading RTT channel %u \"%s\" of the block at 0x%08x", up_index, up->name,
                     address);
     return true;
+}
+
+/* A channel that was taken for want of a known name may only have been set up before the trace's. Names are
+ * read only when the number of channels in use has changed. */
+static bool has_better_channel(struct tw_rtt_reader *rtt, struct tw_debug_server *server)
+{
+    struct tw__rtt_channel rings[MAX_CHANNELS];
+    uint32_t first = rtt->block_address + sizeof(struct tw__rtt_header);
+    if (rtt->wanted_up != TW_RTT_UNSET || rtt->format != NULL ||
+        !read_words(server, first, rings, rtt->up_count * sizeof *rings)) {
+        return false;
+    }
+    uint32_t used_count = 0;
+    for (uint32_t i = 0; i < rtt->up_count; i++) {
+        used_count += is_usable(&rings[i]);
+    }
+    struct direction ups;
+    if (used_count == rtt->used_count || !read_direction(server, first, rtt->up_count, &ups)) {
+        return false;
+    }
+    rtt->used_count = used_count;
+    const struct named_channel *up = choose_up(rtt, &ups);
+    return up != NULL && custom_of(up) != NULL;
 }
 
 /* ---- Moving bytes ---- */
@@ -246,6 +271,10 @@ static bool look(const struct tw_rtt_reader *rtt, struct tw_debug_server *server
 
 bool tw__rtt_receive(struct tw_rtt_reader *rtt, struct tw_debug_server *server, GByteArray *out)
 {
+    if (has_better_channel(rtt, server)) {
+        tw__rtt_detach(rtt, server);
+        return false;
+    }
     struct tw__rtt_channel ring, after;
     if (!look(rtt, server, &ring) ||
         (rtt->mode != TW_RTT_UNSET && !set_mode(server, rtt->up_address, &ring, rtt->mode))) {

@@ -21,6 +21,7 @@ struct tw_rtt_reader {
     uint32_t mode;             /* to keep the channel in; TW_RTT_UNSET to leave it */
     struct tw__rtt_channel up; /* as the last poll left it */
     uint32_t former_mode;
+    uint32_t up_count, used_count; /* of the block's up channels */
 };
 
 TW_MUST_CHECK bool tw__rtt_init(struct tw_rtt_reader *rtt, const struct tw_link *link, struct tw_error *err);
@@ -30,7 +31,8 @@ TW_MUST_CHECK bool tw__rtt_init(struct tw_rtt_reader *rtt, const struct tw_link 
 bool tw__rtt_attach(struct tw_rtt_reader *rtt, struct tw_debug_server *server, uint32_t address,
                     GString *words);
 
-/* Append what the target has written. False if the channel is no longer as it was left, as after a reset. */
+/* Append what the target has written. False if the channel is no longer as it was left, as after a reset, or
+ * is no longer the one to read. */
 bool tw__rtt_receive(struct tw_rtt_reader *rtt, struct tw_debug_server *server, GByteArray *out);
 
 /* Returns how many bytes had room. With no way back, all are dropped. */
