@@ -5,6 +5,7 @@ import json
 import mmap
 import os
 import signal
+import socket
 import struct
 
 import pytest
@@ -354,6 +355,18 @@ def openocd(memory, base, scheme="openocd"):
     with Running("openocd", *DebugPort(memory, base).openocd_arguments(*ports.values())) as server:
         server.err.wait_for("for tcl connections")
         yield f"{scheme}:127.0.0.1:{ports[scheme]}"
+
+
+def test_openocd_at_its_own_gdb_port_leaves_the_target_running(program):
+    tcl, gdb = free_port(), free_port()
+    with Running("openocd", *DebugPort(bytearray(), 0).openocd_arguments(tcl, gdb)) as server:
+        server.err.wait_for("for tcl connections")
+        with Running(program, "log", f"openocd:127.0.0.1:{gdb}") as host:
+            host.err.wait_for("this is a GDB port")
+            host.stop(status=1)
+        with socket.create_connection(("127.0.0.1", tcl), PATIENCE) as asking:
+            asking.sendall(b"chip.memory curstate\x1a")
+            assert asking.makefile("rb").read(7) == b"running"
 
 
 def test_openocd_reads_a_black_box(tracewire):

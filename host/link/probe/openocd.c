@@ -26,16 +26,17 @@ static bool run(struct tw_debug_server *server, const char *command)
 }
 
 /* A GDB server halts the target for whoever connects, and passes over Tcl in silence. This script holds a
- * packet with a wrong checksum, which it answers with a minus, perhaps after a plus or a stop reply. */
+ * packet with a wrong checksum, so that it says something: a minus, if not first a plus or a stop reply.
+ * OpenOCD then takes no packet that is longer than this one. */
 static bool is_tcl_port(struct tw_debug_server *server)
 {
-    int first = tw__server_send(server, "string length {$#ff}\x1a") ? tw__server_next_byte(server) : -1;
-    if (first == '-' || ((first == '+' || first == '$') && tw__server_receive_until(server, '-'))) {
+    int first = tw__server_send(server, "string length {$tcl#ff}\x1a") ? tw__server_next_byte(server) : -1;
+    if (first == '-' || first == '+' || first == '$') {
         tw__gdb_protocol.release(server);
         return tw__server_lose(server,
                                "this is a GDB port: use gdb:, or OpenOCD's Tcl port, which is usually 6666");
     }
-    return (first == '4' && tw__server_receive_until(server, END_OF_MESSAGE)) ||
+    return (first == '7' && tw__server_receive_until(server, END_OF_MESSAGE)) ||
            tw__server_lose(server, NOT_TCL);
 }
 
