@@ -12,6 +12,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "decode/ctf/ctf.h"
+
 enum {
     POLL_MS = 50,
     MAX_SAID = 1 << 16,
@@ -23,19 +25,36 @@ enum kind {
     TRACE,
 };
 
-static enum kind kind_of(const char *path)
+static size_t read_head(const char *path, uint8_t *head, size_t room)
 {
-    uint8_t head[64] = {0};
     FILE *file = fopen(path, "rbe");
-    size_t size = file != NULL ? fread(head, 1, sizeof head, file) : 0;
+    size_t size = file != NULL ? fread(head, 1, room, file) : 0;
     if (file != NULL) {
         fclose(file);
     }
+    return size;
+}
+
+static enum kind kind_of(const char *path)
+{
+    uint8_t head[64] = {0};
+    size_t size = read_head(path, head, sizeof head);
     if (memcmp(head, ELFMAG, SELFMAG) == 0) {
         uint8_t type = head[EI_NIDENT + (head[EI_DATA] == ELFDATA2MSB)];
         return type == ET_CORE ? SOURCE : FIRMWARE;
     }
     return tw_trace_recognise(head, size) ? TRACE : SOURCE;
+}
+
+static bool is_of_other_format_than_ctf(const char *path)
+{
+    uint8_t head[4096];
+    size_t size = read_head(path, head, sizeof head);
+    bool is_other = tw_trace_recognise(head, size);
+    for (size_t i = 0; size > 0 && !is_other && tw_formats[i] != NULL; i++) {
+        is_other = tw_formats[i] != &tw_ctf_format && tw_formats[i]->recognise(head, size);
+    }
+    return is_other;
 }
 
 /* A file's name must never be taken for an option, or for a socket or a serial port. */
@@ -44,8 +63,9 @@ static char *as_operand(const char *name)
     return g_strconcat(name[0] == '-' || strpbrk(name, ":=") != NULL ? "./" : "", name, NULL);
 }
 
-/* Each loose file, and each folder once. */
-static void add_sources(GPtrArray *command, const char *folder, const GPtrArray *names)
+/* Each loose file, and each folder once. With `metadata`, the loose files are one CTF trace, whose reader
+ * would pass over a trace of another format. */
+static bool add_sources(GPtrArray *command, const char *folder, const GPtrArray *names, struct tw_error *err)
 {
     bool is_ctf = g_ptr_array_find_with_equal_func((GPtrArray *)names, "metadata", g_str_equal, NULL);
     g_autoptr(GHashTable) added = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -57,10 +77,14 @@ static void add_sources(GPtrArray *command, const char *folder, const GPtrArray 
         if (is_loose && kind_of(path) == FIRMWARE) {
             g_ptr_array_add(command, g_strdup("--elf"));
             g_ptr_array_add(command, as_operand(name));
+        } else if (is_ctf && is_loose && is_of_other_format_than_ctf(path)) {
+            return tw_fail(err, TW_ERR_USAGE,
+                           "%s: is no CTF stream; leave it out, or drop the CTF trace as a folder", name);
         } else if (g_hash_table_add(added, g_strdup(is_ctf && is_loose ? "." : top))) {
             g_ptr_array_add(command, as_operand(is_ctf && is_loose ? "." : top));
         }
     }
+    return true;
 }
 
 /* Keeps the end of what the child says, until it closes the pipe or is no longer wanted. */
@@ -97,6 +121,8 @@ static bool run(GPtrArray *command, const char *folder, const atomic_bool *cance
     if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child || !WIFEXITED(status)) {
         return tw_fail(err, TW_ERR_IO, "the reading was cut short");
     }
+    /* The cause is the last line, or the one before the advice that follows a mistake of usage. */
+    g_string_replace(said, "tracewire: see `tracewire record --help`\n", "", 0);
     const char *last = strrchr(g_strchomp(said->str), '\n');
     last = last != NULL ? last + 1 : said->str;
     const char *prefix = "tracewire: ";
@@ -136,6 +162,6 @@ struct tw_trace *tw_import(const char *folder, const GPtrArray *names, const cha
          word++) {
         g_ptr_array_add(command, g_strdup(*word));
     }
-    add_sources(command, folder, names);
-    return run(command, folder, cancelled, err) ? tw_trace_open(output, err) : NULL;
+    bool is_read = add_sources(command, folder, names, err) && run(command, folder, cancelled, err);
+    return is_read ? tw_trace_open(output, err) : NULL;
 }

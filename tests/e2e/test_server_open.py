@@ -60,15 +60,22 @@ def test_each_format_opens_as_it_does_on_the_command_line(serve, tracewire, corp
     assert server.api("status")["title"] == "app.bin"
 
 
-def test_what_cannot_be_opened_is_refused_with_its_cause(serve, tmp_path):
+def test_what_cannot_be_opened_is_refused_with_its_cause(serve, tracewire, corpus, tmp_path):
     server = serve(known_target())
-    stream, elf = ((tmp_path / name).read_bytes() for name in ("app.bin", "app.elf"))
+    tracewire("convert", tmp_path / "app.bin", "-o", tmp_path / "a.twt")
+    stream, elf, saved = ((tmp_path / name).read_bytes() for name in ("app.bin", "app.elf", "a.twt"))
+    ctf = {path.name: path.read_bytes() for path in corpus.glob("zephyr/philosophers-4.3/trace/*")}
     other = Target().write_elf(tmp_path / "other.elf").read_bytes()
     for files, cause in (
         ({"notes.txt": b"shopping list\n" * 9}, "notes.txt: "),
         ({"empty": b""}, "empty: is empty"),
         ({"app.elf": elf}, "give the trace together with it"),
         ({"app.bin": stream, "other.elf": other}, "other.elf"),
+        ({"app.bin": stream, "app.elf": elf, "other.elf": other}, "--elf is given twice"),
+        ({"a.twt": saved, "b.json": TEF}, "a.twt: is a .twt, which cannot be combined"),
+        ({**ctf, "a.json": TEF}, "a.json: is no CTF stream"),
+        ({**ctf, "a.twt": saved}, "a.twt: is no CTF stream"),
+        ({**ctf, "app.bin": stream}, "app.bin: is no CTF stream"),
         ({"a": TEF, "a/b": TEF}, "is given twice"),
         (b"", "one line of JSON"),
         (TEF, "one line of JSON"),
