@@ -54,12 +54,13 @@ def test_a_querys_rows_jump_and_a_long_one_is_cancelled(start, browse):
     expect_the_slowest(viewer)
 
     box, status = viewer.page.get_by_label("SQL"), viewer.page.locator(".refused")
-    box.fill("SELECT nope FROM gaps")
-    box.press("Control+Enter")
-    expect(status).to_contain_text("no such column: nope")
-    box.fill("SELECT 1 -- " + "x" * 20_000)
-    box.press("Control+Enter")
-    expect(status).to_contain_text("too long to send from here")
+    for filling in "x" * 20_000, "'" * 6000:  # A browser sends an apostrophe as three bytes.
+        box.fill("SELECT nope FROM gaps")
+        box.press("Control+Enter")
+        expect(status).to_contain_text("no such column: nope")
+        box.fill(f"SELECT 1 -- {filling}")
+        box.press("Control+Enter")
+        expect(status).to_contain_text("too long to send from here")
     box.fill(ENDLESS)
     viewer.button("Run").click()
     with viewer.page.expect_request("**/api/references?*slot=query*"):

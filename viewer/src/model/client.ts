@@ -38,7 +38,8 @@ export class Client {
   /** A request cancels the earlier ones that gave the same `slot` parameter. */
   async send(route: string, params: Params, init: RequestInit): Promise<Response> {
     const address = this.address(route, params);
-    if (address.length > MAX_ADDRESS_LENGTH) {
+    // The browser encodes more than encodeURIComponent does, such as apostrophes.
+    if (new URL(address, location.href).search.length > MAX_ADDRESS_LENGTH) {
       throw new Refusal(414, 'That is too long to send from here: give it on the command line.');
     }
     const response = await fetch(address, init);
