@@ -87,6 +87,11 @@ def test_a_kept_link_opens_and_a_damaged_one_does_no_harm(serve, browse):
     viewer.wait_for_view(lambda start, end: start < 0 and end > 10_000 * US)
     expect(viewer.page.get_by_role("alert")).to_have_count(0)
 
+    # A link into a trace with calendar times: so far from this one, a double holds both ends as one.
+    viewer.page.goto(url + "#view=1700000000000000000,1700000000000000100")
+    viewer.wait_for_view(lambda start, end: 10_000 * US - 50 < start < end < 11_000 * US)
+    expect(viewer.page.get_by_role("alert")).to_have_count(0)
+
 
 def test_a_link_is_followed_although_the_address_was_about_to_be_rewritten(serve, browse):
     viewer = browse(serve(known_target()))

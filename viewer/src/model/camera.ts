@@ -109,7 +109,8 @@ export class Camera {
   }
 
   private go(wanted: Range, glide: boolean, keepTailing = false): void {
-    const [bounds, length] = [this.bounds.value, lengthOf(wanted)];
+    // Far outside the trace, a double rounds both ends of a short range to one time.
+    const [bounds, length] = [this.bounds.value, Math.max(lengthOf(wanted), MIN_LENGTH_NS)];
     const start = clamp(wanted.start, bounds.start - 0.95 * length, bounds.end - 0.05 * length);
     const to = { start, end: start + length };
     this.growTo = null;
