@@ -29,7 +29,8 @@ struct tw_fleet {
     bool is_started, is_full;
     uv_timer_t timer;
     uint64_t looked_at;
-    GPtrArray *devices; /* the addresses and names that are followed */
+    GPtrArray *devices;    /* the addresses and names that are followed */
+    GHashTable *addresses; /* of the devices that were given by a host name */
     GPtrArray *added;
 };
 
@@ -49,6 +50,7 @@ struct tw_fleet *tw_fleet_new(struct tw_capture *capture, uv_loop_t *loop,
                                *model,
                                warn,
                                .devices = g_ptr_array_new_with_free_func(g_free),
+                               .addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                                .added = g_ptr_array_new_with_free_func(free_added)};
     uv_timer_init(loop, &fleet->timer);
     fleet->timer.data = fleet;
@@ -59,6 +61,7 @@ void tw_fleet_free(struct tw_fleet *fleet)
 {
     tw_discovery_clear(&fleet->discovery);
     g_ptr_array_unref(fleet->devices);
+    g_hash_table_unref(fleet->addresses);
     g_ptr_array_unref(fleet->added);
     g_free(fleet);
 }
@@ -90,12 +93,28 @@ static const char *device_of(const struct tw_fleet *fleet, const struct tw_found
     return named->device;
 }
 
+static bool is_on(const struct tw_fleet *fleet, const struct tw_found *found, const char *device)
+{
+    return strcmp(device, found->address) == 0 || (found->is_local && strcmp(device, LOOPBACK) == 0) ||
+           g_ascii_strcasecmp(device, device_of(fleet, found)) == 0;
+}
+
 static bool is_followed(const struct tw_fleet *fleet, const struct tw_found *found)
 {
     for (guint i = 0; i < fleet->devices->len; i++) {
-        const char *device = fleet->devices->pdata[i];
-        if (strcmp(device, found->address) == 0 || (found->is_local && strcmp(device, LOOPBACK) == 0) ||
-            g_ascii_strcasecmp(device, device_of(fleet, found)) == 0) {
+        if (is_on(fleet, found, fleet->devices->pdata[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tw_fleet_has_heard(const struct tw_fleet *fleet, const char *device)
+{
+    const char *address = g_hash_table_lookup(fleet->addresses, device);
+    for (guint i = 0; fleet->is_started && i < fleet->discovery.found->len; i++) {
+        const struct tw_found *found = found_at(fleet, i);
+        if (is_on(fleet, found, device) || (address != NULL && is_on(fleet, found, address))) {
             return true;
         }
     }
@@ -261,6 +280,7 @@ bool tw_fleet_follow(struct tw_fleet *fleet, const char *device, struct tw_error
     if (!tw_fleet_look(fleet, err)) {
         return false;
     }
+    const char *given = device;
     device = g_ascii_strcasecmp(device, "localhost") == 0 ? LOOPBACK : device;
     add_device(fleet, device);
 
@@ -274,6 +294,7 @@ bool tw_fleet_follow(struct tw_fleet *fleet, const char *device, struct tw_error
         uv_freeaddrinfo(lookup.addrinfo);
         uv_ip4_name(&address, text, sizeof text);
         add_device(fleet, text);
+        g_hash_table_insert(fleet->addresses, g_strdup(given), g_strdup(text));
         tw_discovery_include(&fleet->discovery, address);
     }
     return true;

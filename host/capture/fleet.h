@@ -17,6 +17,9 @@ TW_MUST_CHECK bool tw_fleet_look(struct tw_fleet *fleet, struct tw_error *err);
 /* `device` is an IPv4 address, a host name with a dot, "localhost", or the name that its services give. */
 TW_MUST_CHECK bool tw_fleet_follow(struct tw_fleet *fleet, const char *device, struct tw_error *err);
 
+/* Whether a service of a device, named as for tw_fleet_follow, has been heard at any time. */
+bool tw_fleet_has_heard(const struct tw_fleet *fleet, const char *device);
+
 struct tw_fleet_entry {
     const struct tw_found *found;
     const char *source;

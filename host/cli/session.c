@@ -307,6 +307,23 @@ static bool examine_opened_trace(struct tw_session *session, struct tw_error *er
     return ok;
 }
 
+static void tell_of_silent_devices(struct tw_session *session)
+{
+    bool has_added = tw_capture_source_count(session->capture) > session->args->source_count;
+    bool is_any_silent = false;
+    for (guint i = 0; i < session->args->devices->len; i++) {
+        const char *device = session->args->devices->pdata[i];
+        if (!has_added || !tw_fleet_has_heard(session->fleet, device)) {
+            tw_say("--all found no service on %s; on another device, ours need TRACEWIRE_ADDRESS=0.0.0.0",
+                   device);
+            is_any_silent = true;
+        }
+    }
+    if (is_any_silent) {
+        tw_services_suggest(session->fleet);
+    }
+}
+
 bool tw_session_run(struct tw_session *session, struct tw_error *err)
 {
     if (session->args->duration_ms > 0 &&
@@ -317,10 +334,8 @@ bool tw_session_run(struct tw_session *session, struct tw_error *err)
     bool ok = tw_capture_run(session->capture, err);
     uv_timer_stop(&session->deadline);
     tw_fleet_stop(session->fleet);
-    if (session->args->all && tw_capture_source_count(session->capture) == session->args->source_count) {
-        tw_say("--all found no service on %s; on another device, ours need TRACEWIRE_ADDRESS=0.0.0.0",
-               (const char *)session->args->devices->pdata[0]);
-        tw_services_suggest(session->fleet);
+    if (session->args->all) {
+        tell_of_silent_devices(session);
     }
     tw_console_status(NULL);
     bool reads_on = session->must_end || (session->prints_messages && !tw_capture_is_live(session->capture));

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -84,7 +85,8 @@ def test_all_follows_restarts_and_leaves_other_devices_alone(program, tracewire,
     camera, bystander = start(device, "camera", 7340, token="key"), start(host, "bystander", 7340)
     locked = start(device, "locked", 7345, token="another")
     saved = tmp_path / "all.twt"
-    with Running(*host, program, "record", "--all", DEVICE, "--service-token", "key", "-o", saved) as run:
+    devices = ["--all", DEVICE, "misspelt"]
+    with Running(*host, program, "record", *devices, "--service-token", "key", "-o", saved) as run:
         speak(camera, "first life")
         speak(start(device, "model", 7341), "late")
         for port in 7340, 7342:
@@ -93,6 +95,7 @@ def test_all_follows_restarts_and_leaves_other_devices_alone(program, tracewire,
         run.err.wait_for("refuses this --service-token")
         assert (bystander.ask("recording"), locked.ask("recording")) == (0, 0)
         run.stop()
+    assert re.findall("found no service on (.*?);", run.err.text) == ["misspelt"]
     trace = Trace(tracewire, saved)
     assert trace.texts() == ["first life", "late", "again at 7340", "again at 7342"]
     assert [run["firmware"].split()[0] for run in trace.info["runs"]] == [
@@ -120,7 +123,7 @@ def test_all_alone_is_this_machine_with_each_service_once(program, tracewire, ne
         speak(start(host, "near", 7342, address="127.0.0.1"), "at one")
         assert far.ask("recording") == 0
         run.stop()
-    assert run.err.text.count("connected to") == 2
+    assert run.err.text.count("connected to") == 2 and "found no service" not in run.err.text
     assert Trace(tracewire, tmp_path / "own.twt").texts() == ["at two addresses", "at one"]
 
 
