@@ -396,6 +396,16 @@ def test_a_flow_and_intervals_of_real_firmware(tracewire, check, tmp_path):
     assert [result["status"] for result in interval] == ["pass", "pass"]
 
 
+@pytest.mark.parametrize("name", ["*", "Write"])
+def test_a_limit_on_zones_holds_for_intervals(tracewire, check, corpus, name):
+    (trace,) = corpus.glob("percepio/**/freertos_stream.psf")
+    zones = json.loads(tracewire("stats", trace, "--json").stdout)["zones"]
+    (longest,) = (zone["max_ns"] for zone in zones if zone["name"] == "Write")
+    results = check(f"zone {name}:\n  max: 1 ms, baseline", "--baseline", trace, trace=trace, status=1)
+    of_write = [(row["kind"], row["status"], row["value"]) for row in results if row["name"] == "Write"]
+    assert of_write == [("interval", "fail", longest), ("interval", "pass", longest)]
+
+
 @pytest.mark.once
 def test_a_percentile_is_exact_past_what_is_kept(check, tmp_path):
     """Two series of 1.1 million samples are more than are kept."""

@@ -37,6 +37,7 @@ struct check {
 struct result {
     const struct tw_budget *budget;
     const struct tw_limit *limit;
+    enum tw_series_kind kind;
     const char *name;
     const struct tw_series *series; /* NULL if the trace lacks it */
     enum status status;
@@ -50,14 +51,23 @@ static bool is_named(const struct tw_budget *budget, const char *name)
     return g_pattern_match_simple(budget->name, name);
 }
 
+/* Statistics list intervals with the zones, so a limit on zones must not pass them by. */
+static bool applies(const struct tw_budget *budget, const struct tw_limit *limit, enum tw_series_kind kind,
+                    enum tw_measure measure)
+{
+    return limit->measure == measure &&
+           (budget->kind == kind ||
+            (budget->kind == TW_OF_ZONE && kind == TW_OF_INTERVAL && measure == TW_MEASURE_DURATION));
+}
+
 static bool is_limited(const void *context, enum tw_series_kind kind, enum tw_measure measure,
                        const char *name)
 {
     const GPtrArray *budgets = context;
     for (guint i = 0; i < budgets->len; i++) {
         const struct tw_budget *budget = budgets->pdata[i];
-        for (guint k = 0; budget->kind == kind && k < budget->limits->len; k++) {
-            if (g_array_index(budget->limits, struct tw_limit, k).measure == measure &&
+        for (guint k = 0; k < budget->limits->len; k++) {
+            if (applies(budget, &g_array_index(budget->limits, struct tw_limit, k), kind, measure) &&
                 (name == NULL || is_named(budget, name))) {
                 return true;
             }
@@ -249,7 +259,7 @@ static enum status judge(struct check *check, struct result *result)
     const struct tw_series *before = NULL;
     result->bound = limit->amount;
     if (limit->basis != TW_BOUND_ABSOLUTE) {
-        before = tw_series_find(check->baseline, result->budget->kind, limit->measure, result->name);
+        before = tw_series_find(check->baseline, result->kind, limit->measure, result->name);
         result->baseline = has_figure(before, limit) ? figure_of(check, check->baseline, before, limit) : NAN;
         result->bound = bound_from(limit, result->baseline);
     }
@@ -285,7 +295,8 @@ static enum status judge(struct check *check, struct result *result)
 static struct result new_result(const struct tw_budget *budget, const struct tw_limit *limit,
                                 const char *name)
 {
-    return (struct result){budget, limit, name, NULL, UNPROVEN, NAN, NAN, NAN, .message = g_string_new(NULL)};
+    return (struct result){budget,   limit, budget->kind, name, NULL,
+                           UNPROVEN, NAN,   NAN,          NAN,  .message = g_string_new(NULL)};
 }
 
 static void add_result(struct check *check, struct result *result)
@@ -295,7 +306,7 @@ static void add_result(struct check *check, struct result *result)
     g_autofree char *figure = tw_limit_figure(limit);
     g_autoptr(GString) message = result->message;
     json_t *row = json_pack(
-        "{ss ss ss si ss ss ss so so so sI sI so ss}", "kind", tw_kinds[result->budget->kind].name, "name",
+        "{ss ss ss si ss ss ss so so so sI sI so ss}", "kind", tw_kinds[result->kind].name, "name",
         result->name, "figure", figure, "line", (int)limit->line, "status", statuses[result->status], "unit",
         tw_unit_name(tw_limit_unit(limit)), "bound", limit->is_floor ? "at least" : "at most", "limit",
         tw_report_figure(result->bound), "value", tw_report_figure(result->value), "baseline",
@@ -323,7 +334,7 @@ static void add_missing(struct check *check, const struct tw_budget *budget, con
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
         const struct tw_series *series = all->pdata[i];
-        if (series->kind == budget->kind && series->measure == limit->measure) {
+        if (applies(budget, limit, series->kind, series->measure)) {
             g_ptr_array_add(names, series->name);
         }
     }
@@ -338,15 +349,18 @@ static void add_missing(struct check *check, const struct tw_budget *budget, con
 static void check_limit(struct check *check, const struct tw_budget *budget, const struct tw_limit *limit)
 {
     const GPtrArray *all = tw_series_all(check->trace);
-    const struct tw_series *exact = tw_series_find(check->trace, budget->kind, limit->measure, budget->name);
-    exact = strcmp(budget->name, "*") != 0 ? exact : NULL;
+    bool is_exact = false;
+    for (enum tw_series_kind kind = 0; kind < TW_SERIES_KIND_COUNT; kind++) {
+        is_exact |= strcmp(budget->name, "*") != 0 && applies(budget, limit, kind, limit->measure) &&
+                    tw_series_find(check->trace, kind, limit->measure, budget->name) != NULL;
+    }
     size_t found = 0;
     for (guint i = 0; i < all->len; i++) {
         const struct tw_series *series = all->pdata[i];
-        if (exact != NULL ? series == exact
-                          : series->kind == budget->kind && series->measure == limit->measure &&
-                                is_named(budget, series->name)) {
+        if (applies(budget, limit, series->kind, series->measure) &&
+            (is_exact ? strcmp(series->name, budget->name) == 0 : is_named(budget, series->name))) {
             struct result result = new_result(budget, limit, series->name);
+            result.kind = series->kind;
             result.series = series;
             result.status = judge(check, &result);
             add_result(check, &result);
