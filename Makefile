@@ -2,7 +2,8 @@
 SETUP ?= tools/setup.sh
 JOBS ?= $(shell nproc)
 PYTHON := build/venv/bin/python
-PYTEST := $(PYTHON) -m pytest -n $(JOBS) --dist worksteal
+# One worker more than there are cores, as many tests wait.
+PYTEST := $(PYTHON) -m pytest -n $(shell expr $(JOBS) + 1) --dist worksteal
 
 # $(call host,FOLDER,CMAKE OPTIONS)
 host = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) && cmake --build $(1)
